@@ -1,0 +1,20 @@
+"""The error that is shown to the user as it is, and the exit codes."""
+
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FAILED = 1
+    USAGE = 2
+    UNKNOWN = 3
+
+
+class Problem(Exception):
+    """Something the user can act on. The message names the cause and the next step."""
+
+    exit_code = Exit.FAILED
+
+
+class UsageProblem(Problem):
+    exit_code = Exit.USAGE

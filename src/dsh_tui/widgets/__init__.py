@@ -1,0 +1,1 @@
+"""Textual widgets. They paint what the layers below have worked out."""
