@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from dsh_tui.i18n import use_language
 
+pytest_plugins = ["tests.support.hosts"]
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )

@@ -1,0 +1,187 @@
+"""The real `dsh web`, in a temporary folder, talking to the scripted model."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import urllib.request
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO, Any, Self
+from urllib.parse import urlsplit
+
+from dsh_tui.demo.model import ScriptedModel, Step
+from dsh_tui.errors import Problem
+from dsh_tui.i18n import _
+
+PLUGINS = ("task-control", "supervisor", "gate", "watchdog")
+PLUGIN_FOLDER = Path(__file__).with_name("plugins")
+KEEPER = Path(__file__).with_name("keeper.py")
+
+
+class DemoHost:
+    """A context manager. It sees nothing of the user's, and leaves no process or file behind.
+
+    `plugins` names stand-ins from `PLUGINS` or gives paths of plugin files, and `settings` holds their config by name.
+    With `approvals` the host keeps its default permission mode, in which a tool can ask for approval.
+    `launcher` replaces the `dsh` command.
+    """
+
+    root: Path
+    model: ScriptedModel
+    pid: int
+    url: str
+    """As the host printed it, with the token."""
+    address: str
+
+    def __init__(
+        self,
+        plugins: Sequence[str | Path] = (),
+        *,
+        settings: Mapping[str, Mapping[str, Any]] | None = None,
+        approvals: bool = False,
+        launcher: Sequence[str | Path] = (),
+    ) -> None:
+        self._plugins = plugins
+        self._settings = settings or {}
+        self._permission_mode = "workspace-write" if approvals else "danger-full-access"
+        self._launcher = launcher or _installed_launcher()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            self.root = Path(tempfile.mkdtemp(prefix="dshmon-demo-")).resolve()
+            stack.callback(shutil.rmtree, self.root, ignore_errors=True)
+            self.home = self.root / "dsh"
+            self.task_control_dir = self.root / "task-control"
+            self.workspace = self.root / "shop"
+            for folder in (self.home, self.workspace, self.root / "tmp"):
+                folder.mkdir()
+            self.model = stack.enter_context(ScriptedModel())
+            self._launch(port=0)
+            stack.callback(self._stop)
+            self._await_url()
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
+
+    def kill(self) -> None:
+        """Crash the host. It is gone, with its tools and its locks, when this returns."""
+        if self._drain.is_alive():
+            os.kill(self.pid, signal.SIGKILL)
+            self._drain.join()
+
+    def restart(self) -> None:
+        """Crash the host if it lives, and start it on the same home and port. `url` gets a new token."""
+        self._stop()
+        self._launch(urlsplit(self.address).port or 0)
+        self._await_url()
+
+    def create_session(self, *steps: Step, title: str | None = None) -> str:
+        """Create a session with this script. The model gives it the title after the first prompt."""
+        session_id: str = self.call("session/create", request={"cwd": str(self.workspace)})["sessionId"]
+        self.model.script(session_id, *steps)
+        if title:
+            self.model.titles[session_id] = title
+        return session_id
+
+    def prompt(self, session_id: str, text: str) -> None:
+        content = [{"type": "text", "text": text}]
+        request = {"sessionId": session_id, "mode": "queue", "content": content, "requestId": str(uuid.uuid4())}
+        self.call("session/prompt", request=request)
+
+    def command(self, session_id: str, line: str) -> dict[str, str] | None:
+        """Run a slash command and return its `kind` and `text`, or None if the host does not know it."""
+        value = self.call("commands/execute", agentId=session_id, line=line, submittedAttachments=[])
+        return value["result"] if value else None
+
+    def call(self, method: str, **args: Any) -> Any:
+        """Make any call of the host's and return its value."""
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
+        opener.open(self.url).close()
+        body = {"type": "client-request", "rpcId": "demo", "method": method, "payload": {"args": args}}
+        headers = {"content-type": "application/json"}
+        with opener.open(
+            urllib.request.Request(f"{self.address}/api/{method}", json.dumps(body).encode(), headers)
+        ) as r:
+            result = json.load(r)["result"]
+        if not result["ok"]:
+            raise Problem(result["error"]["message"])
+        return result.get("value")
+
+    def _launch(self, port: int) -> None:
+        patch = self.root / "patch.yml"
+        patch.write_text(json.dumps(self._patch()))
+        command = [*self._launcher, "web", "--patch", patch, "--no-open", "--port", str(port)]
+        with (self.root / "host.log").open("wb") as log:
+            self._keeper = subprocess.Popen(
+                [sys.executable, "-I", KEEPER, self.root, *command],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=self.workspace,
+                env=self._environment(),
+                start_new_session=True,
+            )
+
+    def _await_url(self) -> None:
+        assert self._keeper.stdout
+        output: IO[bytes] = self._keeper.stdout
+        for line in map(bytes.decode, output):
+            if line.startswith("pid "):
+                self.pid = int(line.split()[1])
+            elif printed := re.match(r"dsh web: ((http://[\d.:]+)\S*)", line):
+                self.url, self.address = printed.groups()
+                self._drain = threading.Thread(target=output.read, daemon=True)
+                self._drain.start()
+                return
+        last_words = (self.root / "host.log").read_text(errors="replace")[-2000:]
+        raise Problem(_("The demo's DSH host did not start. It said:\n{output}").format(output=last_words))
+
+    def _stop(self) -> None:
+        assert self._keeper.stdin
+        assert self._keeper.stdout
+        with suppress(BrokenPipeError), self._keeper.stdin as orders:
+            orders.write(b"k")
+        self._keeper.wait()
+        self._keeper.stdout.close()
+
+    def _patch(self) -> list[dict[str, Any]]:
+        files = [plugin if isinstance(plugin, Path) else PLUGIN_FOLDER / f"{plugin}.mjs" for plugin in self._plugins]
+        rows = [
+            {"id": f"stand-in-{file.stem}", "name": str(file), "config": self._settings.get(file.stem, {})}
+            for file in files
+        ]
+        return [{"insert": rows}, {"id": "session-log-deepseek", "disabled": True}]
+
+    def _environment(self) -> dict[str, str]:
+        return {
+            "PATH": os.environ.get("PATH", os.defpath),
+            "LANG": "C.UTF-8",
+            "HOME": str(self.root),
+            "TMPDIR": str(self.root / "tmp"),
+            "DSH_HOME": str(self.home),
+            "DSH_TASK_CONTROL_STATE_DIR": str(self.task_control_dir),
+            "DSH_TELEMETRY_DISABLED": "1",
+            "DSH_PERMISSION_MODE": self._permission_mode,
+            "DEEPSEEK_API_KEY": "scripted",
+            "DEEPSEEK_BASE_URL": self.model.url,
+        }
+
+
+def _installed_launcher() -> Sequence[str]:
+    try:
+        from deepseek_harness_runtime import resolve_bundled_launch_args  # type: ignore[import-untyped]
+    except ImportError:
+        raise Problem(
+            _("The demo needs the DSH host, which is not installed. Install it with: pip install 'dsh-tui[demo]'")
+        ) from None
+    return tuple(resolve_bundled_launch_args("exe"))

@@ -1,0 +1,59 @@
+"""What the scripted model is asked, and what it can answer."""
+
+import threading
+import uuid
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    id: str = field(default_factory=lambda: f"call_{uuid.uuid4().hex[:12]}")
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One step of the model. Without calls it ends the turn."""
+
+    text: str = ""
+    reasoning: str = ""
+    calls: tuple[Call, ...] = ()
+    max_tokens: bool = False
+    status: int = 200
+    """Anything else is an HTTP error. The host retries 429 and 503, and each retry takes a step."""
+    cut: bool = False
+    """Close the stream after the text, with no ending."""
+    delay: float = 0
+    """Seconds between two streamed pieces."""
+    hold: threading.Event | None = None
+    """Stream the reasoning and the text, then wait for this before the calls and the ending."""
+
+
+def call(name: str, /, **arguments: Any) -> Reply:
+    """A step that calls one tool."""
+    return Reply(calls=(Call(name, arguments),))
+
+
+def bash(command: str, description: str = "Run a command", **arguments: Any) -> Reply:
+    return call("bash", command=command, description=description, **arguments)
+
+
+@dataclass(frozen=True)
+class Request:
+    session_id: str
+    body: dict[str, Any]
+
+    @property
+    def prompts(self) -> list[str]:
+        """Every text in the user's role, oldest first: typed by a person, or added by the host or a plugin."""
+        return [block["text"] for block in self.blocks("user") if block["type"] == "text"]
+
+    def blocks(self, role: str) -> list[dict[str, Any]]:
+        contents = (message["content"] for message in self.body["messages"] if message["role"] == role)
+        return [block for content in contents for block in _as_blocks(content)]
+
+
+def _as_blocks(content: str | list[dict[str, Any]] | None) -> list[dict[str, Any]]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
