@@ -38,6 +38,9 @@ class Graph:
         """The node's dependencies that its other dependencies already imply."""
         return tuple(needed for needed in self.full.pred[node_id] if not self.reduced.has_edge(needed, node_id))
 
+    def shown(self, all_edges: bool) -> "nx.DiGraph[str]":
+        return self.full if all_edges else self.reduced
+
     @cached_property
     def reduced(self) -> "nx.DiGraph[str]":
         """The graph without its redundant edges."""

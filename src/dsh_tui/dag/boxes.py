@@ -1,0 +1,120 @@
+"""The plan as boxes, top to bottom."""
+
+from collections import defaultdict
+
+from rich.cells import cell_len
+
+from dsh_tui.dag.cells import cut, pad, steady, title_of
+from dsh_tui.dag.drawing import CRITICAL, Drawing, Light, Rect, compose
+from dsh_tui.dag.fit import Size, fit
+from dsh_tui.dag.graph import Graph
+from dsh_tui.dag.layers import Layers, Vertex
+from dsh_tui.dag.model import UNMARKED, Marks
+from dsh_tui.dag.place import Columns, Reach, span
+from dsh_tui.dag.route import port_reach, route
+from dsh_tui.dag.strokes import Bundle, Strokes
+from dsh_tui.text import Line, Tone
+
+_HEIGHT = 3
+_LONGEST_ID = 28
+_LONGEST_TITLE = 32
+_FRAME = 6  # cells of a box that are border, padding and glyph
+_SHORTEST_TITLE = 5
+_BORDER, _SELECTED_BORDER = "╭─╮│╰┬╯", "┏━┓┃┗┯┛"
+
+
+class Boxes(Drawing):
+    """Titles shrink until the drawing fits the width. If ids alone do not fit, it is wider than asked."""
+
+    view = "boxes"
+
+    def __init__(self, graph: Graph, all_edges: bool, layers: Layers, width: int | None) -> None:
+        super().__init__(graph, all_edges)
+        self._ids = {node.id: cut(steady(node.id), width and _LONGEST_ID) for node in graph.nodes}
+        self._titles = {
+            node.id: cut(" " + title, _LONGEST_TITLE) if (title := title_of(node)) else "" for node in graph.nodes
+        }
+        self._strokes = Strokes()
+        self._arrows: defaultdict[int, set[int]] = defaultdict(set)
+        self._boxes_on: defaultdict[int, list[str]] = defaultdict(list)
+        self.rects = {}
+        self.width = self.height = 0
+        self._lay_out(layers, *fit(layers, {vertex: self._size(vertex) for layer in layers for vertex in layer}, width))
+
+    def step(self, node_id: str, right: int, down: int) -> str:
+        here = self.rects[node_id]
+        if down:
+            ahead = [other for other, rect in self.rects.items() if (rect.y - here.y) * down > 0]
+        else:
+            ahead = [other for other in self._boxes_on[here.y] if (self.rects[other].x - here.x) * right > 0]
+        nearest = min(ahead, key=lambda other: self._distance(node_id, other), default=node_id)
+        return (self._along_edge(node_id, down) if down else None) or nearest
+
+    def _size(self, vertex: Vertex) -> Size:
+        if vertex.id is None:
+            return Size(0, 0)
+        bare = _FRAME + cell_len(self._ids[vertex.id] + self._star(vertex.id))
+        least = max(bare // 2, port_reach(vertex))
+        return Size(least, max(least, (bare + cell_len(self._titles[vertex.id])) // 2))
+
+    def _star(self, node_id: str) -> str:
+        return " " + CRITICAL if node_id in self._critical else ""
+
+    def _lay_out(self, layers: Layers, columns: Columns, reach: Reach) -> None:
+        margin = min(x - reach[vertex] for vertex, x in columns.items())
+        columns = {vertex: x - margin for vertex, x in columns.items()}
+        self.width = span(columns, reach)
+        for layer in layers:
+            for vertex in layer:
+                if vertex.id is not None:
+                    rect = Rect(columns[vertex] - reach[vertex], self.height, 2 * reach[vertex] + 1, _HEIGHT)
+                    self.rects[vertex.id] = rect
+                    for y in range(rect.y, rect.y + _HEIGHT):
+                        self._boxes_on[y].append(vertex.id)
+            self.height += _HEIGHT
+            if layer is not layers[-1]:
+                self._connect(layer, columns, reach)
+
+    def _connect(self, layer: list[Vertex], columns: Columns, reach: Reach) -> None:
+        """Add the rows under a layer: its tracks, then a row of arrowheads."""
+        nets = route(layer, columns, reach)
+        first = self.height
+        self.height += max((net.track for net in nets), default=-1) + 2
+        for net in nets:
+            self.width = max(self.width, net.right + 1)
+            track, middle = first + max(net.track, 0), self.height + 1
+            for bottom, port in net.ports.items():
+                if bottom.id is None:
+                    self._strokes.add(bottom.bundle, (port, self.height), (port, middle), (columns[bottom], middle))
+                else:
+                    self._arrows[self.height - 1].add(port)
+                for top, inlet in zip(net.tops, net.inlets, strict=True):
+                    bundle = Bundle(top.bundle.sources, bottom.bundle.targets)
+                    self._strokes.add(bundle, (inlet, first - 2), (inlet, track), (port, track), (port, self.height))
+
+    def _paint(self, y: int, marks: Marks, light: Light) -> Line:
+        cells = self._strokes.row(y, light.edge)
+        cells |= {x: ("▼", cells[x][1]) for x in self._arrows.get(y, ())}
+        boxes = {self.rects[node_id].x: self._box(node_id, y, marks, light) for node_id in self._boxes_on.get(y, ())}
+        return compose(cells, boxes)
+
+    def _box(self, node_id: str, y: int, marks: Marks, light: Light) -> Line:
+        rect, mark, lit = self.rects[node_id], marks.get(node_id, UNMARKED), light.node(node_id)
+        border = _SELECTED_BORDER if node_id == light.selected else _BORDER
+        top_left, level, top_right, upright, bottom_left, outlet, bottom_right = list(border)
+        tone: Tone = lit or mark.tone
+        half = level * (rect.width // 2 - 1)
+        if y == rect.y:
+            return [(top_left + half + level + half + top_right, tone)]
+        if y == rect.y + _HEIGHT - 1:
+            return [(bottom_left + half + (outlet if self._edges.succ[node_id] else level) + half + bottom_right, tone)]
+        name, title, star = self._ids[node_id], self._titles[node_id], self._star(node_id)
+        room = rect.width - _FRAME - cell_len(name + star)
+        return [
+            (upright + " ", tone),
+            (mark.glyph + " ", mark.tone),
+            (name, "dim" if lit == "dim" else "bold"),
+            (pad(title if room >= min(_SHORTEST_TITLE, cell_len(title)) else "", room), "dim" if lit == "dim" else ""),
+            (star, "dim"),
+            (" " + upright, tone),
+        ]

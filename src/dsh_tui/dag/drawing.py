@@ -1,0 +1,107 @@
+"""What both views have in common: a size, a place for each node, and rows painted on demand."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import groupby, pairwise
+from typing import ClassVar, NamedTuple
+
+from rich.cells import cell_len
+
+from dsh_tui.dag.graph import Graph
+from dsh_tui.dag.model import Marks, View
+from dsh_tui.dag.strokes import Bundle
+from dsh_tui.text import Line, Span, Tone, plain
+
+CRITICAL = "★"
+
+
+class Rect(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def centre(self) -> int:
+        return self.x + self.width // 2
+
+
+class Light:
+    """What stands out: the selected node's ancestors and descendants, or with no selection the critical path."""
+
+    def __init__(self, graph: Graph, selected: str | None) -> None:
+        self.selected = selected
+        self._next_critical = dict(pairwise(graph.critical_path))
+        self._sides: list[set[str]] = []
+        if selected is not None:
+            self._sides = [graph.ancestors(selected) | {selected}, graph.descendants(selected) | {selected}]
+
+    def edge(self, bundle: Bundle) -> Tone:
+        if self._sides:
+            return "accent" if any(side & bundle.sources and side & bundle.targets for side in self._sides) else "dim"
+        return "" if any(self._next_critical.get(source) in bundle.targets for source in bundle.sources) else "dim"
+
+    def node(self, node_id: str) -> Tone | None:
+        """None while nothing is selected."""
+        if not self._sides:
+            return None
+        return "accent" if any(node_id in side for side in self._sides) else "dim"
+
+
+_light = lru_cache(maxsize=4)(Light)
+
+
+class Drawing(ABC):
+    view: ClassVar[View]
+    width: int
+    height: int
+    rects: dict[str, Rect]  # in reading order
+
+    def __init__(self, graph: Graph, all_edges: bool) -> None:
+        self.graph = graph
+        self._edges = graph.shown(all_edges)
+        self._critical = set(graph.critical_path)
+
+    def row(self, y: int, marks: Marks, selected: str | None = None) -> Line:
+        if not 0 <= y < self.height:
+            return []
+        return self._paint(y, marks, _light(self.graph, selected if selected in self.rects else None))
+
+    def lines(self, marks: Marks) -> list[Line]:
+        return [self.row(y, marks) for y in range(self.height)]
+
+    def node_at(self, x: int, y: int) -> str | None:
+        for node_id, rect in self.rects.items():
+            if 0 <= x - rect.x < rect.width and 0 <= y - rect.y < rect.height:
+                return node_id
+        return None
+
+    @abstractmethod
+    def step(self, node_id: str, right: int, down: int) -> str:
+        """Where an arrow key leads from a node; the same node if nowhere."""
+
+    @abstractmethod
+    def _paint(self, y: int, marks: Marks, light: Light) -> Line: ...
+
+    def _along_edge(self, node_id: str, direction: int) -> str | None:
+        """The nearest node that needs this one, or with a negative direction that this one needs."""
+        linked = self._edges.succ if direction > 0 else self._edges.pred
+        return min(linked[node_id], key=lambda other: self._distance(node_id, other), default=None)
+
+    def _distance(self, node_id: str, other: str) -> tuple[int, int]:
+        here, there = self.rects[node_id], self.rects[other]
+        return abs(there.y - here.y), abs(there.centre - here.centre)
+
+
+def compose(cells: Mapping[int, Span], pieces: Mapping[int, Line]) -> Line:
+    """One row from single cells and from pieces that cover them, each keyed by its first column."""
+    spans: Line = []
+    end = 0
+    for x in sorted(cells.keys() | pieces.keys()):
+        if x >= end:
+            piece = pieces.get(x) or [cells[x]]
+            spans += [(" " * (x - end), ""), *piece]
+            end = x + cell_len(plain(piece))
+    runs = groupby((span for span in spans if span[0]), key=lambda span: span[1])
+    return [(plain(list(run)), tone) for tone, run in runs]

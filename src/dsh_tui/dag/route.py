@@ -1,0 +1,94 @@
+"""Route the trunks between two layers: each drops to a level track of its own, and from there to its ports."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from dsh_tui.dag.layers import Vertex, trunks
+from dsh_tui.dag.place import Columns, Reach
+
+
+@dataclass(eq=False, slots=True)
+class Net:
+    """A trunk's share of the space between two layers."""
+
+    tops: list[Vertex]
+    inlets: list[int]  # the columns of `tops`
+    ports: dict[Vertex, int] = field(default_factory=dict)  # where it meets each vertex below
+    outlets: list[int] = field(default_factory=list)  # those columns, sorted
+    left: int = 0
+    right: int = 0
+    track: int = -1  # a straight drop needs none
+
+
+def port_reach(vertex: Vertex) -> int:
+    """The least reach that gives each trunk entering a box a port of its own."""
+    return len({top.trunk for top in vertex.above}) // 2 * 2 + 2
+
+
+def route(layer: list[Vertex], columns: Columns, reach: Reach) -> list[Net]:
+    nets = [Net(tops, [columns[top] for top in tops]) for tops in trunks(layer).values()]
+    arriving = defaultdict(list)
+    for net in sorted(nets, key=lambda net: net.inlets[0] + net.inlets[-1]):
+        for bottom in net.tops[0].below:
+            arriving[bottom].append(net)
+    for bottom, entering in arriving.items():
+        _choose_ports(bottom, entering, columns[bottom], max(reach[bottom] - 2, 0) // 2 * 2)
+    inlets = {x for net in nets for x in net.inlets}
+    for net in nets:
+        _step_aside(net, inlets)
+        net.outlets = sorted(net.ports.values())
+        net.left, net.right = min(net.inlets[0], net.outlets[0]), max(net.inlets[-1], net.outlets[-1])
+    _choose_tracks([net for net in nets if net.left < net.right])
+    return nets
+
+
+def _choose_ports(bottom: Vertex, nets: list[Net], centre: int, spread: int) -> None:
+    """Even columns, in the nets' order: around the centre, or right under an inlet where that saves a bend."""
+    free = centre - spread
+    for index, net in enumerate(nets):
+        wish = centre + 4 * index - 2 * (len(nets) - 1)
+        if len(nets) > 1 or len(net.tops) == len(net.tops[0].below) == 1:
+            wish = next((x for x in net.inlets if abs(x - centre) <= spread), wish)
+        net.ports[bottom] = min(max(wish, free), centre + spread - 2 * (len(nets) - 1 - index))
+        free = net.ports[bottom] + 2
+
+
+def _step_aside(net: Net, inlets: set[int]) -> None:
+    """Move a port to the odd column beside it, which is always free, wherever its own would be misread."""
+    pins = [*net.inlets, *net.ports.values()]
+    left, right = min(pins), max(pins)
+    # A wire that forks off to the left and turns back under the other branch would close a ring like a box's.
+    wires = [x for bottom, x in net.ports.items() if bottom.id is None]
+    ring = len(net.ports) == 2 and left in wires and left not in net.inlets
+    for bottom, x in net.ports.items():
+        like_a_crossing = x in net.inlets and left < x < right
+        under_another_trunk = x in inlets and x not in net.inlets
+        if like_a_crossing or under_another_trunk or (ring and x == right and x not in net.inlets):
+            net.ports[bottom] += 1
+
+
+def _choose_tracks(nets: list[Net]) -> None:
+    """Stack the nets in the order that crosses least, then let each rise as far as it can."""
+    stack: list[Net] = []
+    for net in sorted(nets, key=lambda net: net.left):
+        cost = least = best = 0
+        for index, other in enumerate(stack, 1):
+            if other.right >= net.left:
+                cost += _crossings(other, net) - _crossings(net, other)
+            if cost < least:
+                least, best = cost, index
+        stack.insert(best, net)
+    for index, net in enumerate(stack):
+        blocking = (
+            other.track for other in stack[:index] if other.left - 1 <= net.right and net.left <= other.right + 1
+        )
+        net.track = max(blocking, default=-1) + 1
+
+
+def _crossings(upper: Net, lower: Net) -> int:
+    return _within(upper.outlets, lower) + _within(lower.inlets, upper)
+
+
+def _within(columns: list[int], net: Net) -> int:
+    return bisect_right(columns, net.right) - bisect_left(columns, net.left)

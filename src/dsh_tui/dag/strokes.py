@@ -1,0 +1,62 @@
+"""Straight pieces of edges, and the line glyphs that they add up to on a row."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Set
+from typing import NamedTuple
+
+from dsh_tui.text import Span, Tone
+
+UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
+_GLYPHS = " │││─╯╮┤─╰╭├─┴┬┼"  # indexed by the sum of a cell's arms
+_FAINT_TO_STRONG: tuple[Tone, ...] = ("dim", "", "bold", "accent")
+_ROWS_PER_BUCKET = 16
+
+
+class Bundle(NamedTuple):
+    """The edges that share a line: one from each of the sources to each of the targets."""
+
+    sources: Set[str]
+    targets: Set[str]
+
+
+class Stroke(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+    bundle: Bundle
+
+
+class Strokes:
+    """No grid is kept: a row is worked out from the strokes that touch it."""
+
+    def __init__(self) -> None:
+        self._buckets: defaultdict[int, list[Stroke]] = defaultdict(list)
+
+    def add(self, bundle: Bundle, start: tuple[int, int], *corners: tuple[int, int]) -> None:
+        """A line through points that each share a row or a column with the one before, and never rise."""
+        for end in corners:
+            if end != start:
+                stroke = Stroke(min(start[0], end[0]), start[1], max(start[0], end[0]), end[1], bundle)
+                for bucket in range(stroke.top // _ROWS_PER_BUCKET, stroke.bottom // _ROWS_PER_BUCKET + 1):
+                    self._buckets[bucket].append(stroke)
+            start = end
+
+    def row(self, y: int, tone_of: Callable[[Bundle], Tone]) -> dict[int, Span]:
+        """The glyph and tone of each column with a line in it. Where lines meet, the strongest tone wins."""
+        arms: defaultdict[int, int] = defaultdict(int)
+        strength: defaultdict[int, int] = defaultdict(int)
+        for stroke in self._buckets.get(y // _ROWS_PER_BUCKET, ()):
+            if stroke.top <= y <= stroke.bottom:
+                rank = _FAINT_TO_STRONG.index(tone_of(stroke.bundle))
+                for x, arm in _arms(stroke, y):
+                    arms[x] |= arm
+                    strength[x] = max(strength[x], rank)
+        return {x: (_GLYPHS[arm], _FAINT_TO_STRONG[strength[x]]) for x, arm in arms.items()}
+
+
+def _arms(stroke: Stroke, y: int) -> Iterable[tuple[int, int]]:
+    left, top, right, bottom, _bundle = stroke
+    if left == right:
+        return [(left, UP * (y > top) | DOWN * (y < bottom))]
+    return [(left, RIGHT), *((x, LEFT | RIGHT) for x in range(left + 1, right)), (right, LEFT)]

@@ -1,0 +1,209 @@
+"""The plan's drawing as a pane: laid out in a thread, painted a row at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.geometry import Region, Size, Spacing
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.worker import get_current_worker
+
+from dsh_tui.dag.model import Marks, Node, View
+from dsh_tui.i18n import N_, _
+from dsh_tui.text import Line
+from dsh_tui.widgets.paint import to_strip
+
+if TYPE_CHECKING:
+    from dsh_tui.dag.drawing import Drawing
+
+_TALLEST_BOXES = 1.75  # in pane heights; beyond this, lanes show more at a glance
+
+
+class _Request(NamedTuple):
+    """All that a layout depends on."""
+
+    nodes: tuple[Node, ...]
+    view: View | None
+    all_edges: bool
+    room: Size
+
+
+class DagView(ScrollView, can_focus=True):
+    """The selection follows the active node until the user moves."""
+
+    DEFAULT_CSS = "DagView { overflow: auto auto; scrollbar-size: 1 1; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(keys, action, description, show=False, id=f"plan.{name}")
+        for name, keys, action, description in (
+            ("up", "up,k", "step(0, -1)", N_("Select the node above")),
+            ("down", "down,j", "step(0, 1)", N_("Select the node below")),
+            ("left", "left,h", "step(-1, 0)", N_("Select the node to the left; in lanes, a dependency")),
+            ("right", "right,l", "step(1, 0)", N_("Select the node to the right; in lanes, a dependent")),
+            ("pan_up", "shift+up,K", "pan(0, -1)", N_("Pan up")),
+            ("pan_down", "shift+down,J", "pan(0, 1)", N_("Pan down")),
+            ("pan_left", "shift+left,H", "pan(-1, 0)", N_("Pan left")),
+            ("pan_right", "shift+right,L", "pan(1, 0)", N_("Pan right")),
+            ("open", "enter", "open", N_("Show the node's details")),
+            ("active", "full_stop", "follow", N_("Jump to the active node and follow it")),
+            ("view", "v", "switch_view", N_("Switch between boxes and lanes")),
+            ("edges", "E", "toggle_edges", N_("Show or hide redundant edges")),
+        )
+    ]
+
+    @dataclass
+    class Opened(Message):
+        node_id: str
+
+    @dataclass
+    class Selected(Message):
+        node_id: str
+
+    @dataclass
+    class _Drawn(Message, bubble=False):
+        request: _Request
+        drawing: "Drawing"
+
+    drawing: "Drawing | None" = None
+    selected: str | None = None
+    _plan: tuple[Node, ...] = ()
+    _marks: Marks = {}  # noqa: RUF012 - replaced, never changed
+    _view: View | None = None
+    _all_edges = False
+    _following = True
+    _requested: _Request | None = None
+
+    def show(self, nodes: Sequence[Node], marks: Marks) -> None:
+        self._plan = tuple(nodes)
+        self._request_layout()
+        if marks != self._marks:
+            self._marks = dict(marks)
+            self._follow()
+            self.refresh()
+
+    def select(self, node_id: str) -> None:
+        """Select a node of the plan and bring it into view, now or once it is drawn."""
+        if any(node.id == node_id for node in self._plan):
+            self._following = False
+            self._move_to(node_id)
+
+    def find(self, query: str, step: int = 1) -> bool:
+        """Select the next node, or with a step of -1 the previous, that has the query in its id, title or state."""
+        order = list(self.drawing.rects if self.drawing else ())[::step]
+        start = order.index(self.selected) + 1 if self.selected in order else 0
+        titles = {node.id: node.title for node in self._plan}
+        for node_id in order[start:] + order[:start]:
+            state = self._marks[node_id].label if node_id in self._marks else ""
+            if query and query.casefold() in f"{node_id} {titles.get(node_id, '')} {state}".casefold():
+                self.select(node_id)
+                return True
+        return False
+
+    def render_line(self, y: int) -> Strip:
+        line: Line = []
+        if self.drawing:
+            line = self.drawing.row(self.scroll_offset.y + y, self._marks, self.selected if self.has_focus else None)
+        elif self._plan and y == 0:
+            line = [(_("Drawing the plan…"), "dim")]
+        strip = to_strip(self, [(" " * self._indent, ""), *line])
+        return strip.crop_extend(self.scroll_offset.x, self.scroll_offset.x + self.size.width, self.rich_style)
+
+    def action_step(self, right: int, down: int) -> None:
+        if self.drawing and self.selected in self.drawing.rects:
+            self.select(self.drawing.step(self.selected, right, down))
+
+    def action_pan(self, right: int, down: int) -> None:
+        self._following = False
+        self.scroll_relative(right * (self.size.width // 4 + 1), down * (self.size.height // 4 + 1), animate=False)
+
+    def action_open(self) -> None:
+        if self.selected is not None:
+            self.post_message(self.Opened(self.selected))
+
+    def action_follow(self) -> None:
+        self._following = True
+        self._follow()
+        self._reveal()
+
+    def action_switch_view(self) -> None:
+        if self.drawing:
+            self._view = "lanes" if (self._view or self.drawing.view) == "boxes" else "boxes"
+            self._request_layout()
+
+    def action_toggle_edges(self) -> None:
+        self._all_edges = not self._all_edges
+        self._request_layout()
+
+    def on_click(self, event: events.Click) -> None:
+        if self.drawing and (offset := event.get_content_offset(self)) is not None:
+            x, y = offset + self.scroll_offset
+            if (node_id := self.drawing.node_at(x - self._indent, y)) is not None:
+                self.select(node_id)
+
+    def on_resize(self) -> None:
+        self._request_layout()
+
+    def on_dag_view__drawn(self, message: _Drawn) -> None:
+        if message.request == self._requested:
+            self.drawing = drawing = message.drawing
+            self.virtual_size = Size(drawing.width, drawing.height)
+            if self.selected not in drawing.rects:
+                self.selected, self._following = None, True
+            self._follow()
+            self.call_after_refresh(self._reveal)
+            self.refresh()
+
+    @property
+    def _indent(self) -> int:
+        return max(self._room.width - self.drawing.width, 0) // 2 if self.drawing else 0
+
+    @property
+    def _room(self) -> Size:
+        """Always less a scrollbar, so that one appearing does not ask for a new layout."""
+        width, height = self.content_region.size
+        return Size(width - 1, height)
+
+    def _request_layout(self) -> None:
+        request = _Request(self._plan, self._view, self._all_edges, self._room)
+        if request != self._requested and request.room.width > 0 and (self._plan or self._requested):
+            self._requested = request
+            self.run_worker(partial(self._lay_out, request), group="layout", exclusive=True, thread=True)
+
+    def _lay_out(self, request: _Request) -> None:
+        from dsh_tui.dag.draw import draw  # networkx and numpy load here, after the first frame
+
+        if not get_current_worker().is_cancelled:
+            draw_as = partial(draw, request.nodes, width=request.room.width, all_edges=request.all_edges)
+            drawing = draw_as(request.view)
+            if request.view is None and drawing.height > request.room.height * _TALLEST_BOXES:
+                drawing = draw_as("lanes")
+            self.post_message(self._Drawn(request, drawing))
+
+    def _follow(self) -> None:
+        """Stay on an active node while it is one; with none, stay put."""
+        if self._following and self.drawing and self.drawing.rects:
+            active = [
+                node_id for node_id in self.drawing.rects if node_id in self._marks and self._marks[node_id].active
+            ]
+            if self.selected is None or (active and self.selected not in active):
+                self._move_to(next(iter(active or self.drawing.rects)))
+
+    def _move_to(self, node_id: str) -> None:
+        if node_id != self.selected:
+            self.selected = node_id
+            self.post_message(self.Selected(node_id))
+            self.refresh()
+        self._reveal()
+
+    def _reveal(self) -> None:
+        """Scroll just enough to show the selected node with some of what is around it."""
+        if self.drawing and self.selected in self.drawing.rects:
+            if self.drawing.graph.fault and self._following:
+                return  # the message at the top matters more
+            region = Region(*self.drawing.rects[self.selected])
+            around = Spacing.vertical(self.size.height // 4)
+            self.scroll_to_region(region.grow(around), animate=False, immediate=True, force=True)
