@@ -1,0 +1,190 @@
+"""One API over both generations of host.
+
+Only the methods named `load_…` take over a cold session, which locks it and appends to its log. Nothing is ever
+sent twice. Every failure is a `HostProblem`; after `OutcomeUnknown` the host may have acted.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from typing import Any, Self
+from uuid import uuid4
+
+from dsh_tui.host import answers, errors
+from dsh_tui.host.logins import Login
+from dsh_tui.host.models import Command, CommandReply, Delivery, ListedSession, PauseSettings, Projections
+from dsh_tui.host.transport import Response, Transport
+from dsh_tui.host.wire import Json, Watch, Wire
+from dsh_tui.host.wire_new import NewWire
+from dsh_tui.host.wire_old import OldWire
+
+TIMEOUT_SECONDS = 30
+_SETTINGS = "/task-control/settings"
+_PANEL = "/api/task-supervisor"
+
+
+class HostClient:
+    """`async with HostClient(login) as client:` reaches the host and finds out which wire it speaks."""
+
+    def __init__(self, login: Login, timeout: float = TIMEOUT_SECONDS) -> None:
+        self.address = login.address
+        self._login = login
+        self._timeout = timeout
+        self._watches: list[Watch] = []
+        self._answered: set[str] = set()
+
+    async def __aenter__(self) -> Self:
+        self._transport = Transport(self._login, self._timeout)
+        try:
+            self._wire = await self._detect()
+        except BaseException:
+            await self._transport.aclose()
+            raise
+        return self
+
+    async def __aexit__(self, *_exception: object) -> None:
+        await self._transport.aclose()
+
+    @property
+    def wire(self) -> str:
+        """Either "0.2" or "0.1"."""
+        return self._wire.name
+
+    async def sessions(self) -> list[ListedSession]:
+        """Every session in the host's home. It takes half a second at 1,000 sessions, so do not poll it."""
+        return await self._wire.sessions()
+
+    async def held_sessions(self) -> set[str]:
+        """The ids of the sessions that this host has loaded. Quick on a home of any size."""
+        async with self._in_time():
+            return await self._wire.held()
+
+    async def holds(self, session_id: str) -> bool:
+        return session_id in await self.held_sessions()
+
+    async def projections(self, session_id: str) -> Projections:
+        return await self._wire.projections(session_id)
+
+    @asynccontextmanager
+    async def watch(self, session_id: str | None = None) -> AsyncIterator[Watch]:
+        """A session's live updates, or with None the requests of every session. Nothing after entry is missed.
+
+        The watch's `presence` and `pending` are current on entry, and stay so while it is iterated.
+        """
+        watch = self._wire.watch(session_id)
+        async with aclosing(watch.sockets):
+            async with self._in_time():
+                await watch.start()
+            self._watches.append(watch)
+            try:
+                yield watch
+            finally:
+                self._watches.remove(watch)
+
+    async def answer(self, request_id: str, reply: answers.Reply) -> None:
+        """Answer a request that an open watch has delivered. The log shows whether another client was quicker."""
+        watch = next((watch for watch in self._watches if request_id in watch.pending), None)
+        if watch is None or request_id in self._answered:
+            raise errors.NoLongerPending(self.address)
+        request = watch.pending[request_id]
+        value = answers.encode(request, reply)
+        self._answered.add(request_id)
+        try:
+            await watch.answer(request, value)
+        except BaseException:
+            self._answered.remove(request_id)  # the user may answer again: a host takes only the first
+            raise
+
+    async def create_session(self, cwd: str) -> str:
+        return self._wire.parse(ListedSession, await self._wire.session_call("create", {"cwd": cwd})).session_id
+
+    async def cancel(self, session_id: str) -> None:
+        """Stop the running turn, if any. A cold session raises SessionNotFound."""
+        await self._wire.session_call("cancel", {"sessionId": session_id})
+
+    async def load_commands(self, session_id: str) -> tuple[Command, ...]:
+        listed = await self._transport.call("commands/list", {"args": {"agentId": session_id}})
+        return tuple(self._wire.parse(Command, command) for command in listed)
+
+    async def load_and_execute(self, session_id: str, line: str) -> CommandReply:
+        """Run a slash command. One that the host lacks raises PluginMissing, and one that says no raises Refused."""
+        args = {"agentId": session_id, "line": line, self._wire.attachments: []}
+        value = await self._transport.call("commands/execute", {"args": args}, changes=True)
+        if value is None:
+            raise errors.PluginMissing(self.address, line.strip().partition(" ")[0])
+        reply = self._wire.parse(CommandReply, value)
+        if reply.kind != "success":
+            raise errors.Refused(self.address, reply.text, "command")
+        return reply
+
+    async def load_and_prompt(
+        self, session_id: str, text: str, delivery: Delivery = "queue", request_id: str | None = None
+    ) -> str:
+        """Send a message and return its id, the log's `source.rpcId`. Only wire 0.2 ignores an id it has seen."""
+        request_id = request_id or str(uuid4())
+        await self._wire.prompt({"sessionId": session_id, "mode": delivery, "content": _content(text)}, request_id)
+        return request_id
+
+    async def load_and_prompt_subagent(
+        self, parent_id: str, child_id: str, text: str, delivery: Delivery = "queue", request_id: str | None = None
+    ) -> str:
+        """Continue a child of a loaded parent. A repeated id runs again, and wire 0.1 always queues."""
+        request_id = request_id or str(uuid4())
+        request = _child(parent_id, child_id) | {"content": _content(text)}
+        await self._wire.prompt_subagent(request, delivery, request_id)
+        return request_id
+
+    async def interrupt_subagent(self, parent_id: str, child_id: str) -> None:
+        await self._wire.interrupt_subagent(_child(parent_id, child_id))
+
+    async def pause_settings(self) -> PauseSettings:
+        return self._settings(await self._transport.get(_SETTINGS))
+
+    async def set_pause_settings(self, settings: PauseSettings) -> PauseSettings:
+        return self._settings(await self._transport.post(_SETTINGS, settings.model_dump(by_alias=True), changes=True))
+
+    async def panel(self, session_id: str, **query: str) -> Json:
+        """The supervisor's view of a session; `view="history"` and the like select another."""
+        response = await self._transport.get(_PANEL, {"sessionId": session_id, **query})
+        return self._plugin_reply(response, "dsh-task-supervisor")
+
+    async def panel_action(self, session_id: str, action: str, **fields: Any) -> Json:
+        """Post to the supervisor's panel, with fields as it spells them. It refuses a cold session."""
+        body = {"action": action, **fields}
+        response = await self._transport.post(_PANEL, body, changes=True, query={"sessionId": session_id})
+        return self._plugin_reply(response, "dsh-task-supervisor")
+
+    async def _detect(self) -> Wire:
+        wire: Wire = NewWire(self._transport)
+        try:
+            await wire.probe()
+        except errors.NotAHost:
+            wire = OldWire(self._transport)
+            await wire.probe()
+        return wire
+
+    @asynccontextmanager
+    async def _in_time(self) -> AsyncIterator[None]:
+        try:
+            async with asyncio.timeout(self._timeout):
+                yield
+        except TimeoutError:
+            raise errors.HostDown(self.address) from None
+
+    def _settings(self, response: Response) -> PauseSettings:
+        return self._wire.parse(PauseSettings, self._plugin_reply(response, "dsh-task-control").get("settings"))
+
+    def _plugin_reply(self, response: Response, plugin: str) -> Json:
+        if not isinstance(response.json, dict):
+            raise errors.PluginMissing(self.address, plugin)
+        if response.status >= 400:
+            raise errors.Refused(self.address, str(response.json.get("error", "")), str(response.json.get("code", "")))
+        return response.json
+
+
+def _content(text: str) -> list[Json]:
+    return [{"type": "text", "text": text}]
+
+
+def _child(parent_id: str, child_id: str) -> Json:
+    return {"parentSessionId": parent_id, "childSessionId": child_id, "mode": "continuable"}

@@ -1,0 +1,51 @@
+"""What is known of a session through its host, at one moment. Cheap to import."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from dsh_tui.errors import Problem
+
+if TYPE_CHECKING:
+    from dsh_tui.host.models import Command, Request
+
+
+class Connection(StrEnum):
+    """In order of preference, when there are several hosts."""
+
+    CONNECTED = "connected"
+    CONNECTING = "connecting"
+    UNAUTHORISED = "unauthorised"
+    DOWN = "down"
+    NOT_LISTED = "not-listed"  # the host answers, but its home has no such session
+    NO_LOGIN = "no-login"
+
+
+@dataclass(frozen=True)
+class LinkState:
+    connection: Connection = Connection.CONNECTING
+    message: str = ""  # why there is no connection, and how to get one
+    problem: Problem | None = field(default=None, compare=False)  # the same, to raise
+    address: str = ""
+    wire: str = ""
+    loaded: bool | None = None  # whether this host holds the session; None with no connection
+    running: bool = False
+    subagent: bool = False
+    seq: int | None = None  # the host's latest event, while it holds the session
+    commands: tuple[Command, ...] | None = None  # None until the host holds the session
+    pending: tuple[Request, ...] = ()  # oldest first
+    text: str = ""  # the printable end of the reply that the model is writing
+    reasoning: str = ""
+
+    @classmethod
+    def failed(cls, connection: Connection, problem: Problem, address: str = "") -> LinkState:
+        return cls(connection, str(problem), problem, address)
+
+    @property
+    def connected(self) -> bool:
+        return self.connection is Connection.CONNECTED
+
+    def has_command(self, name: str) -> bool:
+        return any(command.name == name for command in self.commands or ())

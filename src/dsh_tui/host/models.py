@@ -1,0 +1,148 @@
+"""What a host says, in one shape for both wires. Its text is exact: make it printable before showing it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import AliasPath, BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+Delivery = Literal["queue", "steer"]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, alias_generator=to_camel, populate_by_name=True, defer_build=True)
+
+
+class ListedSession(Model):
+    session_id: str
+    loaded: bool = Field(False, validation_alias="agentAvailable")  # by this host; another process may hold it
+    running: bool = False
+    parent_session_id: str | None = None
+    origin: str | None = None
+    as_of_seq: int | None = Field(None, validation_alias=AliasPath("projections", "asOfSeq"))
+    subagent_mode: str | None = Field(None, validation_alias=AliasPath("projections", "values", "subagent", "mode"))
+
+    @property
+    def is_subagent(self) -> bool:
+        return self.origin == "subagent"
+
+
+class Projections(Model):
+    as_of_seq: int | None = None
+    values: dict[str, Any] = {}
+
+
+class Command(Model):
+    name: str  # without the slash
+    description: str = ""
+    hint: str = Field("", validation_alias=AliasPath("input", "hint"))
+
+
+class CommandReply(Model):
+    command_id: str  # also on the log's command/run and command/done
+    kind: str = Field(validation_alias=AliasPath("result", "kind"))
+    text: str = Field("", validation_alias=AliasPath("result", "text"))
+
+
+class PauseSettings(Model):
+    """dsh-task-control's default for a bare /pause."""
+
+    default_mode: Literal["safe", "force"]
+    safe_reasoning: Literal["wait", "stop"]
+
+
+class Option(Model):
+    label: str
+    description: str = ""
+
+
+class Question(Model):
+    id: str
+    question: str
+    header: str = ""
+    detail: str = ""  # in a plan review, the plan as Markdown
+    options: tuple[Option, ...] = ()
+    multi_select: bool = False
+    intent: str = Field("", validation_alias=AliasPath("intent", "kind"))
+    approve_label: str = Field("", validation_alias=AliasPath("intent", "approve"))
+    call_id: str | None = Field(None, validation_alias=AliasPath("intent", "callId"))
+
+
+class Answer(Model):
+    """To one question: labels of its options, or free text. Both only where it is `multi_select`."""
+
+    selected: tuple[str, ...] = ()
+    custom: str = ""
+
+
+class Request(Model):
+    """Something that an agent waits for a person to answer."""
+
+    id: str  # the host's, and unique to this one request
+    session_id: str
+    tool_name: str = ""
+    tool_call_id: str | None = Field(None, validation_alias="callId")
+    wait_call_id: str | None = Field(None, validation_alias=AliasPath("wait", "callId"))
+    reason: str = ""
+    questions: tuple[Question, ...] = ()
+
+    @property
+    def kind(self) -> Literal["approval", "question", "plan-review"]:
+        if not self.questions:
+            return "approval"
+        return "plan-review" if [question.intent for question in self.questions] == ["plan-review"] else "question"
+
+    @property
+    def call_id(self) -> str | None:
+        """The tool call in the log, which has the exact arguments. Hosts may leave it out of a question."""
+        return self.tool_call_id or self.wait_call_id or next((question.call_id for question in self.questions), None)
+
+
+class Event(Model):
+    """An event of the session's log, as it happens."""
+
+    type: str
+    seq: int
+    data: Any = None
+
+
+@dataclass(frozen=True)
+class Presence:
+    """Where the watched session stands on this host."""
+
+    listed: bool = False
+    loaded: bool = False
+    running: bool = False
+    subagent: bool = False
+    seq: int | None = None
+
+
+@dataclass(frozen=True)
+class Settled:
+    request_id: str
+
+
+@dataclass(frozen=True)
+class Delta:
+    """More of the reply that the model is writing."""
+
+    text: str = ""
+    reasoning: str = ""
+
+
+@dataclass(frozen=True)
+class ReplyOver:
+    """The deltas so far were logged or abandoned."""
+
+
+@dataclass(frozen=True)
+class CommandsChanged:
+    pass
+
+
+@dataclass(frozen=True)
+class Synced:
+    """Everything that was true when the watch began has been delivered."""
+
+
+Update = Presence | Request | Settled | Event | Delta | ReplyOver | CommandsChanged | Synced

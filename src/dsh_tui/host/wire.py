@@ -1,0 +1,152 @@
+"""What the two wires have in common, and what each must supply."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from dataclasses import replace
+from typing import Any, ClassVar, Self, TypeVar
+
+from pydantic import ValidationError
+
+from dsh_tui.host.errors import NotAHost
+from dsh_tui.host.models import (
+    Delivery,
+    Delta,
+    Event,
+    ListedSession,
+    Model,
+    Presence,
+    Projections,
+    Request,
+    Settled,
+    Synced,
+    Update,
+)
+from dsh_tui.host.sockets import Sockets
+from dsh_tui.host.transport import Transport
+
+M = TypeVar("M", bound=Model)
+Json = dict[str, Any]
+
+
+class Wire(ABC):
+    name: ClassVar[str]
+    attachments: ClassVar[str]  # what commands/execute calls its third argument
+
+    def __init__(self, transport: Transport) -> None:
+        self.transport = transport
+
+    def parse(self, model: type[M], value: object) -> M:
+        try:
+            return model.model_validate(value)
+        except ValidationError:
+            raise NotAHost(self.transport.address, model.__name__) from None
+
+    @abstractmethod
+    async def probe(self) -> None:
+        """Raise NotAHost unless the host speaks this wire."""
+
+    @abstractmethod
+    async def session_call(self, verb: str, request: Json) -> Any:
+        """Create or cancel: the calls whose requests are the same on both wires."""
+
+    @abstractmethod
+    async def sessions(self) -> list[ListedSession]: ...
+
+    @abstractmethod
+    async def held(self) -> set[str]: ...
+
+    @abstractmethod
+    async def projections(self, session_id: str) -> Projections: ...
+
+    @abstractmethod
+    async def prompt(self, request: Json, request_id: str) -> None: ...
+
+    @abstractmethod
+    async def prompt_subagent(self, request: Json, delivery: Delivery, request_id: str) -> None: ...
+
+    @abstractmethod
+    async def interrupt_subagent(self, request: Json) -> None: ...
+
+    @abstractmethod
+    def watch(self, session_id: str | None) -> "Watch": ...
+
+
+class Watch(ABC):
+    """One session's updates, or with None every session's requests. It ends by raising, and never loads a session."""
+
+    def __init__(self, wire: Wire, session_id: str | None) -> None:
+        self.wire = wire
+        self.session_id = session_id
+        self.sockets = Sockets(wire.transport)
+        self.presence = Presence()
+        self.pending: dict[str, Request] = {}
+        self.updates: deque[Update] = deque()
+
+    async def start(self) -> None:
+        # Subscribe before listing, so that no change falls between the two.
+        await self.subscribe()
+        await self.look()
+        await self.catch_up()
+        self.updates.append(Synced())
+
+    async def catch_up(self) -> None:
+        """Bring `presence` and `pending` up to this moment, on the very process that the watch began with."""
+        await self.sockets.round_trip()
+        for _frame in range(self.sockets.backlog()):
+            self.take(await self.sockets.next())
+        await self.follow()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Update:
+        while not self.updates:
+            self.take(await self.sockets.next())
+            if not self.sockets.backlog():
+                await self.follow()
+        return self.updates.popleft()
+
+    def move(self, **changes: Any) -> None:
+        self.presence = replace(self.presence, **changes)
+        self.updates.append(self.presence)
+
+    def ask(self, request_id: str, session_id: str, details: Json) -> None:
+        if self.session_id in (None, session_id):
+            request = self.wire.parse(Request, details | {"id": request_id, "sessionId": session_id})
+            self.pending[request_id] = request
+            self.updates.append(request)
+
+    def settle(self, request_id: str) -> None:
+        if self.pending.pop(request_id, None):
+            self.updates.append(Settled(request_id))
+
+    def log(self, raw: object) -> Event:
+        event = self.wire.parse(Event, raw)
+        self.presence = replace(self.presence, seq=event.seq)
+        self.updates.append(event)
+        return event
+
+    def write(self, chunk: object) -> None:
+        match chunk:
+            case {"type": "text-delta", "text": str(text)}:
+                self.updates.append(Delta(text=text))
+            case {"type": "reasoning-delta", "text": str(text)}:
+                self.updates.append(Delta(reasoning=text))
+
+    @abstractmethod
+    async def subscribe(self) -> None: ...
+
+    @abstractmethod
+    async def look(self) -> None:
+        """Find the session in the host's list."""
+
+    @abstractmethod
+    async def follow(self) -> None:
+        """Start or stop reading the session's events, as its presence allows."""
+
+    @abstractmethod
+    def take(self, frame: object) -> None:
+        """Turn one frame into updates."""
+
+    @abstractmethod
+    async def answer(self, request: Request, value: str | Json) -> None: ...
