@@ -1,5 +1,6 @@
 """The real `dsh web`, in a temporary folder, talking to the scripted model."""
 
+import asyncio
 import json
 import os
 import re
@@ -9,21 +10,26 @@ import subprocess
 import sys
 import tempfile
 import threading
-import urllib.request
-import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, Self, TypeVar
 from urllib.parse import urlsplit
 
 from dsh_tui.demo.model import ScriptedModel, Step
 from dsh_tui.errors import Problem
+from dsh_tui.host.client import HostClient
+from dsh_tui.host.errors import PluginMissing, Refused
+from dsh_tui.host.login import fetch_login
+from dsh_tui.host.logins import Login
 from dsh_tui.i18n import _
 
 PLUGINS = ("task-control", "supervisor", "gate", "watchdog")
 PLUGIN_FOLDER = Path(__file__).with_name("plugins")
 KEEPER = Path(__file__).with_name("keeper.py")
+
+T = TypeVar("T")
 
 
 class DemoHost:
@@ -40,6 +46,8 @@ class DemoHost:
     url: str
     """As the host printed it, with the token."""
     address: str
+    login: Login
+    """Not stored anywhere."""
 
     def __init__(
         self,
@@ -87,35 +95,37 @@ class DemoHost:
 
     def create_session(self, *steps: Step, title: str | None = None) -> str:
         """Create a session with this script. The model gives it the title after the first prompt."""
-        session_id: str = self.call("session/create", request={"cwd": str(self.workspace)})["sessionId"]
+        session_id = self.with_client(lambda client: client.create_session(str(self.workspace)))
         self.model.script(session_id, *steps)
         if title:
             self.model.titles[session_id] = title
         return session_id
 
     def prompt(self, session_id: str, text: str) -> None:
-        content = [{"type": "text", "text": text}]
-        request = {"sessionId": session_id, "mode": "queue", "content": content, "requestId": str(uuid.uuid4())}
-        self.call("session/prompt", request=request)
+        self.with_client(lambda client: client.load_and_prompt(session_id, text))
 
     def command(self, session_id: str, line: str) -> dict[str, str] | None:
         """Run a slash command and return its `kind` and `text`, or None if the host does not know it."""
-        value = self.call("commands/execute", agentId=session_id, line=line, submittedAttachments=[])
-        return value["result"] if value else None
+        try:
+            reply = self.with_client(lambda client: client.load_and_execute(session_id, line))
+        except PluginMissing:
+            return None
+        except Refused as refusal:
+            return {"kind": "error", "text": refusal.detail}
+        return {"kind": reply.kind, "text": reply.text}
 
-    def call(self, method: str, **args: Any) -> Any:
-        """Make any call of the host's and return its value."""
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
-        opener.open(self.url).close()
-        body = {"type": "client-request", "rpcId": "demo", "method": method, "payload": {"args": args}}
-        headers = {"content-type": "application/json"}
-        with opener.open(
-            urllib.request.Request(f"{self.address}/api/{method}", json.dumps(body).encode(), headers)
-        ) as r:
-            result = json.load(r)["result"]
-        if not result["ok"]:
-            raise Problem(result["error"]["message"])
-        return result.get("value")
+    def panel(self, session_id: str) -> dict[str, Any]:
+        """The supervisor's own view of a session."""
+        return self.with_client(lambda client: client.panel(session_id))
+
+    def with_client(self, use: Callable[[HostClient], Awaitable[T]]) -> T:
+        """Wait for a call of the client's, whether or not an event loop is running here."""
+
+        async def connected() -> T:
+            async with HostClient(self.login) as client:
+                return await use(client)
+
+        return _complete(connected())
 
     def _launch(self, port: int) -> None:
         patch = self.root / "patch.yml"
@@ -142,6 +152,7 @@ class DemoHost:
                 self.url, self.address = printed.groups()
                 self._drain = threading.Thread(target=output.read, daemon=True)
                 self._drain.start()
+                self.login = _complete(fetch_login(self.url))
                 return
         last_words = (self.root / "host.log").read_text(errors="replace")[-2000:]
         raise Problem(_("The demo's DSH host did not start. It said:\n{output}").format(output=last_words))
@@ -164,8 +175,9 @@ class DemoHost:
 
     def _environment(self) -> dict[str, str]:
         return {
-            "PATH": os.environ.get("PATH", os.defpath),
+            "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
             "LANG": "C.UTF-8",
+            "PYTHONDONTWRITEBYTECODE": "1",  # a scripted edit is too quick for Python to see that its cache is stale
             "HOME": str(self.root),
             "TMPDIR": str(self.root / "tmp"),
             "DSH_HOME": str(self.home),
@@ -175,6 +187,11 @@ class DemoHost:
             "DEEPSEEK_API_KEY": "scripted",
             "DEEPSEEK_BASE_URL": self.model.url,
         }
+
+
+def _complete(work: Coroutine[Any, Any, T]) -> T:
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, work).result()
 
 
 def _installed_launcher() -> Sequence[str]:
