@@ -1,14 +1,17 @@
 """Every test gets folders of its own, English, and a seeded Hypothesis."""
 
+import json
 import os
 import time
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from dsh_tui.cli.main import run
 from dsh_tui.i18n import use_language
 
-pytest_plugins = ["tests.support.hosts"]
+pytest_plugins = ["tests.support.hosts", "tests.support.old_host"]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -30,3 +33,29 @@ def own_folders(tmp_path_factory, monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
     use_language("en")
     return root
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process. Returns its exit code and what it printed."""
+
+    def run_command(*arguments):
+        code = run([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return Ran(code, out, err)
+
+    return run_command
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def json_lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
