@@ -1,0 +1,1 @@
+"""Files to events: finding sessions, frames, every log format as one model, tailing, liveness."""

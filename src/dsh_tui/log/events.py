@@ -1,0 +1,342 @@
+"""The one event model. Every format is decoded into these."""
+
+import re
+from typing import Any, Literal
+
+from msgspec import Raw, field
+
+from dsh_tui.log.shapes import (
+    Block,
+    Count,
+    EndReason,
+    Failure,
+    Goal,
+    Message,
+    Named,
+    Record,
+    ResultMessage,
+    Schedule,
+    Shape,
+    TeamTask,
+    Todo,
+    Usage,
+)
+
+NEWEST_FORMAT = 4
+_EXIT_CODE = re.compile(r"\[exit code: (-?\d{1,10})\]\s*$")
+
+
+class Event(Shape, tag_field="type", kw_only=True):
+    seq: Count | None = None
+    time: Count = 0
+    # Where its line starts in the decompressed log. Set by the reader.
+    position: int = field(default=0, name="dshmon:position")
+
+
+class Header(Event, tag="session"):
+    id: str
+    version: Count = 0
+    created_at: Count = 0
+    cwd: str | None = None
+    parent_session: str | None = None
+    origin: str | None = None
+    seed_length: Count | None = None
+
+    @property
+    def subagent_of(self) -> str | None:
+        """A fork has a parent too, but is a session of its own."""
+        return self.parent_session if self.origin == "subagent" or self.id.startswith("task-") else None
+
+
+class TurnStart(Event, tag="turn/start"):
+    class Data(Shape):
+        turn: Count | None = None
+
+    data: Data
+
+
+class TurnEnd(Event, tag="turn/end"):
+    class Data(Shape):
+        turn: Count | None = None
+        reason: EndReason = field(default_factory=EndReason)
+
+    data: Data
+
+
+class SeedEnd(Event, tag="session/end-seed"):
+    """The session was loaded again or, if `inherited`, the history copied from its parent ends here."""
+
+    class Data(Shape):
+        inherited: bool = False
+
+    data: Data
+
+
+class UserMessage(Event, tag="user/message"):
+    data: Message
+
+
+class Reply(Event, tag="assistant/message"):
+    class Data(Shape):
+        message: Message = field(default_factory=lambda: Message([]))
+        usage: Usage | None = None
+        # The earliest hosts wrote the message's fields here.
+        content: list[Block] | None = None
+
+        def __post_init__(self) -> None:
+            if self.content is not None:
+                self.message.content = self.content
+
+    data: Data
+
+
+class Splice(Event, tag="agent/inbox/spliced"):
+    class Data(Shape):
+        target: str
+        start: Count = 0
+        removed_count: Count = 0
+        inserted: list[Message] = []
+
+    data: Data
+
+
+class ToolCall(Event, tag="tool/call"):
+    class Data(Shape):
+        call_id: str
+        name: str
+        arguments: str = "{}"
+        nested: bool = False
+
+    data: Data
+
+
+class ToolResult(Event, tag="tool/result"):
+    class Data(Shape):
+        message: ResultMessage = field(default_factory=ResultMessage)
+        error: Failure | None = None
+        meta: Raw = Raw(b"null")
+        # The earliest hosts wrote the message's fields here.
+        call_id: str = ""
+        content: list[Block] | None = None
+        is_error: bool = False
+
+        def __post_init__(self) -> None:
+            if self.content is not None:
+                self.message = ResultMessage(self.content, tool_call_id=self.call_id, is_error=self.is_error)
+            elif not self.message.tool_call_id:
+                raise ValueError("It names no call")
+
+    data: Data
+
+    @property
+    def exit_code(self) -> int:
+        """A command that fails is not an error to the host; only the end of its text says so."""
+        blocks = self.data.message.content
+        found = _EXIT_CODE.search(blocks[-1].text[-32:]) if blocks else None
+        return int(found[1]) if found else 0
+
+
+class ApprovalAsked(Event, tag="approval/asked"):
+    class Data(Shape):
+        id: str
+        tool_name: str = ""
+        call_id: str = ""
+        reason: str = ""
+
+    data: Data
+
+
+class ApprovalDecided(Event, tag="approval/decided"):
+    class Data(Shape):
+        id: str
+        outcome: str = ""
+
+    data: Data
+
+
+class CommandRun(Event, tag="command/run"):
+    class Data(Shape):
+        command_id: str
+        name: str
+        args: str = ""
+
+    data: Data
+
+
+class CommandDone(Event, tag="command/done"):
+    class Data(Shape):
+        command_id: str
+        kind: str = ""
+        text: str = ""
+
+    data: Data
+
+
+class Retry(Event, tag="llm/retry"):
+    class Data(Shape):
+        retry: Count = 0
+        max_retries: Count | None = None
+        failure: Failure = field(default_factory=Failure)
+
+    data: Data
+
+
+class CompactionEnd(Event, tag="compaction/end"):
+    class Data(Shape):
+        error: Failure | str | None = None
+
+    data: Data
+
+
+class Title(Event, tag="session/title"):
+    class Data(Shape):
+        title: str
+
+    data: Data
+
+
+class TodoWrite(Event, tag="todo/write"):
+    class Data(Shape):
+        todos: list[Todo]
+
+    data: Data
+
+
+class GoalChange(Event, tag="goal/change"):
+    class Data(Shape):
+        operation: str = ""
+        goal: Goal | None = None
+
+    data: Data
+
+
+class Descriptor(Event, tag="subagent/descriptor"):
+    class Data(Shape):
+        mode: str = ""
+        label: str = ""
+
+    data: Data
+
+
+class Catalog(Event, tag="subagent/catalog"):
+    class Data(Shape):
+        child_id: str
+
+    data: Data
+
+
+class Job(Shape):
+    job_id: str
+    label: str = ""
+
+
+class JobRegistered(Event, tag="job/registered"):
+    data: Job
+
+
+class JobSettled(Event, tag="job/settled"):
+    data: Job
+
+
+class WorkflowStep(Shape):
+    run_id: str
+    name: str = ""
+    seq: Count = 0
+    label: str = ""
+    child_id: str = ""
+    outcome: str = ""
+    stop_reason: str = ""
+
+
+class WorkflowStart(Event, tag="tool-workflow/run-start"):
+    data: WorkflowStep
+
+
+class WorkflowAgentStart(Event, tag="tool-workflow/agent-start"):
+    data: WorkflowStep
+
+
+class WorkflowAgentEnd(Event, tag="tool-workflow/agent-end"):
+    data: WorkflowStep
+
+
+class WorkflowEnd(Event, tag="tool-workflow/run-end"):
+    data: WorkflowStep
+
+
+class TeamTaskChange(Event, tag="team/task"):
+    class Data(Shape):
+        task: TeamTask
+
+    data: Data
+
+
+class Offer(Shape):
+    # The makers' published snapshots put a placeholder string here.
+    tools: list[Named] | str = ""
+
+
+class RequestHeader(Event, tag="request/header"):
+    class Data(Shape):
+        header: Offer
+
+    data: Data
+
+
+class RequestContext(Event, tag="request/context"):
+    class Data(Shape):
+        model: str = ""
+        context_window: Count | None = None
+
+    data: Data
+
+
+class DirectoryChange(Event, tag="working-directory/change"):
+    class Data(Shape):
+        cwd: str
+
+    data: Data
+
+
+class ScheduleChange(Event, tag="schedule/change"):
+    class Data(Shape):
+        operation: str
+        id: str = ""
+        schedule: Schedule | None = None
+
+    data: Data
+
+
+class SupervisorRecord(Event, tag="extension/record"):
+    """Whichever of its three carriers it came in."""
+
+    data: Record
+    # The inbox change that carried it. Its cancellation follows as an event of its own.
+    carrier: Splice.Data | None = field(default=None, name="dshmon:carrier")
+
+
+class Packed(Event):
+    """Format 0 writes a run of streamed pieces as one line; each piece uses a seq."""
+
+    count: int
+
+
+class Quiet(Event):
+    """A known event that says nothing to a viewer."""
+
+
+class Other(Event):
+    """An event of an unknown type or, if it has a `fault`, a known one of the wrong shape."""
+
+    name: str
+    data: Any = None
+    fault: str = ""
+
+
+DamageKind = Literal["frame", "expansion", "line", "size", "nesting"]
+
+
+class Damage(Event, tag="dshmon/damage"):
+    """Stands where part of the log could not be read."""
+
+    kind: DamageKind

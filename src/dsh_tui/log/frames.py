@@ -1,0 +1,126 @@
+"""A log file's content, piece by piece: only whole zstd frames, and onward past damaged ones."""
+
+import codecs
+from collections.abc import Generator, Iterator
+from typing import BinaryIO, NamedTuple
+
+import zstandard
+
+from dsh_tui.log.events import DamageKind
+from dsh_tui.log.limits import EVENT_BYTES, EXPANSION
+
+MAGIC = zstandard.FRAME_HEADER
+# zstandard copies whatever it is fed beyond a frame's end, so large windows make reading quadratic.
+_WINDOW = 4096
+_BLOCK = 1 << 16
+
+
+class Piece(NamedTuple):
+    content: bytes
+    # Where reading can be taken up again; None inside a frame.
+    resume_at: int | None
+    # Damage was just reported, and no frame has been found since.
+    lost: bool = False
+
+
+class _Torn(Exception):
+    """The file ends inside the frame."""
+
+
+class _Bomb(Exception):
+    """The frame expands beyond the limit."""
+
+
+def damage_line(kind: DamageKind) -> bytes:
+    """Damage travels as a line of the content, so that it has a position like any event."""
+    return b'{"type":"dshmon/damage","kind":"%b"}\n' % kind.encode()
+
+
+def pieces(file: BinaryIO, offset: int, lost: bool = False) -> Iterator[Piece]:
+    file.seek(0)
+    start = file.read(64)
+    # People decompress and recompress logs without renaming them.
+    is_json = start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    if start.startswith(MAGIC) or (file.name.endswith(".zstd") and not is_json):
+        return _frames(file, offset, lost)
+    return _blocks(file, offset)
+
+
+def _blocks(file: BinaryIO, offset: int) -> Iterator[Piece]:
+    file.seek(offset)
+    while block := file.read(_BLOCK):
+        offset += len(block)
+        yield Piece(block, offset)
+
+
+def _frames(file: BinaryIO, offset: int, lost: bool) -> Iterator[Piece]:
+    decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 28)
+    while True:
+        if lost:
+            offset = _next_magic(file, offset)
+        try:
+            offset, lost = (yield from _frame(decompressor, file, offset)), False
+            continue
+        except _Torn:
+            # A damaged length also looks like a frame in the making, but then whole frames follow it.
+            if not _whole_frame_after(decompressor, file, offset):
+                if lost:
+                    yield Piece(b"", offset, lost)
+                return
+            kind: DamageKind = "frame"
+        except zstandard.ZstdError:
+            kind = "frame"
+        except _Bomb:
+            kind = "expansion"
+        offset += 1
+        yield Piece(b"" if lost else b"\n" + damage_line(kind), offset, lost=True)
+        lost = True
+
+
+def _frame(decompressor: zstandard.ZstdDecompressor, file: BinaryIO, start: int) -> Generator[Piece, None, int]:
+    """Yield one frame's content once its checksum is in, and return where it ends."""
+    frame = decompressor.decompressobj()
+    held: list[bytes] = []
+    offset, size, lines = start, 0, 0
+    file.seek(start)
+    while True:
+        if not (window := file.read(_WINDOW)):
+            raise _Torn
+        part = frame.decompress(window)
+        used = len(window) - len(frame.unused_data)
+        offset += used
+        size += len(part)
+        if len(part) > 100 * used:
+            lines += part.count(b"\n")
+            if size > EVENT_BYTES + EXPANSION * (offset - start) or lines > EXPANSION + offset - start:
+                raise _Bomb
+        held.append(part)
+        if frame.eof:
+            yield Piece(b"".join(held), offset)
+            return offset
+        # The host's first frame is one short line. A long one is a whole log recompressed, too large to hold back.
+        if start == 0 or size > 2 * EVENT_BYTES:
+            yield from (Piece(content, None) for content in held if content)
+            held = []
+
+
+def _next_magic(file: BinaryIO, offset: int) -> int:
+    """The next place where a frame starts, or could start once more is written."""
+    while True:
+        file.seek(offset)
+        block = file.read(_WINDOW)
+        if (found := block.find(MAGIC)) >= 0:
+            return offset + found
+        if len(block) < _WINDOW:
+            return offset + next(at for at in range(len(block) + 1) if MAGIC.startswith(block[at : at + len(MAGIC)]))
+        offset += len(block) - len(MAGIC)
+
+
+def _whole_frame_after(decompressor: zstandard.ZstdDecompressor, file: BinaryIO, offset: int) -> bool:
+    end = file.seek(0, 2)
+    while (offset := _next_magic(file, offset + 1)) < end:
+        try:
+            return bool(list(_frame(decompressor, file, offset)))
+        except (_Torn, _Bomb, zstandard.ZstdError):
+            continue
+    return False

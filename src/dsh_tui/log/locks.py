@@ -1,0 +1,54 @@
+"""Who holds a session, read from the kernel's table. Taking the lock to find out would make the host fail."""
+
+import os
+from pathlib import Path
+
+LOCK_NAME = "session.lock"
+
+
+class LockTable:
+    """The exclusive flocks of this machine at one moment."""
+
+    def __init__(self, source: Path = Path("/proc/locks")) -> None:
+        self._holders: dict[int, list[tuple[int, int]]] = {}
+        try:
+            rows = [line.split() for line in source.read_text().splitlines()]
+        except OSError:
+            self.available = False
+            return
+        self.available = True
+        for row in rows:
+            if row[1:4] == ["FLOCK", "ADVISORY", "WRITE"]:
+                major, minor, inode = row[5].split(":")
+                device = os.makedev(int(major, 16), int(minor, 16))
+                self._holders.setdefault(int(inode), []).append((device, int(row[4])))
+
+    def is_held(self, folder: Path, log_format: int) -> bool | None:
+        """None where the lack of a holder proves nothing: without the table, or with a host too old to lock."""
+        if not self.available:
+            return None
+        try:
+            lock = (folder / LOCK_NAME).stat()
+        except FileNotFoundError:
+            return False if log_format >= 4 else None
+        except OSError:
+            return None
+        if any(device == lock.st_dev or _has_open(pid, lock) for device, pid in self._holders.get(lock.st_ino, ())):
+            return True
+        return False if log_format > 0 else None
+
+
+def _has_open(pid: int, lock: os.stat_result) -> bool:
+    """On btrfs and overlayfs the table names another device than `stat` does, so ask the process."""
+    try:
+        descriptors = list(Path(f"/proc/{pid}/fd").iterdir())
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return any(_is_file(descriptor, lock) for descriptor in descriptors)
+
+
+def _is_file(descriptor: Path, lock: os.stat_result) -> bool:
+    try:
+        return os.path.samestat(descriptor.stat(), lock)
+    except OSError:
+        return False

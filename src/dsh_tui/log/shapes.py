@@ -1,0 +1,138 @@
+"""The parts that events are made of. Fields that nothing reads are left out, so decoding skips them."""
+
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct, field
+
+# Bounded, so that a number from a log always fits an array, a date and the cache.
+Count = Annotated[int, Meta(ge=0, lt=2**47)]
+
+
+class Shape(Struct, rename="camel", gc=False):
+    """Base of everything that DSH and its plugins write: camelCase keys, unknown keys ignored."""
+
+
+class Block(Shape):
+    type: str = ""
+    text: str = ""
+    # Before format 4 a tool's result is wrapped in one more block.
+    content: "list[Block] | str | None" = None
+    tool_call_id: str = ""
+    is_error: bool = False
+
+
+def text_of(blocks: list[Block], kind: str = "text") -> str:
+    return "\n".join([block.text for block in blocks if block.type == kind])
+
+
+class Record(Shape):
+    """The envelope of a supervisor record."""
+
+    namespace: str = ""
+    kind: str = ""
+    payload: Raw = Raw(b"null")
+
+
+class Source(Shape):
+    kind: str = ""
+    plugin: str = ""
+    form: str = ""
+    summary: str = ""
+    call_id: str = ""
+    rpc_id: str = ""
+    sender_session_id: str = ""
+    queued: bool = False
+    record: Record | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind == "plugin":
+            self.kind = f"plugin:{self.plugin}"
+
+
+class Message(Shape):
+    content: list[Block]
+    id: str = ""
+    source: Source = field(default_factory=Source)
+
+    @property
+    def text(self) -> str:
+        return text_of(self.content)
+
+
+class ResultMessage(Message):
+    content: list[Block] = []
+    tool_call_id: str = ""
+    is_error: bool = False
+
+    def __post_init__(self) -> None:
+        if self.content and (wrapper := self.content[0]).type == "tool-result":
+            self.tool_call_id, self.is_error = wrapper.tool_call_id, wrapper.is_error
+            inner = wrapper.content or []
+            self.content = [Block("text", inner)] if isinstance(inner, str) else inner
+        self.tool_call_id = self.source.call_id or self.tool_call_id
+
+
+class Usage(Shape):
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_read_tokens: Count | None = None
+
+
+class Failure(Shape):
+    message: str = ""
+    code: str = ""
+
+
+def failure_text(failure: Failure | str | None) -> str:
+    if isinstance(failure, Failure):
+        return ": ".join(filter(None, [failure.code, failure.message]))
+    return failure or ""
+
+
+class Cause(Shape):
+    kind: str = ""
+
+
+class EndReason(Shape):
+    kind: str = "unknown"
+    reason: Cause | str | None = None
+    error: Failure | None = None
+
+    @property
+    def cause(self) -> str:
+        """Who aborted the turn."""
+        return self.reason.kind if isinstance(self.reason, Cause) else self.reason or "legacy"
+
+
+class Todo(Shape):
+    content: str
+    status: str = "pending"
+
+
+class Goal(Shape):
+    objective: str = ""
+    phase: str = "active"
+    blocked_reason: Failure | str | None = None
+
+
+class TeamTask(Shape):
+    id: str
+    subject: str = ""
+    description: str = ""
+    status: str = "pending"
+    blocked_by: list[str] = []
+
+
+class Schedule(Shape):
+    id: str
+    kind: str = ""
+
+
+class Diff(Shape):
+    path: str = ""
+    old_text: str | None = None
+    new_text: str | None = None
+
+
+class Named(Shape):
+    name: str = ""

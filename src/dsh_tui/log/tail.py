@@ -1,0 +1,89 @@
+"""Reading a log onward from where we stopped, and noticing when what we read is no longer there."""
+
+import os
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import msgspec
+
+from dsh_tui.log.decode import decode
+from dsh_tui.log.events import Event
+from dsh_tui.log.frames import pieces
+from dsh_tui.log.lines import Splitter
+
+_SEAL = 64
+_BUFFER = 1 << 16
+
+
+class Stamp(NamedTuple):
+    inode: int
+    size: int
+    changed_ns: int
+
+    @classmethod
+    def of(cls, stat: os.stat_result) -> "Stamp":
+        return cls(stat.st_ino, stat.st_size, max(stat.st_mtime_ns, stat.st_ctime_ns))
+
+
+class Cursor(msgspec.Struct):
+    """How far a log has been read."""
+
+    offset: int = 0
+    splitter: Splitter = msgspec.field(default_factory=Splitter)
+    lost: bool = False
+    # Events were taken from a frame that never ended, so reading cannot be taken up again.
+    unfinished: bool = False
+    stamp: Stamp | None = None
+    checksum: int = 0
+    seal: bytes = b""
+
+
+def open_log(path: Path) -> BinaryIO:
+    return path.open("rb", buffering=_BUFFER)
+
+
+def still_holds(file: BinaryIO, cursor: Cursor, *, thorough: bool) -> bool:
+    """Whether the file still begins with what was read.
+
+    A file that has only grown since a moment ago is checked at the seam alone, unless `thorough`.
+    """
+    now, before = Stamp.of(os.fstat(file.fileno())), cursor.stamp
+    if cursor.unfinished or now.size < cursor.offset:
+        return False
+    if thorough or before is None or now.inode != before.inode or (now != before and now.size <= before.size):
+        return _checksum(file, 0, cursor.offset, 0) == cursor.checksum
+    return _seal(file, cursor.offset) == cursor.seal
+
+
+def read_on(file: BinaryIO, cursor: Cursor, on_boundary: Callable[[int, int], None] | None = None) -> Iterator[Event]:
+    """Yield the new events and move the cursor. `on_boundary` hears of each place that reading could start from."""
+    stamp, start, splitter = Stamp.of(os.fstat(file.fileno())), cursor.offset, cursor.splitter
+    for content, resume_at, lost in pieces(file, start, cursor.lost):
+        for position, line in splitter.feed(content):
+            yield decode(line, position)
+        cursor.lost, cursor.unfinished = lost, resume_at is None
+        if resume_at is not None:
+            cursor.offset = resume_at
+            if on_boundary and not lost:
+                on_boundary(splitter.position, resume_at)
+            if resume_at >= stamp.size and not lost:
+                break  # or a fast writer would keep us here for good
+    for position, line in splitter.finish():
+        yield decode(line, position)
+    cursor.checksum = _checksum(file, start, cursor.offset, cursor.checksum)
+    cursor.seal, cursor.stamp = _seal(file, cursor.offset), stamp
+
+
+def _seal(file: BinaryIO, end: int) -> bytes:
+    file.seek(max(end - _SEAL, 0))
+    return file.read(min(end, _SEAL))
+
+
+def _checksum(file: BinaryIO, start: int, end: int, checksum: int) -> int:
+    file.seek(start)
+    while start < end and (block := file.read(min(end - start, 4 * _BUFFER))):
+        checksum = zlib.crc32(block, checksum)
+        start += len(block)
+    return checksum
