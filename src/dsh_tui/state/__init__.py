@@ -1,0 +1,1 @@
+"""Events to state. Pure: no files, and the clock is passed in."""

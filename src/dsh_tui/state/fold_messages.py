@@ -1,0 +1,67 @@
+"""The part of the fold that reads the inbox: messages, and the supervisor's records that travel in it."""
+
+from dsh_tui.log import events
+from dsh_tui.log.shapes import Message
+from dsh_tui.state.messages import GUARD_NOTICE, Sender, sender_of
+from dsh_tui.state.recent import remember
+from dsh_tui.state.session import Queued, SessionState
+from dsh_tui.state.task.fold import BadRecord
+from dsh_tui.state.task.history import Change
+from dsh_tui.state.watchdog import ChildNotes
+
+_RECENT = 128
+
+
+def splice(state: SessionState, event: events.Splice) -> list[Sender]:
+    senders = [sender_of(message) for message in event.data.inserted]
+    _requeue(state, event.data, senders)
+    heard = zip(event.data.inserted, senders, strict=True)
+    return [sender for message, sender in heard if _hear(state, message, sender, event)]
+
+
+def delivered(state: SessionState, event: events.UserMessage) -> list[Sender]:
+    sender = sender_of(event.data)
+    return [sender] if _hear(state, event.data, sender, event) else []
+
+
+def record(state: SessionState, event: events.SupervisorRecord) -> list[Change]:
+    if event.carrier:
+        _requeue(state, event.carrier, [Sender.CONTEXT] * len(event.carrier.inserted))
+    try:
+        return state.supervisor.apply(event)
+    except BadRecord:
+        state.flag("record", event.seq)
+        return []
+
+
+def _requeue(state: SessionState, change: events.Splice.Data, senders: list[Sender]) -> None:
+    inserted = [Queued(sender, message.text[:200]) for message, sender in zip(change.inserted, senders, strict=True)]
+    state.inbox.setdefault(change.target, [])[change.start : change.start + change.removed_count] = inserted
+
+
+def _hear(state: SessionState, message: Message, sender: Sender, event: events.Event) -> bool:
+    """Return whether it is new. A message is logged twice under one id: when queued, and when a step takes it."""
+    if sender is Sender.CONTEXT:
+        return False
+    is_delivery = isinstance(event, events.UserMessage)
+    first_sight = not message.id or message.id not in state.messages
+    remember(state.messages, message.id, message.source.rpc_id, _RECENT)
+    match sender:
+        case Sender.HUMAN:
+            state.gate.hear_human()
+        case Sender.GATE:
+            state.gate.hear_gate(message, event.time, first_sight=first_sight)
+        case Sender.GUARD_NUDGE if first_sight:
+            state.gate.hear_guard(event.time)
+        case Sender.RELAY | Sender.GUARD_RELAY:
+            state.recovery.hear_relay(delivered=is_delivery, by_guard=sender is Sender.GUARD_RELAY)
+        case Sender.WATCHDOG_NOTICE:
+            state.children.setdefault(message.source.sender_session_id, ChildNotes()).hear_notice(message)
+        case Sender.GUARD_NOTICE:
+            child = message.source.rpc_id.removeprefix(GUARD_NOTICE)
+            state.children.setdefault(child, ChildNotes()).failure_reported = True
+        case Sender.SUPERVISOR if first_sight:
+            state.supervisor.armed = True
+        case Sender.GOAL if first_sight:
+            state.goal_armed = True
+    return first_sight

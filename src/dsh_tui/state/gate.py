@@ -1,0 +1,107 @@
+"""dsh-task-gate's state, reconstructed from what it leaves in the log."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from dsh_tui.log.shapes import EndReason, Message
+
+GateState = Literal["idle", "nudging", "waiting", "blocked", "complete", "stopped"]
+Declaration = Literal["complete", "wait", "blocked", "cancel"]
+Act = Declaration | Literal["refused", "reminder", "wait-settled", "guard-nudge"]
+
+DECLARATIONS: dict[str, Declaration] = {
+    "Aurorix_complete": "complete",
+    "Aurorix_wait": "wait",
+    "Aurorix_blocked": "blocked",
+    "Aurorix_cancel_wait": "cancel",
+}
+_STOPS = {"user": "human-stop", "parent": "aborted-parent", "legacy": "aborted-legacy"}
+_LISTED_TODO = re.compile(r"^ *- \[\w+\] (.+)$", re.MULTILINE)
+_HISTORY = 50
+
+
+class GateEntry(Struct):
+    time: int
+    act: Act
+
+
+class Gate(Struct):
+    governed: bool = False
+    # The latest request offered neither the gate's tools nor code mode, so the plugin has probably been removed.
+    withdrawn: bool = False
+    state: GateState = "idle"
+    reason: str | None = None
+    declared: Declaration | None = None
+    standing: Declaration | None = None
+    unanswered: int = 0
+    undeclared: int = 0
+    # What the model wrote along with its declaration: what it waits for, or needs.
+    explanation: str = ""
+    # The open todos that its latest attempt to complete was refused for.
+    refused_for: list[str] = []
+    guard_nudges: int = 0
+    history: list[GateEntry] = []
+
+    def offer(self, tools: set[str]) -> None:
+        offered = not tools.isdisjoint(DECLARATIONS)
+        self.governed |= offered
+        self.withdrawn = not offered and "run_code" not in tools
+
+    def hear_human(self) -> None:
+        self.standing = self.declared = self.reason = None
+        self.state, self.explanation = "idle", ""
+        self.unanswered = self.undeclared = self.guard_nudges = 0
+
+    def hear_gate(self, message: Message, time: int, *, first_sight: bool) -> None:
+        self.governed, self.withdrawn = True, False
+        settled = message.text.startswith("<task_gate_wait_settled>")
+        if first_sight:
+            self.unanswered += 1
+            self._note(time, "wait-settled" if settled else "reminder")
+        if settled and self.standing == "wait":
+            self.standing = self.declared = None
+            if self.state == "waiting":
+                self.state, self.reason = "idle", None
+
+    def hear_guard(self, time: int) -> None:
+        self.guard_nudges += 1
+        self._note(time, "guard-nudge")
+
+    def hear_reply(self, said: str) -> None:
+        self.unanswered = 0
+        if self.declared and said:
+            self.explanation = said
+
+    def declare(self, declaration: Declaration, time: int, said: str) -> None:
+        self.declared = declaration
+        self.standing = declaration if declaration in ("wait", "blocked") else None
+        self.explanation, self.refused_for = said, []
+        self._note(time, declaration)
+
+    def refuse(self, declaration: Declaration, time: int, refusal: str, open_todos: list[str]) -> None:
+        if declaration == "complete":
+            self.refused_for = _LISTED_TODO.findall(refusal) or open_todos
+        self._note(time, "refused")
+
+    def end_turn(self, end: EndReason) -> None:
+        if end.kind == "aborted" and end.cause in _STOPS:
+            self.state, self.reason = "stopped", _STOPS[end.cause]
+        elif end.kind == "forked":
+            self.state, self.reason = "idle", None
+        elif self.declared == "complete":
+            self.state, self.reason, self.undeclared = "complete", "declared-complete", 0
+        elif self.standing:
+            self.state = "waiting" if self.standing == "wait" else "blocked"
+            self.reason = f"{'declared' if self.declared == self.standing else 'standing'}-{self.standing}"
+            self.undeclared = 0
+        elif not self.governed:
+            self.state, self.reason = "idle", "not-governed"
+        else:
+            self.state = "nudging"
+            self.reason = "cancelled-wait" if self.declared == "cancel" else f"undeclared-{end.kind}"
+            self.undeclared += 1
+
+    def _note(self, time: int, act: Act) -> None:
+        self.history = [*self.history[1 - _HISTORY :], GateEntry(time, act)]

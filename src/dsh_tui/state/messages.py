@@ -1,0 +1,52 @@
+"""Who a message is from. Decided by its source, never by its text alone: anyone can type `[watchdog]`."""
+
+from enum import Enum
+
+from dsh_tui.log.shapes import Message
+
+# The host logs whatever we send as a person's. Only these prefixes on the request id tell the guard's apart.
+GUARD_NUDGE = "dshmon-guard-nudge-"
+GUARD_CONTINUE = "dshmon-guard-continue-"
+GUARD_NOTICE = "dshmon-guard-notice-"
+
+
+class Sender(Enum):
+    HUMAN = "human"
+    GATE = "gate"
+    GUARD_NUDGE = "guard-nudge"
+    RELAY = "relay"
+    GUARD_RELAY = "guard-relay"
+    WATCHDOG_NOTICE = "watchdog-notice"
+    GUARD_NOTICE = "guard-notice"
+    SUPERVISOR = "supervisor"
+    GOAL = "goal"
+    CONTEXT = "context"
+    HOST = "host"
+
+
+_GUARD = {GUARD_NUDGE: Sender.GUARD_NUDGE, GUARD_CONTINUE: Sender.GUARD_RELAY, GUARD_NOTICE: Sender.GUARD_NOTICE}
+_WATCHDOG = {"relay": Sender.RELAY, "notice": Sender.WATCHDOG_NOTICE}
+_BY_KIND = {
+    "task-supervisor": Sender.SUPERVISOR,
+    "goal": Sender.GOAL,
+    "runtime-context": Sender.CONTEXT,
+    "time-context": Sender.CONTEXT,
+    "compact-checkpoint": Sender.CONTEXT,
+    "task-consultation-context": Sender.CONTEXT,
+    "plugin:compact": Sender.CONTEXT,
+    "plugin:@deepseek-ai/dsh-system-prompt": Sender.CONTEXT,
+}
+
+
+def sender_of(message: Message) -> Sender:
+    source = message.source
+    if source.kind in ("user", ""):
+        return next((sender for prefix, sender in _GUARD.items() if source.rpc_id.startswith(prefix)), Sender.HUMAN)
+    if source.kind == "subagent-watchdog":
+        # An unrelated plugin uses the same kind, without a form.
+        return _WATCHDOG.get(source.form, Sender.HOST)
+    if source.kind in _BY_KIND:
+        return _BY_KIND[source.kind]
+    if "task-gate" in source.kind or "task-gate" in source.plugin or message.text.startswith("<task_gate"):
+        return Sender.GATE
+    return Sender.HOST

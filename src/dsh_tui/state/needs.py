@@ -1,0 +1,121 @@
+"""What, if anything, is waiting for a person."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from dsh_tui.i18n import N_, _
+from dsh_tui.log.shapes import failure_text
+from dsh_tui.state.gate_outlook import GateOutlook
+from dsh_tui.state.session import Call, SessionState
+from dsh_tui.state.task.standing import Standing
+
+NeedKind = Literal[
+    "approval",
+    "question",
+    "plan-review",
+    "plan",
+    "decision",
+    "review-fault",
+    "repair",
+    "task-paused",
+    "task-stalled",
+    "goal-stalled",
+    "goal-blocked",
+    "gate-blocked",
+    "gate-limit",
+]
+PAUSE_REASONS = {
+    "user": N_("paused by you"),
+    "decision": N_("the reviewer needs a decision"),
+    "review-fault": N_("a review failed"),
+    "restart": N_("paused by a host restart"),
+    "recovery-stalled": N_("no progress after the output limit"),
+    "planning-stalled": N_("planning makes no progress"),
+    "": N_("a worker failed"),
+}
+
+
+class Need(Struct, frozen=True):
+    kind: NeedKind
+    reason: str
+    since: int
+    # What the agent or its reviewer wrote about it.
+    detail: str = ""
+    call: Call | None = None
+    # What `--expect` names: a call's id, or TASK:REVISION.
+    expect: str | None = None
+
+
+def pause_reason(reason: str | None) -> str:
+    return _(PAUSE_REASONS[reason or ""]) if (reason or "") in PAUSE_REASONS else str(reason)
+
+
+def needs_of(state: SessionState, task: Standing | None, gate: GateOutlook, live: bool | None) -> list[Need]:
+    """The most pressing first."""
+    needs = _pending_requests(state)
+    if task and (need := _task_need(task, state)):
+        needs.append(need)
+    if not state.turn_open and (need := _goal_need(state, live) or _gate_need(state, gate)):
+        needs.append(need)
+    return needs
+
+
+def _pending_requests(state: SessionState) -> list[Need]:
+    needs = []
+    for asked in state.approvals.values():
+        request = asked.data
+        call = state.open_calls.get(request.call_id) or Call(request.call_id, request.tool_name)
+        reason = _("{tool} awaits approval").format(tool=request.tool_name)
+        needs.append(Need("approval", reason, asked.time, request.reason, call, request.call_id or request.id))
+    for call in state.open_calls.values():
+        if call.name == "ask_user_question":
+            needs.append(Need("question", _("a question awaits your answer"), call.time, "", call, call.call_id))
+        elif call.name == "exit_plan_mode":
+            needs.append(Need("plan-review", _("plan awaits review"), call.time, call.gist, call, call.call_id))
+    return needs
+
+
+def _task_need(standing: Standing, state: SessionState) -> Need | None:
+    task = standing.task
+
+    def need(kind: NeedKind, reason: str, detail: str = "") -> Need:
+        since = max(standing.history.updated, state.loaded_at if kind == "task-stalled" else 0)
+        return Need(kind, reason, since, detail, expect=f"{task.id}:{task.revision}")
+
+    if repair := standing.repair:
+        expect = f"{repair.task_id}:{repair.task_revision}"
+        return Need("repair", _("a repair is proposed"), state.last_time, repair.reason, expect=expect)
+    if not task.enabled:
+        return None
+    if task.phase == "awaiting-approval":
+        return need("plan", _("plan awaits approval"))
+    if task.phase == "paused" and task.pause_reason != "user":
+        reason = pause_reason(task.pause_reason)
+        if task.pause_reason == "review-fault":
+            return need("review-fault", reason, task.review_fault.message if task.review_fault else "")
+        if task.pause_reason == "decision":
+            return need("decision", reason, task.last_review.finding if task.last_review else "")
+        return need("task-paused", reason)
+    if standing.stalled and not state.turn_open:
+        return need("task-stalled", _("the task will not go on until resumed"))
+    return None
+
+
+def _goal_need(state: SessionState, live: bool | None) -> Need | None:
+    goal = state.goal
+    if goal and goal.phase == "blocked":
+        detail = failure_text(goal.blocked_reason)
+        return Need("goal-blocked", _("the goal is blocked"), state.goal_changed, detail or state.last_said)
+    if goal and goal.phase == "active" and (live is False or not state.goal_armed):
+        return Need("goal-stalled", _("the goal will not go on until resumed"), state.last_time, goal.objective)
+    return None
+
+
+def _gate_need(state: SessionState, outlook: GateOutlook) -> Need | None:
+    since = state.turn.ended if state.turn else state.last_time
+    if state.gate.state == "blocked":
+        return Need("gate-blocked", _("the agent is blocked on you"), since, state.gate.explanation)
+    if outlook.no_countdown == "limit":
+        return Need("gate-limit", _("the gate has given up"), since, state.last_said)
+    return None

@@ -1,0 +1,72 @@
+"""One session at one moment: its folded log, joined with what the log cannot say."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from dsh_tui.state.gate_outlook import GateConfig, GateOutlook
+from dsh_tui.state.needs import Need
+from dsh_tui.state.pause import ControlPause, OwnPause, Pause
+from dsh_tui.state.session import SessionState
+from dsh_tui.state.task.standing import PanelFacts, Standing
+from dsh_tui.state.watchdog import ChildNotes, WatchdogState, watchdog_state
+
+Status = Literal[
+    "unreadable", "crashed", "needs-you", "unknown", "working", "paused", "waiting", "stopped", "failed", "done"
+]
+
+
+class Surroundings(Struct, frozen=True):
+    """What is known of a session from outside its log."""
+
+    # Whether a host holds it; None when nothing tells.
+    live: bool | None = None
+    control: ControlPause | None = None
+    own: OwnPause | None = None
+    gate: GateConfig = GateConfig()
+    panel: PanelFacts | None = None
+    # Why the log cannot be read just now.
+    trouble: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+class Report(Struct, frozen=True):
+    id: str
+    state: SessionState
+    around: Surroundings
+    children: "list[Report]"
+    task: Standing | None
+    gate: GateOutlook
+    pause: Pause
+    needs: list[Need]
+    status: Status
+    reason: str
+    since: int
+    warnings: list[str]
+
+    @property
+    def title(self) -> str:
+        return self.state.name
+
+    @property
+    def live(self) -> bool | None:
+        return self.around.live
+
+    @property
+    def parent(self) -> str | None:
+        return self.state.header.subagent_of if self.state.header else None
+
+    def subagents(self, depth: int = 0) -> Iterator["Subagent"]:
+        """Every descendant, each after its parent."""
+        for child in self.children:
+            notes = self.state.children.get(child.id) or ChildNotes()
+            yield Subagent(child, depth, watchdog_state(child.state.recovery, notes), notes)
+            yield from child.subagents(depth + 1)
+
+
+class Subagent(Struct, frozen=True):
+    report: Report
+    depth: int
+    state: WatchdogState
+    notes: ChildNotes

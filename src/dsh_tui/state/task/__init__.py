@@ -1,0 +1,1 @@
+"""The supervised task: its records, their fold, and where the plan stands."""

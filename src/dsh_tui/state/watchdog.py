@@ -1,0 +1,76 @@
+"""A subagent's recovery from its token limit, from its own log and its parent's."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from dsh_tui.log.shapes import Message
+
+WatchdogState = Literal[
+    "not-delivered",
+    "relay-queued",
+    "continuing",
+    "failed-again",
+    "recovered",
+    "stopped",
+    "one-shot",
+    "unverifiable",
+    "not-continued",
+    "continued-by-hand",
+    "not-needed",
+]
+
+
+class Recovery(Struct):
+    """What a child's own events say. History inherited from its parent does not count."""
+
+    mode: str | None = None
+    label: str = ""
+    relay: Literal["queued", "received"] | None = None
+    relayed_by_guard: bool = False
+    end_after_relay: str | None = None
+    at_limit: bool = False
+    went_on_after_limit: bool = False
+
+    def hear_relay(self, *, delivered: bool, by_guard: bool) -> None:
+        self.relay = "received" if delivered else "queued"
+        self.relayed_by_guard, self.end_after_relay = by_guard, None
+
+    def start_turn(self) -> None:
+        self.went_on_after_limit |= self.at_limit
+        self.at_limit = False
+
+    def end_turn(self, kind: str) -> None:
+        self.at_limit = kind == "max-tokens"
+        if self.relay:
+            self.end_after_relay = kind
+
+
+class ChildNotes(Struct):
+    """What a parent's log says of one child."""
+
+    undelivered: bool = False
+    failure_reported: bool = False
+
+    def hear_notice(self, message: Message) -> None:
+        first_line = message.text.partition("\n")[0]
+        if "could not be delivered" in first_line or "durability checkpoint failed" in first_line:
+            self.undelivered = True
+        else:
+            self.failure_reported = True
+
+
+def watchdog_state(child: Recovery, notes: ChildNotes) -> WatchdogState:
+    if child.relay:
+        if child.end_after_relay is None:
+            return "relay-queued" if child.relay == "queued" else "continuing"
+        if child.end_after_relay in ("max-tokens", "error"):
+            return "failed-again"
+        return "recovered" if child.end_after_relay == "completed" else "stopped"
+    if notes.undelivered:
+        return "not-delivered"
+    if child.mode != "continuable":
+        return "one-shot" if child.mode == "one-shot" else "unverifiable"
+    if child.at_limit:
+        return "not-continued"
+    return "continued-by-hand" if child.went_on_after_limit else "not-needed"
