@@ -1,0 +1,54 @@
+"""A session as it was. Its host was alive then, and a pause is told from the log alone."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from dsh_tui.errors import Problem
+from dsh_tui.i18n import _
+from dsh_tui.log.events import Event
+from dsh_tui.log.home import Session
+from dsh_tui.log.tail import Cursor, open_log, read_on
+from dsh_tui.state.fold import apply
+from dsh_tui.state.pause import logged_control_pause
+from dsh_tui.state.report import Report, Surroundings
+from dsh_tui.state.session import SessionState
+from dsh_tui.state.status import assess
+
+Locate = Callable[[str], Session | None]
+
+
+def report_then(present: Report, state: SessionState, locate: Locate, now: int | None = None) -> Report:
+    """`present`'s session when its log had got as far as `state`, with its children at that time."""
+    now = now or state.last_time
+    children = [
+        report_then(child, _state_by(child, now, locate), locate, now)
+        for child in present.children
+        if child.state.header and child.state.header.created_at <= now
+    ]
+    own = present.around.own if present.around.own and present.around.own.since <= now else None
+    around = Surroundings(live=True, control=logged_control_pause(state), own=own, gate=present.around.gate)
+    return assess(present.id, state, around, children, now)
+
+
+def state_after(session: Session, seq: int) -> SessionState:
+    state = _replay(session, lambda state, _event: state.last_seq is not None and state.last_seq >= seq)
+    if state.last_seq is None or state.last_seq < seq:
+        raise Problem(_("The log has no event {seq}; its last is {last}.").format(seq=seq, last=state.last_seq))
+    return state
+
+
+def _state_by(child: Report, time: int, locate: Locate) -> SessionState:
+    session = locate(child.id) if child.state.last_time > time else None
+    return _replay(session, lambda _state, event: event.time > time) if session else child.state
+
+
+def _replay(session: Session, stop_before: Callable[[SessionState, Event], bool]) -> SessionState:
+    state = SessionState()
+    with suppress(OSError):
+        if path := session.log():
+            with open_log(path) as file:
+                for event in read_on(file, Cursor()):
+                    if stop_before(state, event):
+                        break
+                    apply(state, event)
+    return state

@@ -1,0 +1,1 @@
+"""Files of our own: the cache, and what we note about sessions."""
