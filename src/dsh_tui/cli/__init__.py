@@ -1,0 +1,1 @@
+"""The commands. Each module imports only what its command needs."""

@@ -1,0 +1,40 @@
+"""The entry point."""
+
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from dsh_tui.cli.invocation import Invocation
+from dsh_tui.cli.output import complain
+from dsh_tui.cli.parser import build_parser
+from dsh_tui.errors import Problem
+from dsh_tui.i18n import use_language
+from dsh_tui.settings import load_settings
+
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        use_language("auto")
+        settings = load_settings()
+        use_language(settings.language)
+        args = build_parser().parse_args(arguments)
+        code: int = import_module(f"dsh_tui.cli.{args.module}").run(Invocation(args, settings))
+        sys.stdout.flush()
+    except Problem as problem:
+        complain(str(problem))
+        return problem.exit_code
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Or Python would report the same failure again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    return code
+
+
+def main() -> NoReturn:
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,55 @@
+"""Everything that the commands print goes through here, so that text from logs stays text."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Callable, Iterable
+from typing import TextIO
+
+from dsh_tui.hangup import when_hung_up
+from dsh_tui.text import ASCII, UNSAFE, Line, Tone, printable
+
+_SGR: dict[Tone, int] = {"dim": 2, "bold": 1, "good": 32, "warn": 33, "bad": 31, "accent": 36}
+
+
+def speaks_utf8(stream: TextIO) -> bool:
+    return stream.encoding.lower().replace("-", "") == "utf8"
+
+
+class Output:
+    def __init__(self, *, ascii_only: bool = False) -> None:
+        on_terminal = sys.stdout.isatty()
+        # None in a pipe, where nothing is cut to fit.
+        self.width = shutil.get_terminal_size().columns if on_terminal else None
+        self._coloured = on_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        self._ascii_only = ascii_only or not speaks_utf8(sys.stdout)
+
+    def lines(self, lines: Iterable[Line]) -> None:
+        text = "".join("".join(self._span(*span) for span in line).rstrip(" ") + "\n" for line in lines)
+        _write(sys.stdout, text.translate(ASCII) if self._ascii_only else text)
+
+    def say(self, text: str, tone: Tone = "") -> None:
+        self.lines([(line, tone)] for line in text.split("\n"))
+
+    def json(self, *values: object) -> None:
+        """One per line. JSON escapes C0 controls by itself, but not the others that a terminal obeys."""
+        text = "".join(json.dumps(value, ensure_ascii=not speaks_utf8(sys.stdout)) + "\n" for value in values)
+        _write(sys.stdout, UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+
+    def on_reader_gone(self, callback: Callable[[], object]) -> None:
+        """For commands that follow: `| head` must end them even if they have nothing more to print."""
+        when_hung_up(sys.stdout, callback)
+
+    def _span(self, text: str, tone: Tone) -> str:
+        text = printable(text).replace("\n", " ")
+        return f"\x1b[{_SGR[tone]}m{text}\x1b[0m" if self._coloured and tone and text.strip() else text
+
+
+def complain(message: str) -> None:
+    _write(sys.stderr, printable(message) + "\n")
+
+
+def _write(stream: TextIO, text: str) -> None:
+    stream.write(text.encode(stream.encoding, "replace").decode(stream.encoding))
+    stream.flush()

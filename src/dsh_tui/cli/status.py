@@ -1,0 +1,25 @@
+"""`status`: one session, now or as it was."""
+
+from dsh_tui.cli.invocation import Invocation
+from dsh_tui.errors import Exit
+from dsh_tui.monitor.observer import Observer
+from dsh_tui.monitor.past import report_then, state_after
+from dsh_tui.units import now_ms
+from dsh_tui.views.status_json import status_json
+
+
+def run(call: Invocation) -> int:
+    session = call.session()
+    observer = Observer(session.home)
+    report, now = observer.report(session), now_ms()
+    observer.save()
+    if call.args.at is not None and report.status != "unreadable":
+        report = report_then(report, state_after(session, call.args.at), observer.session_of)
+        now = report.state.last_time
+    if call.args.json:
+        call.output.json(status_json(report))
+    else:
+        from dsh_tui.views.overview import overview  # scripts want JSON, and want it fast
+
+        call.output.lines(overview(report, now))
+    return Exit.DONE

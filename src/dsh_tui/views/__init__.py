@@ -1,0 +1,1 @@
+"""Reports as styled lines, for the screen and the commands alike."""

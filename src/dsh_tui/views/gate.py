@@ -1,0 +1,92 @@
+"""The gate pane. It only observes, and is reconstructed from the log."""
+
+from dsh_tui.i18n import N_, _
+from dsh_tui.state.gate import Act, GateState
+from dsh_tui.state.gate_outlook import GateAction, NoCountdown, within_boot_window, would_revive
+from dsh_tui.text import Span, Tone, one_line
+from dsh_tui.units import age, clock
+from dsh_tui.views.sheet import Scene, Sheet, dotted, heading
+from dsh_tui.views.status import short_path
+
+_STATES: dict[GateState, tuple[str, Tone]] = {
+    "idle": (N_("idle"), ""),
+    "nudging": (N_("ended undeclared"), "warn"),
+    "waiting": (N_("waiting for a machine"), "accent"),
+    "blocked": (N_("waiting for you"), "warn"),
+    "complete": (N_("complete"), "good"),
+    "stopped": (N_("stopped"), ""),
+}
+_ACTIONS: dict[GateAction, str] = {"nudge": N_("next nudge"), "poll": N_("next check"), "remind": N_("next reminder")}
+_NO_COUNTDOWN: dict[NoCountdown, tuple[str, Tone]] = {
+    "disabled": (N_("monitoring is off"), "dim"),
+    "not-needed": (N_("no reminder needed"), "dim"),
+    "no-interval": (N_("no reminder is set"), "dim"),
+    "limit": (N_("limit reached, no more reminders"), "bad"),
+}
+_ACTS: dict[Act, str] = {
+    "complete": N_("declared complete"),
+    "wait": N_("declared a wait"),
+    "blocked": N_("declared itself blocked"),
+    "cancel": N_("cancelled its wait"),
+    "refused": N_("a declaration was refused"),
+    "reminder": N_("the gate sent a reminder"),
+    "wait-settled": N_("the wait was settled"),
+    "guard-nudge": N_("the guard sent a nudge"),
+}
+
+
+def gate_sheet(scene: Scene) -> Sheet:
+    gate = scene.report.state.gate
+    history: Sheet = [
+        [(clock(entry.time) + "  ", "dim"), (_(_ACTS[entry.act]), "")] for entry in reversed(gate.history)
+    ]
+    if not gate.governed:
+        nudges = _("the guard has nudged it {count}×").format(count=gate.guard_nudges) if gate.guard_nudges else None
+        return [dotted((_("no gate in this session"), "dim"), nudges), *history]
+    name, tone = _STATES[gate.state]
+    sheet: Sheet = [dotted((_(name), tone), _timer(scene))]
+    if gate.standing and gate.explanation:
+        sheet.append([(_("It said: "), "dim"), (one_line(gate.explanation, 600), "")])
+    if gate.refused_for:
+        sheet.append([(_("Completion was refused for these open todos:"), "warn")])
+        sheet += [[(f"  ○ {one_line(todo)}", "")] for todo in gate.refused_for]
+    counters = _("{unanswered} unanswered · {undeclared} undeclared")
+    sheet.append(dotted(gate.reason, (counters.format(unanswered=gate.unanswered, undeclared=gate.undeclared), "dim")))
+    return [*sheet, *_background(scene), *(heading(_("History")) if history else []), *history]
+
+
+def _timer(scene: Scene) -> Span:
+    report = scene.report
+    outlook = report.gate
+    if report.state.gate.withdrawn:
+        return _("the plugin seems to have been removed"), "dim"
+    if outlook.no_countdown or outlook.due_at is None:
+        text, tone = _NO_COUNTDOWN[outlook.no_countdown or "not-needed"]
+        return _(text), tone
+    action = _(_ACTIONS[outlook.action])
+    if report.live is False:
+        return _("nothing is due while the host is down"), "warn"
+    if outlook.held:
+        return _("{action} held while the turn runs").format(action=action), ""
+    if outlook.due_at <= scene.now:
+        return _("{action} is due").format(action=action), ""
+    return _("{action} in ~{time}").format(action=action, time=age(outlook.due_at - scene.now + 999)), ""
+
+
+def _background(scene: Scene) -> Sheet:
+    state, config = scene.report.state, scene.report.around.gate
+    notes = []
+    if state.goal and state.goal.phase == "active":
+        notes.append(_("A goal is active, so the gate may be standing back."))
+    too_old = state.last_time < scene.now - config.settings.boot_resume_min_idle_sec * 1000 and not within_boot_window(
+        state, config.settings, scene.now
+    )
+    if would_revive(state, config.settings) and not too_old:
+        notes.append(_("Eligible for revival at the host's next start."))
+    else:
+        notes.append(_("Not eligible for revival at the host's next start."))
+    if config.source:
+        notes.append(_("Settings from {path}.").format(path=short_path(config.source)))
+    else:
+        notes.append(_("Default settings are assumed."))
+    return [[(note, "dim")] for note in notes]

@@ -1,0 +1,49 @@
+"""The pause pane."""
+
+from dsh_tui.i18n import N_, _, ngettext
+from dsh_tui.state.pause import Mechanism, Pause
+from dsh_tui.state.report import Report
+from dsh_tui.text import Line, one_line
+from dsh_tui.units import clock
+from dsh_tui.views.sheet import Scene, Sheet, dotted
+
+MECHANISMS: dict[Mechanism, str] = {
+    "supervisor": N_("the supervisor"),
+    "task-control": N_("task-control"),
+    "goal": N_("the goal"),
+    "own": N_("the host's own stop"),
+}
+MODES = {"safe": N_("safe"), "safe-wait": N_("safe wait"), "safe-stop": N_("safe stop"), "force": N_("force")}
+
+
+def pause_sheet(scene: Scene) -> Sheet:
+    pause = scene.report.pause
+    if pause.state == "none":
+        return [dotted((_("pause did not land"), "warn") if pause.did_not_land else (_("not paused"), "dim"))]
+    sheet: Sheet = [_summary(pause)]
+    for cut in pause.tools:
+        how = _("interrupted, may have had effects") if cut.started else _("deferred, had no effect")
+        sheet.append(dotted((one_line(cut.call.name), "bold"), one_line(cut.call.purpose), (how, "dim")))
+    if going_on := _not_stopped(scene.report):
+        sheet.append([(_("A pause does not stop: {things}").format(things=", ".join(going_on)), "dim")])
+    return sheet
+
+
+def _summary(pause: Pause) -> Line:
+    return dotted(
+        ("‖ " + (_("paused") if pause.state == "paused" else _("pausing")), "warn"),
+        _(MODES[pause.mode]) if pause.mode else None,
+        _("through {mechanism}").format(mechanism=_(MECHANISMS[pause.by or "own"])),
+        (_("since {time}").format(time=clock(pause.since)), "dim"),
+    )
+
+
+def _not_stopped(report: Report) -> list[str]:
+    subagents = sum(child.report.state.turn_open for child in report.subagents())
+    queued, schedules = len(report.state.queued), len(report.state.schedules)
+    counted = [
+        (subagents, ngettext("{count} subagent", "{count} subagents", subagents)),
+        (queued, ngettext("{count} queued prompt", "{count} queued prompts", queued)),
+        (schedules, ngettext("{count} schedule", "{count} schedules", schedules)),
+    ]
+    return [text.format(count=count) for count, text in counted if count] or [_("subagents, queued prompts, schedules")]

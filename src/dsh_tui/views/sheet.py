@@ -1,0 +1,56 @@
+"""What views are given, and what they return: lines, some of which lead somewhere."""
+
+from typing import NamedTuple
+
+from dsh_tui.host.link_state import LinkState
+from dsh_tui.state.report import Report
+from dsh_tui.text import Line, Span, Tone, printable
+
+
+class Scene(NamedTuple):
+    report: Report
+    now: int
+    # None where no host is asked: in a shell command, and in the past.
+    link: LinkState | None = None
+
+
+class ToSession(NamedTuple):
+    id: str
+
+
+class ToEvent(NamedTuple):
+    position: int
+
+
+class ToTask(NamedTuple):
+    id: str
+
+
+Target = ToSession | ToEvent | ToTask
+
+
+class Link(NamedTuple):
+    line: Line
+    target: Target
+
+
+Sheet = list[Line | Link]
+DOT: Span = (" · ", "dim")
+
+
+def lines_of(sheet: Sheet) -> list[Line]:
+    return [item.line if isinstance(item, Link) else item for item in sheet]
+
+
+def dotted(*parts: Span | str | None) -> Line:
+    """The parts that are there, with dots between them."""
+    spans: Line = [(part, "") if isinstance(part, str) else part for part in parts if part]
+    return [piece for span in spans if span[0] for piece in (DOT, span)][1:]
+
+
+def heading(text: str) -> Sheet:
+    return [[], [(text, "bold")]]
+
+
+def paragraph(text: str, tone: Tone = "", indent: str = "  ") -> Sheet:
+    return [[(indent + line, tone)] for line in printable(text).strip().splitlines()]

@@ -1,0 +1,71 @@
+"""A status and the figures beside it."""
+
+from pathlib import Path
+
+from dsh_tui.i18n import N_, _
+from dsh_tui.state.report import Report, Status
+from dsh_tui.text import Line, Span, Tone, one_line
+from dsh_tui.units import age, amount
+from dsh_tui.views.sheet import dotted
+
+STATUSES: dict[Status, tuple[str, Tone, str]] = {
+    "unreadable": ("✗", "bad", N_("unreadable")),
+    "crashed": ("✗", "bad", N_("crashed")),
+    "needs-you": ("◆", "warn", N_("needs you")),
+    "unknown": ("◇", "warn", N_("unknown")),
+    "working": ("●", "accent", N_("working")),
+    "paused": ("‖", "warn", N_("paused")),
+    "waiting": ("◐", "accent", N_("waiting")),
+    "stopped": ("■", "", N_("stopped")),
+    "failed": ("✗", "bad", N_("failed")),
+    "done": ("✓", "good", N_("done")),
+}
+_QUIET_MS = (2 * 60_000, 30 * 60_000)
+
+
+def badge(status: Status) -> Span:
+    glyph, tone, word = STATUSES[status]
+    return f"{glyph} {_(word).upper()}", tone
+
+
+def since_text(since: int, now: int) -> str:
+    """Seconds are left out, or an idle screen would be repainted for a minute."""
+    if not since:
+        return ""
+    return _("just now") if now - since < 60_000 else age(now - since)
+
+
+def status_line(report: Report, now: int) -> Line:
+    since = age(now - report.since) if report.status == "working" and report.since else since_text(report.since, now)
+    quiet: Span | None = (_("unusually quiet"), "warn") if is_unusually_quiet(report, now) else None
+    return [badge(report.status), ("  ", ""), *dotted(one_line(report.reason), (since, "dim"), quiet)]
+
+
+def is_unusually_quiet(report: Report, now: int) -> bool:
+    """Silent inside a turn for twice as long as it ever was before, and so is every subagent."""
+    if report.status not in ("working", "unknown") or not report.state.last_time:
+        return False
+    least, most = _QUIET_MS
+    last = max([report.state.last_time, *(child.report.state.last_time for child in report.subagents())])
+    return now - last > min(max(2 * report.state.longest_silence, least), most)
+
+
+def title_of(report: Report) -> str:
+    return one_line(report.title, 200) or one_line(report.id)
+
+
+def short_path(path: str | None) -> str:
+    home = str(Path.home())
+    return one_line("~" + path.removeprefix(home) if path and Path(path).is_relative_to(home) else path or "")
+
+
+def tokens_text(report: Report) -> str:
+    tokens = report.state.tokens
+    return _("{count} tokens").format(count=amount(tokens.input + tokens.output))
+
+
+def facts(report: Report) -> list[str]:
+    """Least telling first, so that a narrow header can drop from the front."""
+    turn = report.state.turn
+    turn_text = _("turn {number}").format(number=turn.number) if turn else ""
+    return [fact for fact in (short_path(report.state.cwd), turn_text, tokens_text(report)) if fact]

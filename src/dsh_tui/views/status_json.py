@@ -1,0 +1,74 @@
+"""The status object. Programs rely on it: fields are only ever added."""
+
+from typing import Any
+
+from dsh_tui.state.report import Report
+from dsh_tui.state.task.standing import PlanNode, Standing
+
+Json = dict[str, Any]
+
+
+def status_json(report: Report) -> Json:
+    state, gate, pause = report.state, report.state.gate, report.pause
+    return {
+        "id": report.id,
+        "title": report.title,
+        "cwd": state.cwd,
+        "format": state.header.version if state.header else None,
+        "status": report.status,
+        "reason": report.reason,
+        "since": report.since or None,
+        "updated": state.last_time or None,
+        "live": report.live,
+        "parent": report.parent,
+        "events": state.events,
+        "turns": state.turns,
+        "tool_calls": state.tool_calls,
+        "tokens": {"input": state.tokens.input, "output": state.tokens.output, "cache_read": state.tokens.cache_read},
+        "context": {"used": state.context_used, "window": state.context_window},
+        "last_turn": {"number": state.turn.number, "end": state.turn.end} if state.turn else None,
+        "needs": [{"kind": need.kind, "expect": need.expect} for need in report.needs],
+        "pause": {
+            "state": pause.state,
+            "by": pause.by,
+            "needs_confirm": bool(pause.tools),
+            "tools": [{"name": cut.call.name, "call_id": cut.call.call_id} for cut in pause.tools],
+        },
+        "gate": {
+            "governed": gate.governed,
+            "state": gate.state,
+            "action": report.gate.action,
+            "reason": gate.reason,
+            "unanswered": gate.unanswered,
+            "undeclared": gate.undeclared,
+        },
+        "watchdog": [{"child": child.report.id, "state": child.state} for child in report.subagents()],
+        "task": _task(report.task, report.live) if report.task else None,
+        "warnings": report.warnings,
+    }
+
+
+def _task(standing: Standing, live: bool | None) -> Json:
+    task = standing.task
+    return {
+        "id": task.id,
+        "revision": task.revision,
+        "phase": task.phase,
+        "pause_reason": task.pause_reason if task.phase == "paused" else None,
+        "preview": standing.preview is not None,
+        "passed": standing.passed,
+        "actions": [] if live is False else standing.actions,
+        "nodes": [_node(node) for node in standing.nodes],
+    }
+
+
+def _node(node: PlanNode) -> Json:
+    return {
+        "id": node.stage.id,
+        "title": node.stage.title,
+        "depends_on": list(node.depends_on),
+        "status": node.run.status if node.run else None,
+        "attempt": node.run.attempt if node.run else None,
+        "label": node.label,
+        "executor": f"Worker {node.worker}" if node.worker else "main",
+    }

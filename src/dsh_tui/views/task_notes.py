@@ -1,0 +1,81 @@
+"""What goes on in a task that its graph does not show: a review, a fault, a proposal."""
+
+from dsh_tui.i18n import N_, _, ngettext
+from dsh_tui.state.report import Report
+from dsh_tui.state.status import review_name
+from dsh_tui.state.task.records import Job, epoch_ms
+from dsh_tui.state.task.standing import Standing
+from dsh_tui.text import Line, one_line
+from dsh_tui.units import age
+from dsh_tui.views.sheet import Scene, dotted
+from dsh_tui.views.task_words import attempt_text
+
+_AFTER_A_PASS = {
+    "planning": N_("next: planning goes on"),
+    "plan": N_("if it passes: your approval"),
+    "progress": N_("next: work goes on"),
+    "stage": N_("if it passes: the next node"),
+    "completion": N_("if it passes: the task is complete"),
+}
+_VERIFICATION = {"log": N_("reads the log only"), "independent": N_("verifies independently")}
+
+
+def task_notes(scene: Scene) -> list[Line]:
+    report = scene.report
+    notes = _intentions(report)
+    if not (standing := report.task):
+        return notes
+    task = standing.task
+    if standing.review:
+        notes += review_lines(standing.review, standing, scene)
+    elif task.phase == "paused" and task.pause_reason == "review-fault" and task.review_fault:
+        fault = task.review_fault
+        notes.append(dotted(("✗ " + _("review fault"), "bad"), one_line(fault.code), one_line(fault.message)))
+    elif task.phase == "paused" and task.pause_reason == "decision" and task.last_review:
+        notes.append(dotted(("◆ " + _("needs decision"), "warn"), one_line(task.last_review.finding)))
+    elif standing.stalled:
+        guess = _("judging by the log") if standing.guessed else ""
+        notes.append(dotted(("‖ " + _("waiting for resume"), "warn"), (guess, "dim")))
+    if standing.repair:
+        notes.append(dotted(("◆ " + _("repair proposed"), "warn"), one_line(standing.repair.title)))
+    if task.auto_approves and not task.ever_approved and not task.finished:
+        notes.append([(_("The plan is approved automatically once its review passes."), "dim")])
+    return notes
+
+
+def review_lines(job: Job, standing: Standing, scene: Scene) -> list[Line]:
+    started, deadline = epoch_ms(job.started_at), epoch_ms(job.deadline_at)
+    retry_at = epoch_ms(job.recovery.next_retry_at) if job.recovery else None
+    reviewer = next((child for child in scene.report.children if child.id == job.reviewer_session_id), None)
+    reads = reviewer.state.evidence_reads if reviewer else None
+    following = _AFTER_A_PASS.get(job.kind)
+    if job.kind == "plan" and standing.task.auto_approves:
+        following = N_("if it passes: approved automatically")
+    first = dotted(
+        ("◐ " + review_name(job.kind), "accent"),
+        one_line(job.stage_id) if job.kind == "stage" else None,
+        age(scene.now - started) if started else None,
+        _("{time} left").format(time=age(deadline - scene.now)) if deadline else None,
+        ngettext("{count} read", "{count} reads", reads).format(count=reads) if reads is not None else None,
+        attempt_text(job.attempt) if job.attempt > 1 else None,
+        (_("retrying after {error}").format(error=one_line(job.fault.code)), "warn")
+        if retry_at and job.fault
+        else None,
+    )
+    level = _VERIFICATION.get(job.verification_mode)
+    second = dotted(
+        (_(level) if level else one_line(job.verification_mode), "dim"), (_(following) if following else "", "dim")
+    )
+    return [first, [("  ", ""), *second]]
+
+
+def _intentions(report: Report) -> list[Line]:
+    """A fork inherits these records, but they count only in the session that they name."""
+    supervisor, notes = report.state.supervisor, []
+    if (draft := supervisor.draft) and draft.main_session_id == report.id and draft.status == "draft":
+        count = len(draft.questions)
+        questions = ngettext("{count} open question", "{count} open questions", count).format(count=count)
+        notes.append(dotted((_("draft"), "accent"), one_line(draft.title), (questions if count else "", "warn")))
+    if (entry := supervisor.entry) and entry.active and entry.main_session_id == report.id:
+        notes.append([(_("Your next message becomes a task's objective."), "warn")])
+    return notes

@@ -1,0 +1,73 @@
+"""The watchdog pane: every subagent, and how its recovery from the token limit stands."""
+
+from dsh_tui.i18n import N_, _, ngettext
+from dsh_tui.state.report import Subagent
+from dsh_tui.state.watchdog import WatchdogState
+from dsh_tui.text import Line, Span, Tone, one_line
+from dsh_tui.views.sheet import Link, Scene, Sheet, ToSession, dotted
+from dsh_tui.views.status import STATUSES, title_of, tokens_text
+
+# The states that say something beyond the child's status, each with what can be done next.
+_STORIES: dict[WatchdogState, tuple[str, Tone, str]] = {
+    "not-delivered": (N_("hit the limit, continuation not delivered"), "bad", N_("continue it yourself")),
+    "relay-queued": (N_("hit the limit, continuation queued"), "accent", N_("wait for it to start")),
+    "continuing": (N_("hit the limit, continuing"), "accent", N_("wait for it to finish")),
+    "failed-again": (N_("continued, failed again"), "bad", N_("open it, or ask its parent to split the work")),
+    "recovered": (N_("hit the limit, continued, recovered"), "good", ""),
+    "stopped": (N_("continued, then stopped"), "warn", N_("open it to see why")),
+    "not-continued": (N_("hit the limit, not continued"), "warn", N_("continue it yourself, or run the guard")),
+    "continued-by-hand": (N_("hit the limit, continued by someone else"), "", ""),
+}
+_MODES = {"continuable": N_("continuable"), "one-shot": N_("one-shot")}
+
+
+def watchdog_sheet(scene: Scene) -> Sheet:
+    subagents = list(scene.report.subagents())
+    if not subagents:
+        return [[(_("no subagents"), "dim")]]
+    sheet: Sheet = [_summary(subagents)]
+    for child in subagents:
+        sheet.append(Link(_row(child), ToSession(child.report.id)))
+        if advice := _advice(child):
+            sheet.append([("  " * child.depth + f"  → {advice}", "dim")])
+    return sheet
+
+
+def _summary(subagents: list[Subagent]) -> Line:
+    def counted(count: int, text: str, tone: Tone) -> Span | None:
+        return (text.format(count=count), tone) if count else None
+
+    troubled = ("not-delivered", "failed-again", "not-continued")
+    return dotted(
+        counted(len(subagents), ngettext("{count} subagent", "{count} subagents", len(subagents)), ""),
+        counted(sum(child.state in troubled for child in subagents), _("{count} stuck at the limit"), "bad"),
+        counted(sum(child.report.status == "working" for child in subagents), _("{count} running"), "accent"),
+        counted(sum(child.state == "recovered" for child in subagents), _("{count} recovered"), "good"),
+    )
+
+
+def _row(child: Subagent) -> Line:
+    report = child.report
+    glyph, tone, _word = STATUSES[report.status]
+    story, story_tone, _advice = _STORIES.get(child.state, ("", "", ""))
+    recovery = report.state.recovery
+    details = dotted(
+        (_(story), story_tone) if story else None,
+        _("by the guard") if recovery.relayed_by_guard else None,
+        one_line(report.reason) if not story or report.state.turn_open else None,
+        (_(_MODES.get(recovery.mode or "", N_("mode unknown"))), "dim"),
+        (tokens_text(report), "dim"),
+    )
+    return [
+        ("  " * child.depth + glyph + " ", tone),
+        (one_line(recovery.label, 40) or title_of(report), "bold"),
+        ("  ", ""),
+        *details,
+    ]
+
+
+def _advice(child: Subagent) -> str:
+    if child.state in ("one-shot", "unverifiable") and child.report.state.recovery.at_limit:
+        return _("it cannot be continued; ask its parent to start another")
+    advice = _STORIES.get(child.state, ("", "", ""))[2]
+    return _(advice) if advice else ""
