@@ -19,7 +19,7 @@ _HEIGHT = 3
 _LONGEST_ID = 28
 _LONGEST_TITLE = 32
 _FRAME = 6  # cells of a box that are border, padding and glyph
-_SHORTEST_TITLE = 5
+_SHORTEST_TITLE = 6
 _BORDER, _SELECTED_BORDER = "╭─╮│╰┬╯", "┏━┓┃┗┯┛"
 
 

@@ -1,19 +1,20 @@
 """Outside text measured in terminal cells."""
 
-import re
+from string import ascii_uppercase
 
 from rich.cells import cell_len, set_cell_size
 
 from dsh_tui.dag.model import Node
 from dsh_tui.text import one_line
 
-# Terminals disagree on the width of joined, varied and tinted emoji, but not on the width of their parts.
-_EMOJI_MODIFIERS = re.compile("[\u200d\ufe0e\ufe0f\u20e3\U0001f3fb-\U0001f3ff]")
+# Terminals disagree on the width of emoji sequences, but not of their parts. A flag becomes its two letters.
+_JOINERS_AND_TINTS = [0x200D, 0xFE0E, 0xFE0F, 0x20E3, *range(0x1F3FB, 0x1F400)]
+_PARTS = dict.fromkeys(_JOINERS_AND_TINTS, "") | dict(enumerate(ascii_uppercase, 0x1F1E6))
 
 
 def steady(text: str) -> str:
     """The whole text as one harmless line that every terminal gives the same width."""
-    return one_line(_EMOJI_MODIFIERS.sub("", text), len(text))
+    return one_line(text.translate(_PARTS), len(text))
 
 
 def title_of(node: Node) -> str:

@@ -1,14 +1,15 @@
 """Size the boxes so that the drawing fits a width."""
 
+from bisect import bisect_left
 from collections.abc import Mapping
+from functools import cache
 from itertools import pairwise, starmap
 from typing import NamedTuple
 
 from dsh_tui.dag.layers import Layers, Vertex
-from dsh_tui.dag.place import Columns, Reach, gap, place, span, squeeze
+from dsh_tui.dag.place import Columns, Reach, extent, gap, place, span
 
 _PAGE = 100  # with no width given, layers up to this wide get boxes of one size
-_TRIMMED = 0.9  # of the width: layers seldom line up, so full ones push each other out
 
 
 class Size(NamedTuple):
@@ -18,39 +19,64 @@ class Size(NamedTuple):
     full: int
 
 
-def fit(layers: Layers, sizes: Mapping[Vertex, Size], width: int | None) -> tuple[Columns, Reach]:
-    """Give up equal sizes first, then some of the titles, then straight edges. The result may still be too wide."""
-    largest = max(size.full for size in sizes.values())
-    room = _PAGE if width is None else width - 2  # spare columns for even centres and a port that steps aside
+Sizes = Mapping[Vertex, Size]
 
-    def attempt(share: float) -> tuple[Columns, Reach]:
-        reach: dict[Vertex, int] = {}
+
+def fit(layers: Layers, sizes: Sizes, width: int | None) -> tuple[Columns, Reach]:
+    """Edges are never bent to save room: titles are cut instead. With ids alone the result may still be too wide."""
+    largest = max(size.full for size in sizes.values())
+    # Boxes of an odd reach stand a multiple of four apart, so that a fork is centred exactly.
+    limits = range(largest | 1, -1, -1)
+    if width is None:
+        reach = {vertex: size.full for vertex, size in sizes.items()}
         for layer in layers:
-            cells = _size_layer([sizes[vertex] for vertex in layer], largest, room * share, width is not None)
-            reach.update(zip(layer, cells, strict=True))
+            if _breadth(equal := _equal(layer, sizes, limits[0])) <= _PAGE:
+                reach |= equal
+        return place(layers, reach), reach
+    room = width - 1  # a column is kept for a port that steps aside
+
+    @cache
+    def attempt(limit: int) -> tuple[Columns, dict[Vertex, int]]:
+        reach = {vertex: cells for layer in layers for vertex, cells in _fill(layer, sizes, limit, room).items()}
         return place(layers, reach), reach
 
-    columns, reach = attempt(1)
-    if width is None or span(columns, reach) <= room:
-        return columns, reach
-    if span(*(trimmed := attempt(_TRIMMED))) <= room:
-        return trimmed
-    squeezed = squeeze(layers, columns, reach, room + 1)
-    return squeezed if span(squeezed, reach) <= room + 1 else columns, reach
+    def fits(limit: int) -> bool:
+        return span(*attempt(limit)) <= room
+
+    if fits(limits[0]) or not fits(0):  # what must be panned anyway may as well keep its titles
+        return attempt(limits[0])
+    columns, reach = attempt(limits[bisect_left(limits, True, key=fits)])
+    _grow(layers, sizes, columns, reach, room)
+    return columns, reach
 
 
-def _size_layer(sizes: list[Size], largest: int, room: float, may_cut: bool) -> list[int]:
-    # Boxes of an odd reach stand a multiple of four apart, so a fork is centred exactly.
-    for equal in (largest | 1, largest, max(size.full for size in sizes)):
-        reaches = [equal if size.full else 0 for size in sizes]
-        if _breadth(reaches) <= room:
-            return reaches
-    for limit in range(equal, -1, -1):
-        reaches = [max(size.least, min(size.full, limit)) for size in sizes]
-        if not may_cut or _breadth(reaches) <= room:
-            break
-    return reaches
+def _fill(layer: list[Vertex], sizes: Sizes, limit: int, room: int) -> dict[Vertex, int]:
+    """The largest boxes up to a limit that fit side by side, all of one size if that cuts no more of their titles."""
+    while _breadth(reach := _equal(layer, sizes, limit)) > room:
+        if limit < max(sizes[vertex].full for vertex in layer):
+            reach = {vertex: min(cells, sizes[vertex].full) for vertex, cells in reach.items()}
+            if not limit or _breadth(reach) <= room:
+                break
+        limit -= 1
+    return reach
 
 
-def _breadth(reaches: list[int]) -> int:
+def _equal(layer: list[Vertex], sizes: Sizes, cells: int) -> dict[Vertex, int]:
+    return {vertex: 0 if vertex.id is None else max(sizes[vertex].least, cells) for vertex in layer}
+
+
+def _breadth(layer: Reach) -> int:
+    reaches = list(layer.values())
     return reaches[0] + sum(starmap(gap, pairwise(reaches))) + reaches[-1] + 1
+
+
+def _grow(layers: Layers, sizes: Sizes, columns: Columns, reach: dict[Vertex, int], room: int) -> None:
+    """Widen boxes with cut titles into the free space on both their sides."""
+    first = (sum(extent(columns, reach)) - room + 1) // 2
+    for layer in layers:
+        left = first
+        for vertex, following in zip(layer, [*layer[1:], None], strict=True):
+            x = columns[vertex]
+            right = columns[following] - reach[following] - 2 if following else first + room - 1
+            reach[vertex] = max(reach[vertex], min(sizes[vertex].full, x - left, right - x))
+            left = x + reach[vertex] + 2

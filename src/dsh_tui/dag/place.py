@@ -16,9 +16,9 @@ def place(layers: Layers, reach: Reach) -> Columns:
     """Every centre is even, which leaves the odd columns free for routing."""
     leanings = [_lean(layers, reach, downward, side) for downward in (True, False) for side in (1, -1)]
     narrowest = min(leanings, key=lambda columns: span(columns, reach))
-    left, right = _extent(narrowest, reach)
+    left, right = extent(narrowest, reach)
     shifts = [
-        left - _extent(columns, reach)[0] if side == 1 else right - _extent(columns, reach)[1]
+        left - extent(columns, reach)[0] if side == 1 else right - extent(columns, reach)[1]
         for columns, side in zip(leanings, (1, -1, 1, -1), strict=True)
     ]
     balanced = {}
@@ -28,30 +28,17 @@ def place(layers: Layers, reach: Reach) -> Columns:
     return balanced
 
 
-def squeeze(layers: Layers, columns: Columns, reach: Reach, width: int) -> Columns:
-    """Push in whatever sticks out of the middle `width` columns, at the price of some bends."""
-    start = (sum(_extent(columns, reach)) - width + 1) // 2
-    squeezed = dict(columns)
-    for layer in layers:
-        for side, edge in ((-1, start + width - 1), (1, start)):
-            limit = side * edge
-            for vertex in layer[::side]:
-                x = max(side * squeezed[vertex], (limit + reach[vertex] + 1) // 2 * 2)
-                squeezed[vertex], limit = side * x, x + reach[vertex] + 2
-    return squeezed
-
-
 def gap(left: int, right: int) -> int:
     """The least distance between the centres of neighbours with these reaches."""
     return (left + right + 3) // 2 * 2
 
 
 def span(columns: Columns, reach: Reach) -> int:
-    left, right = _extent(columns, reach)
+    left, right = extent(columns, reach)
     return right - left + 1
 
 
-def _extent(columns: Columns, reach: Reach) -> tuple[int, int]:
+def extent(columns: Columns, reach: Reach) -> tuple[int, int]:
     return (
         min(x - reach[vertex] for vertex, x in columns.items()),
         max(x + reach[vertex] for vertex, x in columns.items()),

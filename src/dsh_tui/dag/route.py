@@ -80,10 +80,13 @@ def _choose_tracks(nets: list[Net]) -> None:
                 least, best = cost, index
         stack.insert(best, net)
     for index, net in enumerate(stack):
-        blocking = (
-            other.track for other in stack[:index] if other.left - 1 <= net.right and net.left <= other.right + 1
-        )
+        blocking = (other.track for other in stack[:index] if _touch(other, net))
         net.track = max(blocking, default=-1) + 1
+
+
+def _touch(one: Net, other: Net) -> bool:
+    """Ends with a single cell between them count: in ASCII, an upright there would seem to be crossed by one line."""
+    return one.left - 2 <= other.right and other.left - 2 <= one.right
 
 
 def _crossings(upper: Net, lower: Net) -> int:

@@ -1,14 +1,14 @@
 """Straight pieces of edges, and the line glyphs that they add up to on a row."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterator, Set
 from typing import NamedTuple
 
 from dsh_tui.text import Span, Tone
 
 UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
 _GLYPHS = " │││─╯╮┤─╰╭├─┴┬┼"  # indexed by the sum of a cell's arms
-_FAINT_TO_STRONG: tuple[Tone, ...] = ("dim", "", "bold", "accent")
+_FAINT_TO_STRONG: tuple[Tone, ...] = ("dim", "", "accent")
 _ROWS_PER_BUCKET = 16
 
 
@@ -44,19 +44,29 @@ class Strokes:
 
     def row(self, y: int, tone_of: Callable[[Bundle], Tone]) -> dict[int, Span]:
         """The glyph and tone of each column with a line in it. Where lines meet, the strongest tone wins."""
+        touching = [
+            stroke for stroke in self._buckets.get(y // _ROWS_PER_BUCKET, ()) if stroke.top <= y <= stroke.bottom
+        ]
+        by_tone: dict[Tone, list[Stroke]] = {tone: [] for tone in _FAINT_TO_STRONG}
+        for stroke in sorted(touching, key=lambda stroke: stroke.left):
+            by_tone[tone_of(stroke.bundle)].append(stroke)
         arms: defaultdict[int, int] = defaultdict(int)
-        strength: defaultdict[int, int] = defaultdict(int)
-        for stroke in self._buckets.get(y // _ROWS_PER_BUCKET, ()):
-            if stroke.top <= y <= stroke.bottom:
-                rank = _FAINT_TO_STRONG.index(tone_of(stroke.bundle))
-                for x, arm in _arms(stroke, y):
-                    arms[x] |= arm
-                    strength[x] = max(strength[x], rank)
-        return {x: (_GLYPHS[arm], _FAINT_TO_STRONG[strength[x]]) for x, arm in arms.items()}
+        tones = {}
+        for tone, strokes in by_tone.items():
+            for x, arm in _arms(strokes, y):
+                arms[x] |= arm
+                tones[x] = tone
+        return {x: (_GLYPHS[arm], tones[x]) for x, arm in arms.items()}
 
 
-def _arms(stroke: Stroke, y: int) -> Iterable[tuple[int, int]]:
-    left, top, right, bottom, _bundle = stroke
-    if left == right:
-        return [(left, UP * (y > top) | DOWN * (y < bottom))]
-    return [(left, RIGHT), *((x, LEFT | RIGHT) for x in range(left + 1, right)), (right, LEFT)]
+def _arms(strokes: list[Stroke], y: int) -> Iterator[tuple[int, int]]:
+    """The strokes come from left to right, so that a stretch shared by many is walked once."""
+    walked = 0
+    for left, top, right, bottom, _bundle in strokes:
+        if left == right:
+            yield left, UP * (y > top) | DOWN * (y < bottom)
+            continue
+        for x in range(max(left, walked), right):
+            yield x, RIGHT
+            yield x + 1, LEFT
+        walked = max(walked, right)

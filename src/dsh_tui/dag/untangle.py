@@ -9,8 +9,11 @@ import networkx as nx
 from dsh_tui.dag.layers import Layers, Vertex
 
 # Effort is counted in links swept rather than in time, so that a plan is drawn the same on every machine.
-_SMALL_PLAN_EFFORT = 3_000
+_SMALL_PLAN_EFFORT = 1_500
 _FEWEST_SWEEPS = 24
+_FURTHEST_MOVE = 16
+_MOST_PAIRS = 64  # of links compared for one swap; busier vertices are ordered by their means alone
+_PATIENCE = 2  # sweeps without gain before starting again
 
 Places = dict[Vertex, int]
 
@@ -19,12 +22,11 @@ def untangle(layers: Layers) -> Layers:
     """The best order found by sweeping from one start after another, until none cross or the effort is spent."""
     links = sum(len(vertex.below) for layer in layers for vertex in layer)
     sweeps_left = max(_FEWEST_SWEEPS, _SMALL_PLAN_EFFORT // (links + 1))
-    patience = 2 + links // 50  # a large plan gains more from going on than from starting again
     best, fewest = layers, links * links + 1
     for attempt, order in enumerate(_starts(layers)):
         places = {vertex: index for layer in order for index, vertex in enumerate(layer)}
         downward, stale, record = attempt % 2 == 0, 0, links * links + 1
-        while stale < patience:
+        while stale < _PATIENCE:
             _sweep(order, places, downward)
             crossings = _crossings(order, places)
             if crossings < fewest:
@@ -78,7 +80,7 @@ def _swap_neighbours(layer: list[Vertex], places: Places) -> None:
     """Move each vertex left to where it crosses least, passing over places that are no better."""
     for index in range(1, len(layer)):
         vertex, target, gain, best_gain = layer[index], index, 0, 0
-        for place in range(index - 1, -1, -1):
+        for place in reversed(range(max(index - _FURTHEST_MOVE, 0), index)):
             gain += _gain(layer[place], vertex, places)
             if gain > best_gain:
                 target, best_gain = place, gain
@@ -93,6 +95,8 @@ def _gain(left: Vertex, right: Vertex, places: Places) -> int:
     """The crossings saved by swapping two vertices."""
     gain = 0
     for ours, theirs in ((left.above, right.above), (left.below, right.below)):
+        if len(ours) * len(theirs) > _MOST_PAIRS:
+            continue
         for one in ours:
             for other in theirs:
                 if one is not other:

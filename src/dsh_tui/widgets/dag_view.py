@@ -71,7 +71,7 @@ class DagView(ScrollView, can_focus=True):
     drawing: "Drawing | None" = None
     selected: str | None = None
     _plan: tuple[Node, ...] = ()
-    _marks: Marks = {}  # noqa: RUF012 - replaced, never changed
+    _marks: Marks = {}
     _view: View | None = None
     _all_edges = False
     _following = True
@@ -204,6 +204,8 @@ class DagView(ScrollView, can_focus=True):
         if self.drawing and self.selected in self.drawing.rects:
             if self.drawing.graph.fault and self._following:
                 return  # the message at the top matters more
-            region = Region(*self.drawing.rects[self.selected])
+            x, y, width, height = self.drawing.rects[self.selected]
+            lost = max(width - self._room.width, 0)  # of a row of many lanes, the words at its end matter most
+            region = Region(x + lost, y, width - lost, height)
             around = Spacing.vertical(self.size.height // 4)
             self.scroll_to_region(region.grow(around), animate=False, immediate=True, force=True)
