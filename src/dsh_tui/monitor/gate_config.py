@@ -11,30 +11,33 @@ from dsh_tui.state.gate_outlook import GateConfig, GateSettings
 
 _GATE = "task-gate"
 _DEFAULTS: dict[str, object] = msgspec.to_builtins(GateSettings())
+Row = dict[Any, Any]
 
 
 def read_gate_config(home: Path) -> GateConfig:
-    values: dict[str, object] = {}
-    source = None
-    # The log does not name its profile. Only `web` takes commands, so it has the last word among them.
-    profiles = sorted(home.glob("profiles/*/cordis.patch.yml"), key=lambda path: (path.parent.name == "web", path))
-    layers = {
-        path: found for path in [home / "settings.yaml", *profiles, home / "cordis.patch.yml"] if (found := _read(path))
-    }
-    outvoted = [path for path in profiles if path in layers][:-1]
-    for path, found in layers.items():
-        if path not in outvoted:
-            values, source = values | found, str(path)
-    return GateConfig(msgspec.convert(values, GateSettings), source)
+    # The log does not name its profile. Only `web` takes commands, so it is the first choice.
+    profiles = sorted(home.glob("profiles/*/cordis.patch.yml"), key=lambda path: (path.parent.name != "web", path))
+    profile = next((path for path in profiles if any(map(_names_gate, _rows_in(path)))), None)
+    values: Row = {}
+    ids, disabled, source = [], False, None
+    for path in filter(None, [home / "settings.yaml", profile, home / "cordis.patch.yml"]):
+        for row in _rows_in(path):
+            if not _names_gate(row) and row.get("id", "") not in ids:
+                continue
+            ids.append(row.get("id"))  # later rows may patch it by this id alone
+            if isinstance(row.get("config"), dict):
+                values, source = values | row["config"], str(path)
+            if isinstance(row.get("disabled"), bool):
+                disabled, source = row["disabled"], str(path)
+    usable = {key: value for key, value in values.items() if _fits(key, value)}
+    return GateConfig(msgspec.convert(usable | ({"enabled": False} if disabled else {}), GateSettings), source)
 
 
-def _read(path: Path) -> dict[str, object]:
+def _rows_in(path: Path) -> list[Row]:
     try:
         content = path.read_bytes()
     except OSError:
-        return {}
-    if b"gate" not in content.replace(b"\0", b""):
-        return {}
+        return []
     import yaml
 
     class TagBlind(yaml.SafeLoader):
@@ -42,23 +45,20 @@ def _read(path: Path) -> dict[str, object]:
 
     TagBlind.add_multi_constructor("", lambda *_node: None)
     with suppress(yaml.YAMLError, ValueError, RecursionError):
-        rows = _gate_rows(yaml.load(content, TagBlind))
-        return {key: value for row in rows for key, value in row.items() if _fits(key, value)}
-    return {}
+        return list(_rows(yaml.load(content, TagBlind)))
+    return []
 
 
-def _gate_rows(document: object) -> Iterator[dict[Any, Any]]:
+def _rows(document: object) -> Iterator[Row]:
     if isinstance(document, dict):  # settings.yaml: one section per plugin
-        yield from (section for name, section in document.items() if _GATE in str(name) and isinstance(section, dict))
+        yield from ({"id": name, "config": section} for name, section in document.items())
     for row in document if isinstance(document, list) else ():
-        if not isinstance(row, dict):
-            continue
-        if isinstance(row.get("insert"), list):
-            yield from _gate_rows(row["insert"])
-        if any(isinstance(row.get(key), str) and _GATE in row[key] for key in ("id", "name")):
-            yield row["config"] if isinstance(row.get("config"), dict) else {}
-            if row.get("disabled") is True:
-                yield {"enabled": False}
+        if isinstance(row, dict):
+            yield from _rows(row["insert"]) if isinstance(row.get("insert"), list) else [row]
+
+
+def _names_gate(row: Row) -> bool:
+    return any(isinstance(row.get(key), str) and _GATE in row[key] for key in ("id", "name"))
 
 
 def _fits(key: str, value: object) -> bool:

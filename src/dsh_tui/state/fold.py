@@ -115,7 +115,8 @@ def _seed_end(state: SessionState, event: events.SeedEnd) -> None:
 
 
 def _forget_inherited(state: SessionState) -> None:
-    state.recovery, state.children, state.control = Recovery(), {}, "none"
+    state.recovery = Recovery(inherited_tokens=state.tokens.input + state.tokens.output)
+    state.children, state.control = {}, "none"
 
 
 def _reply(state: SessionState, event: events.Reply) -> None:

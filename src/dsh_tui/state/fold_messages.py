@@ -52,9 +52,9 @@ def _hear(state: SessionState, message: Message, sender: Sender, event: events.E
         case Sender.GATE:
             state.gate.hear_gate(message, event.time, first_sight=first_sight)
         case Sender.GUARD_NUDGE if first_sight:
-            state.gate.hear_guard(event.time)
+            state.gate.hear_guard(event.time, after_limit=state.recovery.at_limit)
         case Sender.RELAY | Sender.GUARD_RELAY:
-            state.recovery.hear_relay(delivered=is_delivery, by_guard=sender is Sender.GUARD_RELAY)
+            state.recovery.hear_relay(message, delivered=is_delivery)
         case Sender.WATCHDOG_NOTICE:
             state.children.setdefault(message.source.sender_session_id, ChildNotes()).hear_notice(message)
         case Sender.GUARD_NOTICE:

@@ -41,8 +41,15 @@ class Gate(Struct):
     explanation: str = ""
     # The open todos that its latest attempt to complete was refused for.
     refused_for: list[str] = []
+    # Since a person last wrote: our guard's nudges, those of them after the token limit, and whether they stopped it.
     guard_nudges: int = 0
+    guard_limit_nudges: int = 0
+    stopped_by_person: bool = False
     history: list[GateEntry] = []
+
+    @property
+    def present(self) -> bool:
+        return self.governed and not self.withdrawn
 
     def offer(self, tools: set[str]) -> None:
         offered = not tools.isdisjoint(DECLARATIONS)
@@ -52,7 +59,8 @@ class Gate(Struct):
     def hear_human(self) -> None:
         self.standing = self.declared = self.reason = None
         self.state, self.explanation = "idle", ""
-        self.unanswered = self.undeclared = self.guard_nudges = 0
+        self.refused_for, self.stopped_by_person = [], False
+        self.unanswered = self.undeclared = self.guard_nudges = self.guard_limit_nudges = 0
 
     def hear_gate(self, message: Message, time: int, *, first_sight: bool) -> None:
         self.governed, self.withdrawn = True, False
@@ -65,8 +73,9 @@ class Gate(Struct):
             if self.state == "waiting":
                 self.state, self.reason = "idle", None
 
-    def hear_guard(self, time: int) -> None:
+    def hear_guard(self, time: int, *, after_limit: bool) -> None:
         self.guard_nudges += 1
+        self.guard_limit_nudges += after_limit
         self._note(time, "guard-nudge")
 
     def hear_reply(self, said: str) -> None:
@@ -88,6 +97,7 @@ class Gate(Struct):
     def end_turn(self, end: EndReason) -> None:
         if end.kind == "aborted" and end.cause in _STOPS:
             self.state, self.reason = "stopped", _STOPS[end.cause]
+            self.stopped_by_person |= end.cause == "user"
         elif end.kind == "forked":
             self.state, self.reason = "idle", None
         elif self.declared == "complete":

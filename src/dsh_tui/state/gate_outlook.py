@@ -22,7 +22,6 @@ class GateSettings(Struct, frozen=True, rename="camel"):
     max_blocked_reminds: float = 0
     max_undeclared_turns: float = 0
     resume_on_boot: bool = True
-    boot_resume_grace_sec: float = 20
     boot_resume_max_sessions: float = 3
     boot_resume_max_age_minutes: float = 720
     boot_resume_min_idle_sec: float = 120
@@ -72,16 +71,12 @@ def gate_outlook(state: SessionState, settings: GateSettings) -> GateOutlook:
     return GateOutlook(action, interval, limit, no_countdown, held=state.turn_open, due_at=due_at)
 
 
-def within_boot_window(state: SessionState, settings: GateSettings, now: int) -> bool:
-    """Neither so fresh that another process may be at work on it, nor so old that waking it would surprise."""
-    idle_sec = (now - state.last_time) / 1000
-    return settings.boot_resume_min_idle_sec <= idle_sec <= settings.boot_resume_max_age_minutes * 60
-
-
-def would_revive(state: SessionState, settings: GateSettings) -> bool:
-    """Whether the gate's start-up scan wants this session, if its age fits. It takes only a few of those."""
-    if not (settings.enabled and settings.resume_on_boot):
+def would_revive(state: SessionState, settings: GateSettings, now: int) -> bool:
+    """Whether the gate's next start-up scan wants this session. It takes only a few, and none that is still busy."""
+    if not (settings.enabled and settings.resume_on_boot) or (state.gate.governed and state.gate.withdrawn):
         return False
     if state.is_subagent and not settings.boot_resume_include_subagents:
+        return False
+    if now - state.last_time > settings.boot_resume_max_age_minutes * 60_000:
         return False
     return state.turn_open or state.gate.state in ("nudging", "waiting")

@@ -8,6 +8,8 @@ from dsh_tui.log.shapes import Message
 GUARD_NUDGE = "dshmon-guard-nudge-"
 GUARD_CONTINUE = "dshmon-guard-continue-"
 GUARD_NOTICE = "dshmon-guard-notice-"
+# Ends the id of a continuation that a person asked for.
+BY_HAND = "-by-hand"
 
 
 class Sender(Enum):

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dsh_tui.log.shapes import Message
+from dsh_tui.state.messages import BY_HAND, GUARD_CONTINUE
 
 WatchdogState = Literal[
     "not-delivered",
@@ -19,6 +20,8 @@ WatchdogState = Literal[
     "continued-by-hand",
     "not-needed",
 ]
+Relayer = Literal["plugin", "guard", "person"]
+_FAILURES = ("max-tokens", "error")
 
 
 class Recovery(Struct):
@@ -27,14 +30,24 @@ class Recovery(Struct):
     mode: str | None = None
     label: str = ""
     relay: Literal["queued", "received"] | None = None
-    relayed_by_guard: bool = False
+    relayed_by: Relayer | None = None
     end_after_relay: str | None = None
     at_limit: bool = False
     went_on_after_limit: bool = False
+    inherited_tokens: int = 0
 
-    def hear_relay(self, *, delivered: bool, by_guard: bool) -> None:
-        self.relay = "received" if delivered else "queued"
-        self.relayed_by_guard, self.end_after_relay = by_guard, None
+    @property
+    def cut_short(self) -> bool:
+        """Its latest turn hit the limit, or failed after a continuation."""
+        return self.at_limit or self.end_after_relay in _FAILURES
+
+    def hear_relay(self, message: Message, *, delivered: bool) -> None:
+        request_id = message.source.rpc_id
+        self.relay, self.end_after_relay = "received" if delivered else "queued", None
+        if request_id.startswith(GUARD_CONTINUE):
+            self.relayed_by = "person" if request_id.endswith(BY_HAND) else "guard"
+        else:
+            self.relayed_by = "plugin"
 
     def start_turn(self) -> None:
         self.went_on_after_limit |= self.at_limit
@@ -64,7 +77,7 @@ def watchdog_state(child: Recovery, notes: ChildNotes) -> WatchdogState:
     if child.relay:
         if child.end_after_relay is None:
             return "relay-queued" if child.relay == "queued" else "continuing"
-        if child.end_after_relay in ("max-tokens", "error"):
+        if child.end_after_relay in _FAILURES:
             return "failed-again"
         return "recovered" if child.end_after_relay == "completed" else "stopped"
     if notes.undelivered:

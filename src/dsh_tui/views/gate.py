@@ -1,8 +1,8 @@
 """The gate pane. It only observes, and is reconstructed from the log."""
 
-from dsh_tui.i18n import N_, _
+from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.gate import Act, GateState
-from dsh_tui.state.gate_outlook import GateAction, NoCountdown, within_boot_window, would_revive
+from dsh_tui.state.gate_outlook import GateAction, NoCountdown, would_revive
 from dsh_tui.text import Span, Tone, one_line
 from dsh_tui.units import age, clock
 from dsh_tui.views.sheet import Scene, Sheet, dotted, heading
@@ -40,11 +40,12 @@ def gate_sheet(scene: Scene) -> Sheet:
     history: Sheet = [
         [(clock(entry.time) + "  ", "dim"), (_(_ACTS[entry.act]), "")] for entry in reversed(gate.history)
     ]
+    nudged = ngettext("{count} nudge by the guard", "{count} nudges by the guard", gate.guard_nudges)
+    nudges = nudged.format(count=gate.guard_nudges) if gate.guard_nudges else None
     if not gate.governed:
-        nudges = _("the guard has nudged it {count}×").format(count=gate.guard_nudges) if gate.guard_nudges else None
         return [dotted((_("no gate in this session"), "dim"), nudges), *history]
     name, tone = _STATES[gate.state]
-    sheet: Sheet = [dotted((_(name), tone), _timer(scene))]
+    sheet: Sheet = [dotted((_(name), tone), _timer(scene), nudges)]
     if gate.standing and gate.explanation:
         sheet.append([(_("It said: "), "dim"), (one_line(gate.explanation, 600), "")])
     if gate.refused_for:
@@ -78,10 +79,7 @@ def _background(scene: Scene) -> Sheet:
     notes = []
     if state.goal and state.goal.phase == "active":
         notes.append(_("A goal is active, so the gate may be standing back."))
-    too_old = state.last_time < scene.now - config.settings.boot_resume_min_idle_sec * 1000 and not within_boot_window(
-        state, config.settings, scene.now
-    )
-    if would_revive(state, config.settings) and not too_old:
+    if would_revive(state, config.settings, scene.now):
         notes.append(_("Eligible for revival at the host's next start."))
     else:
         notes.append(_("Not eligible for revival at the host's next start."))
@@ -89,4 +87,5 @@ def _background(scene: Scene) -> Sheet:
         notes.append(_("Settings from {path}.").format(path=short_path(config.source)))
     else:
         notes.append(_("Default settings are assumed."))
+    notes.append(_("Reconstructed from the log; times are estimates."))
     return [[(note, "dim")] for note in notes]

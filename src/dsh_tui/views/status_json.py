@@ -41,6 +41,7 @@ def status_json(report: Report) -> Json:
             "reason": gate.reason,
             "unanswered": gate.unanswered,
             "undeclared": gate.undeclared,
+            "guard_nudges": gate.guard_nudges,
         },
         "watchdog": [{"child": child.report.id, "state": child.state} for child in report.subagents()],
         "task": _task(report.task, report.live) if report.task else None,

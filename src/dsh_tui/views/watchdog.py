@@ -2,10 +2,11 @@
 
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.report import Subagent
-from dsh_tui.state.watchdog import WatchdogState
+from dsh_tui.state.watchdog import Relayer, WatchdogState
 from dsh_tui.text import Line, Span, Tone, one_line
+from dsh_tui.units import amount
 from dsh_tui.views.sheet import Link, Scene, Sheet, ToSession, dotted
-from dsh_tui.views.status import STATUSES, title_of, tokens_text
+from dsh_tui.views.status import STATUSES, title_of
 
 # The states that say something beyond the child's status, each with what can be done next.
 _STORIES: dict[WatchdogState, tuple[str, Tone, str]] = {
@@ -19,6 +20,8 @@ _STORIES: dict[WatchdogState, tuple[str, Tone, str]] = {
     "continued-by-hand": (N_("hit the limit, continued by someone else"), "", ""),
 }
 _MODES = {"continuable": N_("continuable"), "one-shot": N_("one-shot")}
+_RELAYERS: dict[Relayer | None, str] = {"guard": N_("by the guard"), "person": N_("from dsh-tui")}
+_STUCK = ("not-delivered", "failed-again", "not-continued")
 
 
 def watchdog_sheet(scene: Scene) -> Sheet:
@@ -37,13 +40,18 @@ def _summary(subagents: list[Subagent]) -> Line:
     def counted(count: int, text: str, tone: Tone) -> Span | None:
         return (text.format(count=count), tone) if count else None
 
-    troubled = ("not-delivered", "failed-again", "not-continued")
     return dotted(
         counted(len(subagents), ngettext("{count} subagent", "{count} subagents", len(subagents)), ""),
-        counted(sum(child.state in troubled for child in subagents), _("{count} stuck at the limit"), "bad"),
+        counted(sum(map(_is_stuck, subagents)), _("{count} stuck"), "bad"),
         counted(sum(child.report.status == "working" for child in subagents), _("{count} running"), "accent"),
         counted(sum(child.state == "recovered" for child in subagents), _("{count} recovered"), "good"),
     )
+
+
+def _is_stuck(child: Subagent) -> bool:
+    """The state alone does not tell: it stays while, or after, someone else takes the child further."""
+    state = child.report.state
+    return child.state in _STUCK and state.recovery.cut_short and not state.turn_open
 
 
 def _row(child: Subagent) -> Line:
@@ -51,12 +59,14 @@ def _row(child: Subagent) -> Line:
     glyph, tone, _word = STATUSES[report.status]
     story, story_tone, _advice = _STORIES.get(child.state, ("", "", ""))
     recovery = report.state.recovery
+    tokens = report.state.tokens.input + report.state.tokens.output - recovery.inherited_tokens
     details = dotted(
         (_(story), story_tone) if story else None,
-        _("by the guard") if recovery.relayed_by_guard else None,
+        _(_RELAYERS[recovery.relayed_by]) if recovery.relayed_by in _RELAYERS else None,
+        _("its parent was told") if child.notes.failure_reported else None,
         one_line(report.reason) if not story or report.state.turn_open else None,
         (_(_MODES.get(recovery.mode or "", N_("mode unknown"))), "dim"),
-        (tokens_text(report), "dim"),
+        (_("{count} tokens").format(count=amount(tokens)), "dim"),
     )
     return [
         ("  " * child.depth + glyph + " ", tone),
@@ -69,5 +79,9 @@ def _row(child: Subagent) -> Line:
 def _advice(child: Subagent) -> str:
     if child.state in ("one-shot", "unverifiable") and child.report.state.recovery.at_limit:
         return _("it cannot be continued; ask its parent to start another")
+    if child.state == "continuing" and child.report.status == "crashed":
+        return _("its host is gone; ask its parent to take it up again")
+    if child.state in _STUCK and not _is_stuck(child):
+        return ""
     advice = _STORIES.get(child.state, ("", "", ""))[2]
     return _(advice) if advice else ""
