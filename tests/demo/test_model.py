@@ -5,6 +5,7 @@ import pytest
 from dsh_tui.demo.replies import Reply, bash, call
 from tests.support import wait_for
 from tests.support.hosts import logged_events, wait_for_events
+from tests.support.old_host import launcher_for
 
 
 def run_turn(host, *steps, **options):
@@ -66,3 +67,12 @@ def test_compaction_takes_no_step(stock_host):
     stock_host.prompt(session, "Again")
     wait_for_events(stock_host, session, "turn/end", 2)
     assert replies(stock_host, session)[-1][0]["text"] == "second"
+
+
+@pytest.mark.old_host
+def test_the_old_host_runs_a_script(start_host):
+    host = start_host(launcher=launcher_for("0.1"))
+    session, reason = run_turn(host, bash("echo hi"), Reply("Too long", reasoning="It printed.", max_tokens=True))
+    assert reason == {"kind": "max-tokens"}
+    assert replies(host, session)[0][0]["name"] == "bash"
+    assert [block["text"] for block in replies(host, session)[1]] == ["It printed.", "Too long"]

@@ -1,7 +1,7 @@
 """Driving the stand-in supervisor on a real host.
 
 The supervisor prompts the model after each control and each verdict, and a report ends the turn. So a script is simply
-the tool calls in order: `submit_plan()`, `start("a")`, `report("a")`, `delegate("b", "c")`, ..., `request_completion()`.
+the tool calls in order: `submit_plan()`, `start("a")`, `report("a")`, `delegate("b", "c")` and so on.
 Workers and reviewers need no script: they finish and pass.
 """
 
@@ -73,13 +73,12 @@ def script_worker(host, session_id, node, *steps):
 
 
 def settled_task(host, session_id, phase):
-    """Wait until the task is in the phase, the agent is idle and the log says so too. Returns the task."""
+    """Wait until the task is in the phase and the agent is idle. Returns the task, which is in the log by then."""
 
     def settled():
         panel = host.panel(session_id)
         task = panel["task"]
-        at_rest = task and task["phase"] == phase and panel["primaryTurnEnded"]
-        return at_rest and task in logged_records(host, session_id, "state") and task
+        return task and task["phase"] == phase and panel["primaryTurnEnded"] and task
 
     return wait_for(settled)
 

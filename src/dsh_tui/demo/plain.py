@@ -40,7 +40,7 @@ def migration(pace: float) -> Step:
     for done, (todo, tools) in enumerate(work.items()):
         steps += [replace(_todos(list(work), done), text=f"Next: **{todo}**.", delay=0.1 * pace), *tools]
     steps.append(_todos(list(work), len(work)))
-    return lambda request: next_step(request, "migrate", steps) or declare(request, COMPLETE, CLOSING)
+    return lambda request: next_step(request, "migrate", steps, may_skip=True) or declare(request, COMPLETE, CLOSING)
 
 
 def _todos(names: list[str], done: int) -> Reply:

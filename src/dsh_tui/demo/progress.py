@@ -21,9 +21,9 @@ class Wait:
     text: str
 
 
-def next_step(request: Request, job: str, steps: Sequence[Reply | Wait]) -> Reply | None:
+def next_step(request: Request, job: str, steps: Sequence[Reply | Wait], *, may_skip: bool = False) -> Reply | None:
     """The job's first step that is not done, or None. Each `Reply` must call a tool: the call's id marks the step."""
-    done = _done_steps(request)
+    done = _done_steps(request, may_skip)
     for number, step in enumerate(steps):
         mark = f"{job}-{number}"
         if isinstance(step, Wait):
@@ -42,7 +42,7 @@ def declare(request: Request, declaration: str, text: str) -> Reply:
     return Reply(calls=(Call(declaration),))
 
 
-def _done_steps(request: Request) -> set[str]:
+def _done_steps(request: Request, may_skip: bool) -> set[str]:
     """A step that was cut short is done only if a later message says to skip it."""
     done: set[str] = set()
     cut: set[str] = set()
@@ -50,6 +50,6 @@ def _done_steps(request: Request) -> set[str]:
         if block["type"] == "tool_result":
             was_cut = block.get("is_error") and re.search("abort|cancel", str(block["content"]), re.IGNORECASE)
             (cut if was_cut else done).add(block["tool_use_id"].rpartition("_")[0])
-        elif _SKIP.search(block.get("text", "")):
+        elif may_skip and _SKIP.search(block.get("text", "")):
             done |= cut
     return done

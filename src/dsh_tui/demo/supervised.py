@@ -1,4 +1,4 @@
-"""The model of the demo's supervised session, its workers and its reviewers. Each step follows from the task's state."""
+"""The model of the demo's supervised session, workers and reviewers. Each step follows from the task's state."""
 
 from dataclasses import replace
 from typing import Any

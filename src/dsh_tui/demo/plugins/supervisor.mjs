@@ -8,7 +8,7 @@ import { interruptReview, runQueuedReview } from './supervisor/review.mjs'
 import { supervisorOf } from './supervisor/runtime.mjs'
 import { addTaskTools } from './supervisor/tools.mjs'
 
-export const inject = ['agents', 'commands', 'connection', 'sessionQuery', 'tools']
+export const inject = ['agents', 'commands', 'connection', 'sessionQuery', 'sessions', 'tools']
 
 export function apply(ctx, config) {
   const supervise = (agent) => supervisorOf(ctx, agent, { reviewDeadlineMs: 600_000, ...config })

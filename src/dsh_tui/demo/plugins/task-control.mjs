@@ -86,8 +86,9 @@ function resume(agent, words) {
     return success(`task resumed — ${outcome}`)
   }
   if (!tools) return goOn('请接着做。', `continuing from the ${forced ? 'latest trace' : 'pause point'}`)
-  if (words.includes('skip')) return goOn(`请跳过 ${tools}。`, tool ? `skipped tool ${tool.name}` : 'skipped deferred tools')
-  return goOn(`请重新执行 ${tools}。`, `re-executing ${tool ? `interrupted tool ${tool.name}` : 'deferred tools'}`)
+  const which = tool ? `tool ${tool.name}` : 'deferred tools'
+  if (words.includes('skip')) return goOn(`请跳过 ${tools}。`, `skipped ${which}`)
+  return goOn(`请重新执行 ${tools}。`, `re-executing ${tool ? 'interrupted ' : ''}${which}`)
 }
 
 function cancel(agent) {

@@ -10,6 +10,7 @@ import {
   recoveryAction,
   requeueReview,
   runQueuedReview,
+  TIMED_OUT,
 } from './review.mjs'
 import { demand, UNPLANNED } from './runtime.mjs'
 import { openConsultation } from './sessions.mjs'
@@ -111,7 +112,7 @@ function edit(supervisor, objective) {
   demand(!isFinished(task), task ? 'cannot edit a finished task' : 'no task exists')
   const versions = { requirementsVersion: task.requirementsVersion + 1, planVersion: task.planVersion + 1 }
   halt(supervisor, { ...UNPLANNED, ...versions, objective, pauseReason: null, reviewFault: null })
-  supervisor.agent.whenIdle().then(() => supervisor.goOn())
+  supervisor.agent.whenIdle().then(() => supervisor.task.revision === task.revision + 1 && supervisor.goOn())
   return 'Task edited'
 }
 
@@ -123,7 +124,7 @@ function resume(supervisor, task) {
   supervisor.demandIdle()
   const job = supervisor.ledger.jobs.get(task.pendingReview?.jobId)
   if (job && isExpired(job)) {
-    pauseOnFault(supervisor, job.id, { code: 'timeout', message: 'Expired', retryable: false })
+    pauseOnFault(supervisor, job.id, TIMED_OUT)
     return '原审查已过期'
   }
   if (job) {

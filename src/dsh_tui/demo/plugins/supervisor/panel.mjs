@@ -20,7 +20,10 @@ export async function servePanel(ctx, supervise, request) {
   if (!ledger) return refuse(404, 'session not found')
   if (request.method === 'GET') {
     if (query.get('view') === 'history') return Response.json({ entries: history(ledger) })
-    return Response.json(agent ? liveState(supervise(agent)) : storedState(ledger))
+    const response = Response.json(agent ? liveState(supervise(agent)) : storedState(ledger))
+    // Whoever has seen a state here can then find it in the log.
+    if (agent) await ctx.sessions.flush(agent.session)
+    return response
   }
   if (!agent) return refuse(409, 'session is not live')
   const body = await request.json().catch(() => null)
@@ -67,8 +70,8 @@ async function createFromDraft(supervisor, { draftId, draftVersion }) {
   demand(draft?.status === 'draft' && draft.id === draftId && draft.version === draftVersion, 'the draft has changed')
   demand(!draft.questions.length, 'the draft has open questions')
   const outcome = await command(supervisor, `new ${draft.title}\n\n${draft.requirements}`)
-  const created = { version: draft.version + 1, status: 'created', taskId: supervisor.task.id, creationId: randomUUID() }
-  saveDraft(supervisor, { ...draft, ...created })
+  const created = { status: 'created', taskId: supervisor.task.id, creationId: randomUUID() }
+  saveDraft(supervisor, { ...draft, ...created, version: draft.version + 1 })
   return outcome
 }
 

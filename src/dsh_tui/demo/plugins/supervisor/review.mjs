@@ -6,8 +6,10 @@ import { now, writeRecord } from './ledger.mjs'
 import { runChild } from './sessions.mjs'
 
 const RUNTIME_ID = randomUUID()
+const NO_OBJECTION = { verdict: 'pass', finding: 'No objection.', imageSeqs: [], decisionSeq: 0 }
 const NODE_STATUS = { pass: 'passed', revise: 'needs-revision', 'needs-user': 'awaiting-user' }
 
+export const TIMED_OUT = { code: 'timeout', message: 'The deadline has passed', retryable: true }
 export const isExpired = (job) => job.deadlineAt <= now()
 
 function saveJob(supervisor, id, changes) {
@@ -86,7 +88,7 @@ export async function runQueuedReview(supervisor) {
   const { decision, error } = await askReviewer(supervisor, job, signal).catch((error) => ({ error }))
   if (supervisor.review !== review) return
   supervisor.review = null
-  if (timeout.aborted) return pauseOnFault(supervisor, job.id, { code: 'timeout', message: 'Timed out', retryable: true })
+  if (timeout.aborted) return pauseOnFault(supervisor, job.id, TIMED_OUT)
   if (error) {
     const { message, code: providerCode, status: providerStatus } = error
     const retryable = providerCode !== 'AUTH'
@@ -100,7 +102,7 @@ export async function runQueuedReview(supervisor) {
 }
 
 async function askReviewer(supervisor, job, signal) {
-  const decision = { verdict: 'pass', finding: 'No objection.', evidenceSeqs: [job.cutoff], imageSeqs: [], decisionSeq: 0 }
+  const decision = { ...NO_OBJECTION, evidenceSeqs: [job.cutoff] }
   const equip = (own) => {
     own.tools.restrict({ allow: [] })
     addTool(own, 'read_task_evidence', "Read the agent's report.", () => job.evidence)
@@ -131,7 +133,8 @@ function applyVerdict(supervisor, job, { decisionSeq, ...decision }) {
   } else if (verdict === 'pass' && kind === 'plan') {
     const { criteria, stages } = job.input
     const nodeRuns = stages.map(({ id }) => ({ id, attempt: 1, status: 'pending', evidenceAfterSeq: seq }))
-    Object.assign(changes, { phase: 'awaiting-approval', planVersion: task.planVersion + 1, criteria, stages, nodeRuns })
+    const planVersion = task.planVersion + 1
+    Object.assign(changes, { phase: 'awaiting-approval', planVersion, criteria, stages, nodeRuns })
   } else if (verdict === 'pass') {
     Object.assign(changes, { phase: 'complete', completedAt: now() })
   }
