@@ -53,7 +53,37 @@ def build_parser() -> ArgumentParser:
     log.add_argument("--follow", "-f", action="store_true", help=_("go on printing as it changes"))
     log.add_argument("--json", action="store_true", help=_("print JSON"))
 
+    demo = command("demo", _("try it on a real host with a scripted model; no API key needed"), "", session=False)
+    demo.add_argument("--pace", type=float, default=1.0, help=_("1 is normal; 0 runs without waiting"))
+
+    summary = _("nudge stopped sessions and continue subagents, on a host without the gate or the watchdog")
+    _guard_options(command("guard", summary, "latest", "--all --dry-run", session=False))
+
     return parser
+
+
+def _guard_options(guard: ArgumentParser) -> None:
+    guard.add_argument("sessions", metavar="SESSION", nargs="*", help=_("each with all its subagents"))
+    guard.add_argument("--all", action="store_true", help=_("every session, new ones too"))
+    guard.add_argument("--dry-run", action="store_true", help=_("print what would be done, and send nothing"))
+    guard.add_argument("--open-todos", action="store_true", help=_("also nudge a turn that completed with todos open"))
+    for option, unit, text in (
+        ("--delay", "SECONDS", _("before the first nudge; it doubles with each (default: 30)")),
+        ("--max-nudges", "N", _("since a person last wrote (default: 5)")),
+        ("--max-limit-nudges", "N", _("of those, after the token limit (default: 2)")),
+        ("--settle", "SECONDS", _("before acting on a subagent (default: 3)")),
+        ("--recheck", "SECONDS", _("before a message that never reached the log counts as lost (default: 15)")),
+        ("--min-idle", "SECONDS", _("an old session must have been quiet this long (default: 120)")),
+        ("--max-age", "SECONDS", _("nothing older is woken (default: 43200, or 12 hours)")),
+        ("--max-revivals", "N", _("old sessions woken per start or crash (default: 3)")),
+    ):
+        guard.add_argument(option, metavar=unit, type=_count if unit == "N" else _delay, default=SUPPRESS, help=text)
+
+
+def _delay(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or float(text) > 1e9:
+        raise ArgumentTypeError(_("expected a number of seconds, 0 or more"))
+    return float(text)
 
 
 def _examples(*examples: str) -> str:

@@ -1,0 +1,1 @@
+"""The gate's and the watchdog's job, done from outside a host that lacks them."""

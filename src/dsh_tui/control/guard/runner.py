@@ -1,0 +1,152 @@
+"""The loop around `decide`: look at what changed or fell due, ask the hosts only then, and send."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal
+
+from dsh_tui.control.guard.acts import Act, Remark
+from dsh_tui.control.guard.decide import Sight, decide, is_lockless, last_activity
+from dsh_tui.control.guard.hosts import Hosts
+from dsh_tui.control.guard.revivals import Revivals
+from dsh_tui.control.guard.rules import Rules, ms
+from dsh_tui.control.guard.scope import Scope
+from dsh_tui.control.relay import continue_child, hold_parent
+from dsh_tui.control.send_once import Overtaken, send_once
+from dsh_tui.errors import Problem
+from dsh_tui.host.errors import HostDown, NoLogin, OutcomeUnknown, Unauthorised
+from dsh_tui.i18n import _
+from dsh_tui.log.home import Session
+from dsh_tui.monitor.follower import Follower
+from dsh_tui.monitor.observer import Observer
+from dsh_tui.state.report import Report
+from dsh_tui.units import now_ms
+
+if TYPE_CHECKING:
+    from dsh_tui.host.client import HostClient
+
+Outcome = Literal["nudge", "continue", "notice", "left", "failed"]
+Tell = Callable[[Outcome, Report, str], object]
+
+# A host's death changes no file, so a session that it would matter to is looked at this often.
+_POLL_SECONDS = 5
+_LONGEST_RETRY_MS = 10 * 60_000
+
+
+class Guard:
+    def __init__(self, scope: Scope, rules: Rules, tell: Tell, *, dry_run: bool = False) -> None:
+        self._scope, self._rules, self._tell, self._dry_run = scope, rules, tell, dry_run
+        self._observer = Observer(scope.home)
+        self._revivals = Revivals(scope, rules.max_revivals, dry_run=dry_run)
+        self._started = now_ms()
+        self._tick = max(min(1, rules.delay, rules.settle), 0.05)
+        self._poll_ms = ms(self._tick * _POLL_SECONDS)
+        self._wake_at: dict[Session, int] = {}
+        self._held_at: dict[str, int] = {}
+        # By request id: the acts that are over with, and when those that failed may be tried again.
+        self._dropped: set[str] = set()
+        self._retry_at: dict[str, int] = {}
+        self._told: set[tuple[str, int, str]] = set()
+
+    async def run(self) -> None:
+        while True:
+            await self.look()
+            await asyncio.sleep(self._tick)
+
+    async def look(self) -> None:
+        now = now_ms()
+        roots = self._scope.changed_roots(now) | {root for root, time in self._wake_at.items() if time <= now}
+        if not roots:
+            return
+        # The most recent have the first claim to a revival.
+        reports = sorted(self._observer.reports(roots), key=lambda pair: -last_activity(pair[1]))
+        async with Hosts() as hosts:
+            for root, report in reports:
+                self._wake_at.pop(root, None)
+                if times := await self._tend(root, report, hosts):
+                    self._wake_at[root] = min(*times, now_ms() + self._poll_ms)
+
+    async def _tend(self, root: Session, report: Report, hosts: Hosts) -> list[int]:
+        """Do what is due. Return the times at which more may be."""
+        held = bool(report.live)
+        # The lock tells that someone holds it. Whether that is a host of ours matters only once there is work.
+        if is_lockless(report) or report.live is None or any(map(self._is_due, self._decide(report, held))):
+            held = bool(await hosts.holder(report)) or (self._dry_run and held and not is_lockless(report))
+            self._held_at |= {report.id: now_ms()} if held else {}
+        times = [now_ms() + self._poll_ms] if report.live or held else []
+        times = times if report.state.turn_open or report.status == "waiting" else []
+        for item in self._decide(report, held):
+            if isinstance(item, Remark):
+                self._tell_once("left", item.target, item.reason)
+                times += [now_ms() + self._poll_ms] if report.live and not held else []
+            elif self._is_due(item) and await self._attempt(item, root, report, hosts, held):
+                return [now_ms() + self._poll_ms]  # the others were decided before this one
+            elif item.request_id not in self._dropped:
+                times.append(max(item.due, self._retry_at.get(item.request_id, 0)))
+        return times
+
+    def _decide(self, report: Report, held: bool) -> list[Act | Remark]:
+        return decide(report, self._rules, Sight(now_ms(), self._started, held, self._held_at.get(report.id, 0)))
+
+    def _is_due(self, item: Act | Remark) -> bool:
+        if isinstance(item, Remark) or item.request_id in self._dropped:
+            return False
+        return max(item.due, self._retry_at.get(item.request_id, 0)) <= now_ms()
+
+    async def _attempt(self, act: Act, root: Session, report: Report, hosts: Hosts, held: bool) -> bool:
+        try:
+            client = None if self._dry_run else await hosts.client_for(report)
+            if act.revival and not self._revivals.claim(report.id, act.since, now_ms()):
+                self._dropped.add(act.request_id)
+                self._tell_once("left", act.target, _("enough old sessions have been woken"))
+                return False
+            if client:
+                await self._send(act, root, client, held)
+            else:
+                self._dropped.add(act.request_id)
+        except Overtaken:
+            self._retry_at[act.request_id] = now_ms() + ms(self._tick * 2)
+            return False
+        except Problem as problem:
+            # A host may be back at any moment. A refusal is likely to last, so the wait grows.
+            passing = isinstance(problem, HostDown | NoLogin | OutcomeUnknown | Unauthorised)
+            wait = self._poll_ms + (0 if passing else min(now_ms() - max(act.due, self._started), _LONGEST_RETRY_MS))
+            self._retry_at[act.request_id] = now_ms() + wait
+            self._tell_once("failed", act.target, str(problem))
+            return False
+        self._retry_at[act.request_id] = now_ms() + self._poll_ms
+        self._tell(act.kind, act.target, act.reason)
+        return True
+
+    async def _send(self, act: Act, root: Session, client: HostClient, held: bool) -> None:
+        target, recheck = act.target, self._rules.recheck
+        if not (session := self._scope.session(target.id)):
+            raise Overtaken
+
+        def still_wanted() -> bool:
+            # Where the parent had to be loaded first, it is we who hold it now.
+            now_held = held or (act.kind == "continue" or target.parent is not None)
+            fresh = self._decide(self._observer.report(root), now_held)
+            return any(isinstance(item, Act) and item.request_id == act.request_id for item in fresh)
+
+        load_parent = not held and target.parent == root.name
+        if act.kind == "continue":
+            await continue_child(client, session, load_parent=load_parent, guard_agrees=still_wanted, recheck=recheck)
+            return
+        if target.parent:
+            await hold_parent(client, target.parent, load=load_parent)
+
+        async def send() -> None:
+            delivery: Literal["queue", "steer"] = "steer" if held and target.state.turn_open else "queue"
+            if target.parent:
+                await client.load_and_prompt_subagent(target.parent, target.id, act.text, delivery, act.request_id)
+            else:
+                await client.load_and_prompt(target.id, act.text, delivery, act.request_id)
+
+        await send_once(client, Follower(session), act.request_id, send, still_wanted=still_wanted, recheck=recheck)
+
+    def _tell_once(self, outcome: Outcome, target: Report, text: str) -> None:
+        if (key := (target.id, target.state.turns, text)) not in self._told:
+            self._told.add(key)
+            self._tell(outcome, target, text)
