@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from urllib.parse import quote
 
 import platformdirs
 
@@ -19,6 +20,11 @@ def state_dir() -> Path:
 
 def cache_dir() -> Path:
     return Path(os.environ.get("DSHMON_CACHE_DIR") or platformdirs.user_cache_dir(NAME))
+
+
+def note_path(folder: str, name: str, suffix: str = ".json") -> Path:
+    """A file of ours about a session. The name comes from a log, so it is quoted."""
+    return state_dir() / folder / (quote(name, safe="")[-200:] + suffix)
 
 
 def make_private(folder: Path) -> Path:

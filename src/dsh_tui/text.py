@@ -21,11 +21,12 @@ ASCII = str.maketrans(
 )
 
 
-def printable(text: str) -> str:
+def printable(text: str, *, keep_tabs: bool = False) -> str:
     """Outside text made harmless: colour codes are dropped, and any other control shows as �."""
     if text.isprintable():
         return text
-    return UNSAFE.sub("\N{REPLACEMENT CHARACTER}", _RETURNS.sub("\n", _COLOUR.sub("", text))).expandtabs(4)
+    text = UNSAFE.sub("\N{REPLACEMENT CHARACTER}", _RETURNS.sub("\n", _COLOUR.sub("", text)))
+    return text if keep_tabs else text.expandtabs(4)
 
 
 def verbatim(text: str) -> str:

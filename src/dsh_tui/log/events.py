@@ -122,8 +122,9 @@ class ToolResult(Event, tag="tool/result"):
 
         def __post_init__(self) -> None:
             if self.content is not None:
-                self.message = ResultMessage(self.content, tool_call_id=self.call_id, is_error=self.is_error)
-            elif not self.message.tool_call_id:
+                self.message = ResultMessage(self.content, is_error=self.is_error)
+            self.message.tool_call_id = self.message.tool_call_id or self.call_id
+            if not self.message.tool_call_id:
                 raise ValueError("It names no call")
 
     data: Data

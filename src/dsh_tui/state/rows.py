@@ -1,9 +1,10 @@
 """The timeline: what kind each row is and where its events lie, but not their content."""
 
 from array import array
+from bisect import bisect_left
 from collections.abc import Collection
 from enum import IntEnum
-from itertools import compress
+from itertools import compress, pairwise
 
 from dsh_tui.log import events
 from dsh_tui.state.fold import News
@@ -79,6 +80,21 @@ class Rows:
         """The rows of those kinds and, with `failures`, those of any kind that failed."""
         table = bytes(code & ~_FAILED in kinds or (failures and code >= _FAILED) for code in range(256))
         return array("I", compress(range(start, end), self.codes[start:end].translate(table)))
+
+    def at_time(self, second: float, end: int) -> int:
+        """The first row from that time on, or `end`."""
+        return bisect_left(self.seconds, second, hi=end)
+
+    def at_position(self, position: int, end: int) -> int:
+        return min(bisect_left(self.positions, position, hi=end), end - 1)
+
+    def activity(self, end: int, stretches: int) -> list[int]:
+        """How many of the first `end` rows fall in each equal stretch of their time."""
+        if not end:
+            return []
+        first, span = self.seconds[0], self.seconds[end - 1] - self.seconds[0] + 1
+        edges = [self.at_time(first + span * index / stretches, end) for index in range(stretches + 1)]
+        return [max(after - before, 0) for before, after in pairwise(edges)]
 
     def add(self, event: events.Event, news: News) -> None:
         match event:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import quote
 
 import msgspec
 
-from dsh_tui.folders import make_private, state_dir, write_private
+from dsh_tui.folders import make_private, note_path, state_dir, write_private
 from dsh_tui.state.pause import OwnPause
 
 
@@ -21,7 +20,7 @@ def pauses_dir() -> Path:
 
 
 def _path(session_id: str, suffix: str = ".json") -> Path:
-    return pauses_dir() / (quote(session_id, safe="")[:200] + suffix)
+    return note_path("pauses", session_id, suffix)
 
 
 def read_own_pause(session_id: str) -> OwnPause | None:

@@ -1,8 +1,11 @@
 """Fitting styled lines to a number of cells."""
 
+from itertools import pairwise
+
+from rich._wrap import divide_line
 from rich.cells import cell_len, set_cell_size
 
-from dsh_tui.text import Line
+from dsh_tui.text import Line, plain
 
 
 def width_of(line: Line) -> int:
@@ -26,3 +29,21 @@ def fit(line: Line, width: int) -> Line:
 def spread(left: Line, right: Line, width: int) -> Line:
     """`left`, and `right` against the far edge."""
     return [*fit(left, width - width_of(right)), *right]
+
+
+def wrap(line: Line, width: int) -> list[Line]:
+    """Break between words, and go on under the line's own indent."""
+    if width_of(line) <= width:
+        return [line]
+    text = plain(line)
+    indent = min(len(text) - len(text.lstrip(" ")) + 2, width // 2)
+    breaks = [0, *(at for at in divide_line(text, max(width - indent, 2)) if text[:at].strip()), len(text)]
+    return [[(" " * indent if start else "", ""), *_between(line, start, end)] for start, end in pairwise(breaks)]
+
+
+def _between(line: Line, start: int, end: int) -> Line:
+    part, offset = [], 0
+    for text, tone in line:
+        part.append((text[max(start - offset, 0) : max(end - offset, 0)], tone))
+        offset += len(text)
+    return [span for span in part if span[0]]

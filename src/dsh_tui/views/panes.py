@@ -7,6 +7,7 @@ from dsh_tui.i18n import N_
 from dsh_tui.views.gate import gate_sheet
 from dsh_tui.views.pause import pause_sheet
 from dsh_tui.views.sheet import Scene, Sheet
+from dsh_tui.views.usage import usage_sheet
 from dsh_tui.views.watchdog import watchdog_sheet
 
 
@@ -20,4 +21,5 @@ PANES = [
     Pane("pause", N_("Pause"), pause_sheet),
     Pane("gate", N_("Gate"), gate_sheet),
     Pane("watchdog", N_("Watchdog"), watchdog_sheet),
+    Pane("usage", N_("Usage"), usage_sheet),
 ]

@@ -73,7 +73,7 @@ def summarise(row: Row) -> Summary:
     name, tone = KINDS[row.kind]
     label, event = (_(name), tone), row.event
     if row.change:
-        return Summary(event.time if event else 0, label, _change(row.change), took=row.change.duration)
+        return Summary(event.time if event else 0, label, change_line(row.change), took=row.change.duration)
     if event is None:
         return Summary(0, label, [(_("no longer in the log"), "dim")])
     if isinstance(event, events.ToolCall):
@@ -150,7 +150,7 @@ def _outcome(partner: events.Event) -> Span | None:
     return None
 
 
-def _change(change: Change) -> Line:
+def change_line(change: Change) -> Line:
     value: Span = ("✗ " + one_line(change.value), "bad") if change.kind == "fault" else word(change.value)
     text = one_line(change.text)
     if change.kind == "task":

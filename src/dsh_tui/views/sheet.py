@@ -1,5 +1,6 @@
 """What views are given, and what they return: lines, some of which lead somewhere."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from dsh_tui.host.link_state import LinkState
@@ -12,6 +13,8 @@ class Scene(NamedTuple):
     now: int
     # None where no host is asked: in a shell command, and in the past.
     link: LinkState | None = None
+    # How many rows each equal stretch of the session's life added.
+    activity: Sequence[int] = ()
 
 
 class ToSession(NamedTuple):
@@ -26,7 +29,11 @@ class ToTask(NamedTuple):
     id: str
 
 
-Target = ToSession | ToEvent | ToTask
+class Choice(NamedTuple):
+    value: str
+
+
+Target = ToSession | ToEvent | ToTask | Choice
 
 
 class Link(NamedTuple):

@@ -30,10 +30,14 @@ def watchdog_sheet(scene: Scene) -> Sheet:
         return [[(_("no subagents"), "dim")]]
     sheet: Sheet = [_summary(subagents)]
     for child in subagents:
-        sheet.append(Link(_row(child), ToSession(child.report.id)))
+        sheet.append(subagent_link(child))
         if advice := _advice(child):
             sheet.append([("  " * child.depth + f"  → {advice}", "dim")])
     return sheet
+
+
+def subagent_link(child: Subagent) -> Link:
+    return Link(_row(child), ToSession(child.report.id))
 
 
 def _summary(subagents: list[Subagent]) -> Line:

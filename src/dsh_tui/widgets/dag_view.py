@@ -73,12 +73,14 @@ class DagView(ScrollView, can_focus=True):
     _plan: tuple[Node, ...] = ()
     _marks: Marks = {}
     _view: View | None = None
+    _suited_view: View | None = None
     _all_edges = False
     _following = True
     _requested: _Request | None = None
 
-    def show(self, nodes: Sequence[Node], marks: Marks) -> None:
-        self._plan = tuple(nodes)
+    def show(self, nodes: Sequence[Node], marks: Marks, view: View | None = None) -> None:
+        """`view` suits this plan, and is used until the user picks one."""
+        self._plan, self._suited_view = tuple(nodes), view
         self._request_layout()
         if marks != self._marks:
             self._marks = dict(marks)
@@ -168,7 +170,7 @@ class DagView(ScrollView, can_focus=True):
         return Size(width - 1, height)
 
     def _request_layout(self) -> None:
-        request = _Request(self._plan, self._view, self._all_edges, self._room)
+        request = _Request(self._plan, self._view or self._suited_view, self._all_edges, self._room)
         if request != self._requested and request.room.width > 0 and (self._plan or self._requested):
             self._requested = request
             self.run_worker(partial(self._lay_out, request), group="layout", exclusive=True, thread=True)

@@ -6,10 +6,11 @@ from functools import cache
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
+from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
 
-from dsh_tui.text import Line, Tone, printable
+from dsh_tui.text import Line, Tone, one_line, printable
 
 _COLOURS: dict[Tone, str] = {
     "good": "text-success",
@@ -41,3 +42,11 @@ def to_text(widget: Widget, lines: Iterable[Line]) -> Text:
     return Text("\n").join(
         Text.assemble(*((printable(text), tone_style(widget, tone)) for text, tone in line)) for line in lines
     )
+
+
+def set_title(widget: Widget, title: str, subtitle: str = "") -> None:
+    """A frame's titles, never read as markup. Setting one repaints the widget, so that is done only on a change."""
+    for side, text in (("border_title", title), ("border_subtitle", subtitle)):
+        content = Content(one_line(text))
+        if (getattr(widget, side) or "") != content.markup:
+            setattr(widget, side, content)

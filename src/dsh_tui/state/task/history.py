@@ -24,14 +24,13 @@ class Attempt(Struct):
     node: str
     plan_version: int
     number: int
-    session_id: str | None
+    worker: str | None
     started: int
     first_position: int
     status: str
     # Stretches of work, as start and end; the last has no end while it goes on. Reviews and waits lie between.
     work: list[tuple[int, int | None]] = []
     ended: int | None = None
-    last_position: int | None = None
 
 
 class Rework(Struct):
@@ -92,10 +91,10 @@ class TaskHistory(Struct):
             return changes
         if not mine:
             version = self.task.plan_version
-            mine = [Attempt(run.id, version, run.attempt, run.session_id, event.time, event.position, run.status)]
+            mine = [Attempt(run.id, version, run.attempt, run.worker, event.time, event.position, run.status)]
             self.attempts += mine
         attempt = mine[-1]
-        attempt.status, attempt.session_id = run.status, run.session_id or attempt.session_id
+        attempt.status, attempt.worker = run.status, run.worker or attempt.worker
         _stop_work(attempt, event.time)
         if run.status == "running":
             attempt.work.append((event.time, None))
@@ -110,7 +109,7 @@ class TaskHistory(Struct):
     def _close(attempts: list[Attempt], event: Event) -> None:
         for attempt in attempts:
             if attempt.ended is None:
-                attempt.ended, attempt.last_position = event.time, event.position
+                attempt.ended = event.time
                 _stop_work(attempt, event.time)
 
     def stop_work(self, time: int) -> None:

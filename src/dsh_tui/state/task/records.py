@@ -35,6 +35,11 @@ class NodeRun(Shape):
     status: str = "pending"
     session_id: str | None = None
 
+    @property
+    def worker(self) -> str | None:
+        """By the prefix: in a fork, the main agent's runs name another session too."""
+        return self.session_id if (self.session_id or "").startswith("task-node-") else None
+
 
 class Verdict(Shape):
     stage_id: str = ""

@@ -6,7 +6,6 @@ from dsh_tui.state.task.fold import Supervisor
 from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import Criterion, Job, NodeRun, Plan, Repair, Stage, Task, epoch_ms
 
-_WORKER_PREFIX = "task-node-"
 _UNBLOCKING = ("passed", "user-released")
 
 
@@ -114,9 +113,7 @@ def _nodes(
     history: TaskHistory, stages: list[Stage], *, armed: bool, reviewing: bool, proposed: bool
 ) -> list[PlanNode]:
     runs = {} if proposed else history.task.runs()
-    sessions = dict.fromkeys(
-        run.session_id for run in runs.values() if (run.session_id or "").startswith(_WORKER_PREFIX)
-    )
+    sessions = dict.fromkeys(run.worker for run in runs.values() if run.worker)
     workers = {session: number for number, session in enumerate(sessions, 1)}
     nodes = []
     for index, stage in enumerate(stages):
@@ -130,7 +127,7 @@ def _nodes(
         )
         redo = _redo(history, run)
         label = _label(history.task, run, redo, ready=ready, armed=armed, reviewing=reviewing)
-        nodes.append(PlanNode(stage, needs, run, label, ready, workers.get(run.session_id), redo))
+        nodes.append(PlanNode(stage, needs, run, label, ready, workers.get(run.worker or ""), redo))
     return nodes
 
 

@@ -1,0 +1,22 @@
+"""`demo`: a real host in a temporary home, with a scripted model."""
+
+import asyncio
+import os
+
+from dsh_tui.cli.invocation import Invocation
+from dsh_tui.cli.terminal import run_app
+from dsh_tui.demo.scenario import running_demo
+from dsh_tui.host.login import login
+from dsh_tui.i18n import _
+from dsh_tui.log.home import Home
+from dsh_tui.monitor.resolve import resolve
+from dsh_tui.screens.session import SessionScreen
+
+
+def run(call: Invocation) -> int:
+    call.output.say(_("Starting a real DSH host in a temporary home…"), "dim")
+    with running_demo(call.args.pace) as demo:
+        os.environ.update(demo.environment)
+        asyncio.run(login(demo.host.url))
+        session = resolve(demo.session_id, lambda: Home(demo.host.home))
+        return run_app(call, lambda: SessionScreen(session), demo=True)

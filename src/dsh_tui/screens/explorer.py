@@ -1,0 +1,135 @@
+"""Getting about in the timeline: search, filter, next error, go to, and a row in full."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from textual.screen import Screen
+
+from dsh_tui.errors import Problem
+from dsh_tui.i18n import N_, _
+from dsh_tui.monitor.places import find_place, neighbour
+from dsh_tui.monitor.search import search
+from dsh_tui.monitor.timeline import Row, Timeline
+from dsh_tui.screens.popups import AskScreen, SheetScreen
+from dsh_tui.state.rows import Kind
+from dsh_tui.views.sheet import Choice, Link, Sheet, Target
+from dsh_tui.widgets.paint import set_title
+from dsh_tui.widgets.timeline_view import TimelineView
+
+_EVERYTHING, _ERRORS = N_("everything"), N_("errors")
+_FILTERS: dict[str, tuple[Kind, ...] | None] = {
+    _EVERYTHING: None,
+    N_("conversation"): (Kind.PROMPT, Kind.REPLY, Kind.TURN_END),
+    N_("reasoning"): (Kind.REASONING,),
+    N_("tools"): (Kind.TOOL, Kind.EDIT),
+    N_("edits"): (Kind.EDIT,),
+    _ERRORS: (),
+    N_("task and reviews"): (Kind.TASK, Kind.REVIEW, Kind.GOAL),
+    N_("gate and watchdog"): (Kind.NUDGE, Kind.RECOVERY),
+    N_("commands and approvals"): (Kind.COMMAND, Kind.APPROVAL),
+}
+
+
+class Explorer:
+    def __init__(self, screen: Screen[None], view: TimelineView) -> None:
+        self._screen, self._view = screen, view
+        self._filter = _EVERYTHING
+        self._query = ""
+        self._searching = False
+        self._searched_rows = 0
+        self._found: list[int] = []
+        self.retitle()
+
+    @property
+    def _timeline(self) -> Timeline | None:
+        return self._view.summaries.timeline if self._view.summaries and self._view.row_count else None
+
+    def retitle(self) -> None:
+        title = [_("Timeline"), "" if self._filter == _EVERYTHING else _(self._filter)]
+        notes = ["" if self._view.following else _("not following: G")]
+        if self._query:
+            count = _("searching…") if self._searching else _("{count} found").format(count=len(self._view.found))
+            notes.insert(0, f"/{self._query[:20]}: {count}")
+        set_title(self._view, " · ".join(filter(None, title)), " · ".join(filter(None, notes)))
+
+    def go_to(self, row: int) -> None:
+        if not self._view.shows(row):
+            self._apply_filter(Choice(_EVERYTHING))
+        self._view.go_to(row)
+
+    def choose_filter(self) -> None:
+        sheet: Sheet = [Link([(_(name), "bold" if name == self._filter else "")], Choice(name)) for name in _FILTERS]
+        self._screen.app.push_screen(SheetScreen(_("Show only"), lambda _width: sheet), self._apply_filter)
+
+    def _apply_filter(self, choice: Target | None) -> None:
+        if isinstance(choice, Choice):
+            self._filter = choice.value
+            self._view.filter(_FILTERS[choice.value], failures=choice.value == _ERRORS)
+            self.retitle()
+
+    def search(self, query: str, step: int = -1) -> None:
+        """An empty query ends the search. The first match is the nearest above, since the newest rows are last."""
+        self._query, self._found, self._view.found = query, [], ()
+        self._searching = bool(query and self._timeline)
+        self._screen.workers.cancel_group(self._screen, "search")
+        if query and self._timeline:
+            self._screen.run_worker(self._search(self._timeline, query, step), group="search")
+        self._view.repaint()
+        self.retitle()
+
+    async def _search(self, timeline: Timeline, query: str, step: int) -> None:
+        self._searched_rows = self._view.row_count
+        batches = search(timeline, query, self._searched_rows)
+        found: set[int] = set()
+        with suppress(OSError):  # the header says so
+            while (batch := await asyncio.to_thread(next, batches, None)) is not None:
+                found |= batch
+        self._searching, self._found, self._view.found = False, sorted(found), found
+        if step < 0 and self._view.row in found:
+            self._view.repaint()
+        else:
+            self._step_among(self._found, step, _("No row has that text."))
+        self.retitle()
+
+    def next_match(self, step: int) -> None:
+        at_last_match = step > 0 and neighbour(self._found, self._view.row or 0, step) is None
+        if self._query and (not self._view.found or (at_last_match and self._searched_rows != self._view.row_count)):
+            self.search(self._query, step)
+        elif self._query:
+            self._step_among(self._found, step, _("No row has that text."))
+
+    def next_error(self) -> None:
+        """Backwards while following, since the newest error is the one that matters."""
+        if timeline := self._timeline:
+            errors = timeline.rows.matching((), 0, self._view.row_count, failures=True)
+            if self._view.following and errors and errors[-1] != self._view.row:
+                self.go_to(errors[-1])
+            else:
+                self._step_among(errors, 1, _("There are no errors."))
+
+    def _step_among(self, rows: Sequence[int], step: int, none_message: str) -> None:
+        if not rows:
+            self._screen.notify(none_message)
+            return
+        row = neighbour(rows, self._view.row or 0, step)
+        self.go_to(rows[0 if step > 0 else -1] if row is None else row)
+
+    def ask_place(self, last_turn: int) -> None:
+        async def go(wanted: str | None) -> None:
+            if wanted and (timeline := self._timeline):
+                try:
+                    self.go_to(await asyncio.to_thread(find_place, timeline, self._view.row_count, last_turn, wanted))
+                except Problem as problem:
+                    self._screen.notify(str(problem), severity="warning")
+
+        self._screen.app.push_screen(AskScreen(_("Go to a turn (7) or a time (02:14)")), go)
+
+    def with_row(self, use: Callable[[Row], object]) -> None:
+        """Read the row under the cursor off the event loop, and hand it over."""
+
+        async def read(timeline: Timeline, number: int) -> None:
+            use((await asyncio.to_thread(timeline.read, [number]))[0])
+
+        if self._timeline and self._view.row is not None:
+            self._screen.run_worker(read(self._timeline, self._view.row), group="row", exclusive=True)

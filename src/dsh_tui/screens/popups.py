@@ -1,0 +1,72 @@
+"""Windows over a screen: a sheet, and a one-line question."""
+
+import asyncio
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import ModalScreen
+from textual.widgets import Input
+
+from dsh_tui.i18n import N_
+from dsh_tui.views.sheet import Sheet, Target
+from dsh_tui.widgets.key_hints import KeyHints
+from dsh_tui.widgets.paint import set_title
+from dsh_tui.widgets.sheet_view import SheetView
+
+CLOSE = Binding("escape,q", "dismiss", N_("Close"), id="popup.close")
+
+
+class SheetScreen(ModalScreen[Target]):
+    """Returns where the chosen line leads. `build` gets the width and runs in a thread, so it may read the log."""
+
+    BINDINGS = [CLOSE]
+
+    def __init__(self, title: str, build: Callable[[int], Sheet], *, live: bool = False) -> None:
+        super().__init__(classes="popup")
+        self._build, self._live = build, live
+        self.view = SheetView(classes="window")
+        set_title(self.view, title)
+
+    def compose(self) -> ComposeResult:
+        yield self.view
+        yield KeyHints()
+
+    def on_mount(self) -> None:
+        if self._live:
+            self.set_interval(1, self._rebuild)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._rebuild)
+
+    def _rebuild(self) -> None:
+        self.run_worker(self._show(), exclusive=True)
+
+    async def _show(self) -> None:
+        is_first = not self.view.length
+        self.view.show(await asyncio.to_thread(self._build, self.view.line_width))
+        if is_first:
+            self.view.select_first_link()
+
+    def on_sheet_view_chosen(self, message: SheetView.Chosen) -> None:
+        if message.target and self.is_active:
+            self.dismiss(message.target)
+
+
+class AskScreen(ModalScreen[str]):
+    """One line of input at the foot of the screen."""
+
+    BINDINGS = [Binding("escape", "dismiss", show=False)]
+
+    def __init__(self, question: str) -> None:
+        super().__init__()
+        self._input = Input()
+        self._input.cursor_blink = False
+        set_title(self._input, question)
+
+    def compose(self) -> ComposeResult:
+        yield self._input
+
+    def on_input_submitted(self, message: Input.Submitted) -> None:
+        if self.is_active:
+            self.dismiss(message.value.strip())
