@@ -36,6 +36,8 @@ class Remark(Struct, frozen=True):
 
     target: Report
     reason: str
+    # It would be mended if a host of ours had the session.
+    out_of_reach: bool = False
 
 
 def nudge_text(end: str, todos: list[str]) -> str:

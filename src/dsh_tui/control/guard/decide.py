@@ -137,9 +137,10 @@ def _timed(act: Act, root: Report, rules: Rules, sight: Sight) -> Act | Remark |
     quiet_since = max(act.since, act.target.state.last_time if act.kind == "nudge" else 0)
     if not sight.held:
         quiet_since = last_activity(root)
-        unexplained = quiet_since > max(sight.started, sight.held_at + _LAST_WORDS_MS)
-        if unexplained if is_lockless(root) else root.live:
-            return Remark(act.target, _("another process has it, not a host that you are logged in to"))
+        written_by_stranger = quiet_since > max(sight.started, sight.held_at + _LAST_WORDS_MS)
+        elsewhere = written_by_stranger if is_lockless(root) else root.live
+        if elsewhere:
+            return Remark(act.target, _("another process has it, not a logged-in host"), out_of_reach=True)
         if _is_driven(root) or act.target.parent not in (None, root.id):
             return None  # the first is not ours to load, and only a root can be loaded
     return replace(act, due=max(act.due, quiet_since + ms(rules.min_idle)), revival=True)

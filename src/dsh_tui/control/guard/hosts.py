@@ -23,7 +23,8 @@ class Hosts(AsyncExitStack):
     def __init__(self) -> None:
         super().__init__()
         self._held: dict[HostClient, set[str]] | None = None
-        self._problem: Problem | None = None
+        # Why some host could not be asked.
+        self.problem: Problem | None = None
 
     async def holder(self, root: Report) -> HostClient | None:
         return next((client for client, held in (await self._survey()).items() if root.id in held), None)
@@ -38,7 +39,7 @@ class Hosts(AsyncExitStack):
                 with suppress(SessionNotFound):
                     await client.projections(root.id)
                     return client
-        raise self._problem or (SessionNotFound(clients[0].address) if clients else NoLogin())
+        raise self.problem or (SessionNotFound(clients[0].address) if clients else NoLogin())
 
     async def _survey(self) -> dict[HostClient, set[str]]:
         if self._held is None:
@@ -46,7 +47,7 @@ class Hosts(AsyncExitStack):
             try:
                 logins = load_logins()
             except DamagedLogins as problem:
-                logins, self._problem = [], problem
+                logins, self.problem = [], problem
             for login in logins:
                 from dsh_tui.host.client import HostClient  # aiohttp and pydantic, which an idle guard can do without
 
@@ -54,5 +55,5 @@ class Hosts(AsyncExitStack):
                     client = await self.enter_async_context(HostClient(login, _TIMEOUT_SECONDS))
                     self._held[client] = await client.held_sessions()
                 except HostProblem as problem:
-                    self._problem = self._problem or problem
+                    self.problem = self.problem or problem
         return self._held

@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 Outcome = Literal["nudge", "continue", "notice", "left", "failed"]
 Tell = Callable[[Outcome, Report, str], object]
 
-# A host's death changes no file, so a session that it would matter to is looked at this often.
-_POLL_SECONDS = 5
+# A host's death changes no file, so a session that it would matter to is looked at every few ticks.
+_POLL_TICKS = 5
 _LONGEST_RETRY_MS = 10 * 60_000
 
 
@@ -41,7 +41,7 @@ class Guard:
         self._revivals = Revivals(scope, rules.max_revivals, dry_run=dry_run)
         self._started = now_ms()
         self._tick = max(min(1, rules.delay, rules.settle), 0.05)
-        self._poll_ms = ms(self._tick * _POLL_SECONDS)
+        self._poll_ms = ms(self._tick * _POLL_TICKS)
         self._wake_at: dict[Session, int] = {}
         self._held_at: dict[str, int] = {}
         # By request id: the acts that are over with, and when those that failed may be tried again.
@@ -73,15 +73,18 @@ class Guard:
         # The lock tells that someone holds it. Whether that is a host of ours matters only once there is work.
         if is_lockless(report) or report.live is None or any(map(self._is_due, self._decide(report, held))):
             held = bool(await hosts.holder(report)) or (self._dry_run and held and not is_lockless(report))
-            self._held_at |= {report.id: now_ms()} if held else {}
-        times = [now_ms() + self._poll_ms] if report.live or held else []
-        times = times if report.state.turn_open or report.status == "waiting" else []
+            if held:
+                self._held_at[report.id] = now_ms()
+        soon = now_ms() + self._poll_ms
+        times = [soon] if (report.live or held) and (report.state.turn_open or report.status == "waiting") else []
         for item in self._decide(report, held):
             if isinstance(item, Remark):
-                self._tell_once("left", item.target, item.reason)
-                times += [now_ms() + self._poll_ms] if report.live and not held else []
+                # A holder that is not ours may be one that did not answer.
+                why = hosts.problem if item.out_of_reach else None
+                self._tell_once("failed" if why else "left", item.target, str(why or item.reason))
+                times += [soon] if item.out_of_reach else []
             elif self._is_due(item) and await self._attempt(item, root, report, hosts, held):
-                return [now_ms() + self._poll_ms]  # the others were decided before this one
+                return [soon]  # the others were decided before this one
             elif item.request_id not in self._dropped:
                 times.append(max(item.due, self._retry_at.get(item.request_id, 0)))
         return times
@@ -126,7 +129,7 @@ class Guard:
 
         def still_wanted() -> bool:
             # Where the parent had to be loaded first, it is we who hold it now.
-            now_held = held or (act.kind == "continue" or target.parent is not None)
+            now_held = held or target.parent is not None
             fresh = self._decide(self._observer.report(root), now_held)
             return any(isinstance(item, Act) and item.request_id == act.request_id for item in fresh)
 

@@ -26,7 +26,7 @@ class Scope:
         self._parents: dict[str, str | None] = {}
         self._swept = 0
 
-    def __contains__(self, root_id: str) -> bool:
+    def __contains__(self, root_id: object) -> bool:
         return root_id in (self._sessions if self._named is None else self._named)
 
     def session(self, session_id: str) -> Session | None:
