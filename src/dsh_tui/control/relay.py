@@ -36,8 +36,8 @@ def why_not_continue(child: SessionState) -> str | None:
     return None
 
 
-def continuation_id(child_id: str, child: SessionState) -> str:
-    return f"{GUARD_CONTINUE}{child_id}-{child.turns}"
+def continuation_id(child_id: str, child: SessionState, *, by_guard: bool = False) -> str:
+    return f"{GUARD_CONTINUE}{child_id}-{child.turns}{'' if by_guard else BY_HAND}"
 
 
 async def continue_child(
@@ -59,7 +59,7 @@ async def continue_child(
         raise Problem(reason)
     assert state.header
     parent_id, child_id = state.header.subagent_of or "", state.header.id
-    request_id = continuation_id(child_id, state) + ("" if guard_agrees else BY_HAND)
+    request_id = continuation_id(child_id, state, by_guard=guard_agrees is not None)
 
     def still_wanted() -> bool:
         unchanged = follower.state.turns == state.turns and not why_not_continue(follower.state)

@@ -12,7 +12,7 @@ import pytest
 from dsh_tui.control.guard.rules import Rules, ms
 from dsh_tui.control.guard.runner import Guard
 from dsh_tui.control.guard.scope import Scope
-from dsh_tui.control.relay import continue_child
+from dsh_tui.control.relay import continuation_id, continue_child
 from dsh_tui.demo.replies import Reply, call
 from dsh_tui.errors import Problem
 from dsh_tui.host.client import HostClient
@@ -225,7 +225,8 @@ async def test_a_person_may_continue_again_after_each_failure(either_host):
     async with HostClient(host.login) as client:
         for before in ("not-continued", "failed-again"):
             settles_as(host, parent, before)
-            request_id = await continue_child(client, child)
+            request_id = continuation_id(child.name, report(host, child.name).state)
+            assert await continue_child(client, child) == request_id
             with pytest.raises(Problem):
                 await continue_child(client, child)
             wait_for(lambda sent=request_id: report(host, child.name).state.has_request(sent))
