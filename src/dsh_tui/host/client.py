@@ -6,7 +6,7 @@ sent twice. Every failure is a `HostProblem`; after `OutcomeUnknown` the host ma
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any, Self
 from uuid import uuid4
 
@@ -103,13 +103,15 @@ class HostClient:
         await self._wire.session_call("cancel", {"sessionId": session_id})
 
     async def load_commands(self, session_id: str) -> tuple[Command, ...]:
-        listed = await self._transport.call("commands/list", {"args": {"agentId": session_id}})
+        async with self._loading(session_id):
+            listed = await self._transport.call("commands/list", {"args": {"agentId": session_id}})
         return tuple(self._wire.parse(Command, command) for command in listed)
 
     async def load_and_execute(self, session_id: str, line: str) -> CommandReply:
         """Run a slash command. One that the host lacks raises PluginMissing, and one that says no raises Refused."""
         args = {"agentId": session_id, "line": line, self._wire.attachments: []}
-        value = await self._transport.call("commands/execute", {"args": args}, changes=True)
+        async with self._loading(session_id):
+            value = await self._transport.call("commands/execute", {"args": args}, changes=True)
         if value is None:
             raise errors.PluginMissing(self.address, line.strip().partition(" ")[0])
         reply = self._wire.parse(CommandReply, value)
@@ -122,7 +124,8 @@ class HostClient:
     ) -> str:
         """Send a message and return its id, the log's `source.rpcId`. Only wire 0.2 ignores an id it has seen."""
         request_id = request_id or str(uuid4())
-        await self._wire.prompt({"sessionId": session_id, "mode": delivery, "content": _content(text)}, request_id)
+        async with self._loading(session_id):
+            await self._wire.prompt({"sessionId": session_id, "mode": delivery, "content": _content(text)}, request_id)
         return request_id
 
     async def load_and_prompt_subagent(
@@ -162,6 +165,19 @@ class HostClient:
             wire = OldWire(self._transport)
             await wire.probe()
         return wire
+
+    @asynccontextmanager
+    async def _loading(self, session_id: str) -> AsyncIterator[None]:
+        """The host reports a failed migration like any other failure to load, so ask about the log's format."""
+        try:
+            yield
+        except errors.LoadFailed as failure:
+            outdated = False
+            with suppress(errors.HostProblem):
+                outdated = (await self.projections(session_id)).kind == "migration-required"
+            if outdated:
+                raise errors.MigrationFailed(self.address, failure.detail, failure.code) from None
+            raise
 
     @asynccontextmanager
     async def _in_time(self) -> AsyncIterator[None]:

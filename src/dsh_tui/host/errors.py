@@ -128,6 +128,5 @@ def refusal(address: str, error: Mapping[str, object]) -> HostProblem:
     if "owned by subagent routing" in message:
         kind = SubagentSession
     elif message.startswith("resume failed for session"):
-        kind = MigrationFailed if "migrat" in message.lower() else LoadFailed
-        message = message.partition(": ")[2]
+        kind, message = LoadFailed, message.partition(": ")[2]
     return kind(address, message, code)

@@ -46,7 +46,7 @@ def logout(address: str | None = None) -> list[str]:
 
 def parse_url(text: str) -> tuple[str, str]:
     """The address and the token, which may be empty."""
-    found = _URL.search(text)
+    found = _URL.search(text.replace("\\", ""))  # zsh escapes a URL as it is pasted
     try:
         url = URL(found[0].rstrip(".") if found else "")
         address = url.origin().with_path(url.raw_path, encoded=True)

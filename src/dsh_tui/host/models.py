@@ -28,6 +28,7 @@ class ListedSession(Model):
 
 
 class Projections(Model):
+    kind: str = "sequenced"  # or "migration-required", for a log in an older format
     as_of_seq: int | None = None
     values: dict[str, Any] = {}
 

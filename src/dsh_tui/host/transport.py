@@ -70,8 +70,6 @@ class Transport:
             )
 
     async def _send(self, method: str, path: str, *, changes: bool, **options: Any) -> Response:
-        if self._http.closed:
-            raise errors.HostDown(self.address)
         with self._explained(changes):
             async with self._http.request(method, self.address + path, **options) as response:
                 body = await response.read()
@@ -97,6 +95,8 @@ class Transport:
 
     @contextmanager
     def _explained(self, changes: bool) -> Iterator[None]:
+        if self._http.closed:
+            raise errors.HostDown(self.address)
         # Never chained: aiohttp's errors carry the URL and the headers, and so the token or the cookie.
         try:
             yield
