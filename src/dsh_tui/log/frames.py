@@ -39,6 +39,8 @@ def damage_line(kind: DamageKind) -> bytes:
 def pieces(file: BinaryIO, offset: int, lost: bool = False) -> Iterator[Piece]:
     file.seek(0)
     start = file.read(64)
+    if len(start) < len(MAGIC):
+        return iter(())
     # People decompress and recompress logs without renaming them.
     is_json = start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
     if start.startswith(MAGIC) or (file.name.endswith(".zstd") and not is_json):

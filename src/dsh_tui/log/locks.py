@@ -33,9 +33,20 @@ class LockTable:
             return False if log_format >= 4 else None
         except OSError:
             return None
-        if any(device == lock.st_dev or _has_open(pid, lock) for device, pid in self._holders.get(lock.st_ino, ())):
+        if self._pid_holding(lock) is not None:
             return True
         return False if log_format > 0 else None
+
+    def holder(self, folder: Path) -> int | None:
+        """The id of the process that holds the session."""
+        try:
+            return self._pid_holding((folder / LOCK_NAME).stat())
+        except OSError:
+            return None
+
+    def _pid_holding(self, lock: os.stat_result) -> int | None:
+        holders = self._holders.get(lock.st_ino, ())
+        return next((pid for device, pid in holders if device == lock.st_dev or _has_open(pid, lock)), None)
 
 
 def _has_open(pid: int, lock: os.stat_result) -> bool:

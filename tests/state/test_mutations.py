@@ -1,0 +1,93 @@
+"""No mutation of a valid event makes the fold, the cache or any view raise."""
+
+import json
+from functools import cache
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dsh_tui.log.decode import decode
+from dsh_tui.monitor.timeline import Row
+from dsh_tui.state.fold import apply
+from dsh_tui.state.report import Surroundings
+from dsh_tui.state.rows import Rows
+from dsh_tui.state.session import SessionState, pack_state, unpack_state
+from dsh_tui.state.status import assess
+from dsh_tui.views.detail import row_detail
+from dsh_tui.views.inspector import inspect
+from dsh_tui.views.overview import overview
+from dsh_tui.views.plan import pictures
+from dsh_tui.views.rows import row_line, summarise
+from dsh_tui.views.sheet import Scene
+from dsh_tui.views.task_history import history_sheet, time_sheet
+from tests.support.stories import busy_log
+
+GONE = object()
+ODD = [
+    GONE,
+    None,
+    True,
+    -1,
+    0,
+    2**46,
+    2**80,
+    1.5,
+    "",
+    "x",
+    "\ud83d",
+    "\x00",
+    "9999-12-31T23:59:59Z",
+    "{",
+    [],
+    [[]],
+    [None],
+    {},
+]
+
+
+@cache
+def valid_lines():
+    return busy_log(compressed=False).path.read_text().splitlines()
+
+
+def places(value):
+    if isinstance(value, dict | list):
+        for key in list(value) if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from places(value[key])
+
+
+@settings(max_examples=500)
+@given(random=st.randoms(use_true_random=True))
+def test_no_mutation_raises(random):
+    raw = [json.loads(line) for line in valid_lines()]
+    raw = raw[: random.randint(1, len(raw))]
+    for holder, key in random.choices(list(places(raw)), k=random.randint(1, 12)):
+        if (value := random.choice(ODD)) is not GONE:
+            holder[key] = value
+        elif isinstance(holder, dict):
+            holder.pop(key, None)
+    events = [decode(json.dumps(event).encode(), position) for position, event in enumerate(raw)]
+
+    state, rows = SessionState(), Rows()
+    for event in events:
+        rows.add(event, apply(state, event))
+    assert unpack_state(pack_state(state)) == state
+
+    scene = Scene(assess("name", state, Surroundings(live=True), [], state.last_time), state.last_time)
+    assert overview(scene.report, scene.now)
+    assert history_sheet(scene)
+    for picture in pictures(scene.report):
+        assert all(inspect(scene, picture, node.id, rows) for node in picture.nodes)
+        assert not picture.task or time_sheet(scene, picture.task, 80)
+    for number, (own, partner) in enumerate(zip(rows.positions, rows.partners, strict=True)):
+        row = Row(
+            number,
+            rows.kind(number),
+            False,
+            events[own],
+            events[partner] if partner else None,
+            rows.changes.get(number),
+        )
+        assert row_line(summarise(row), 80, scene.now)
+        assert list(row_detail(row, "default"))

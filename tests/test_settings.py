@@ -1,0 +1,49 @@
+import pytest
+
+from dsh_tui.folders import write_private
+from dsh_tui.settings import Machine, load_settings, settings_path
+from tests.support.logs import Log
+
+CONFIG = """home = "~/dsh"
+theme = "light"
+
+[keys]
+quit = "Q"
+
+[machines.box1]
+command = "~/.local/bin/dshmon"
+"""
+
+
+@pytest.mark.parametrize("saved", [CONFIG.encode(), CONFIG.replace("\n", "\r\n").encode("utf-8-sig")])
+def test_settings_are_read(saved):
+    write_private(settings_path(), saved)
+    settings = load_settings()
+    assert (settings.home, settings.theme, settings.keys) == ("~/dsh", "light", {"quit": "Q"})
+    assert settings.machines == {"box1": Machine(command="~/.local/bin/dshmon")}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b'theme = "pink"', "theme: Input should be 'dark', 'light' or 'colour-blind'"),
+        (b"mose = true", "mose: no such setting"),
+        (b"[machines.box]\nhome = 3", "machines.box.home: Input should be a valid string"),
+        (b"[notifications]\nbel = false", "notifications.bel: no such setting"),
+        (b"theme = \n", "line 1"),
+        ("ascii = true".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_an_error_names_the_key(content, message, cli):
+    write_private(settings_path(), content)
+    code, _out, err = cli("status", "latest")
+    assert (code, message in err, "config.toml" in err) == (2, True, True)
+
+
+def test_the_option_beats_the_variable_which_beats_the_setting(cli, tmp_path, monkeypatch):
+    by_option, by_variable, by_setting = Log(tmp_path / "a"), Log(), Log(tmp_path / "c")
+    write_private(settings_path(), f"home = '{by_setting.home}'".encode())
+    assert cli("--home", by_option.home, "status", "latest", "--json").json["id"] == by_option.id
+    assert cli("status", "latest", "--json").json["id"] == by_variable.id
+    monkeypatch.delenv("DSH_HOME")
+    assert cli("status", "latest", "--json").json["id"] == by_setting.id
