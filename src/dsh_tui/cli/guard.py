@@ -22,6 +22,7 @@ _WORDS: dict[Outcome, tuple[str, str, Tone]] = {
     "nudge": (N_("nudged"), N_("would nudge"), "accent"),
     "continue": (N_("continued"), N_("would continue"), "accent"),
     "notice": (N_("notified"), N_("would notify"), "accent"),
+    "load": (N_("loaded"), N_("would load"), "accent"),
     "left": (N_("left alone"), N_("would leave alone"), "warn"),
     "failed": (N_("could not act on"), N_("could not act on"), "bad"),
 }
@@ -36,7 +37,7 @@ def run(call: Invocation) -> int:
 
     def tell(outcome: Outcome, target: Report, reason: str) -> None:
         done, pretended, tone = _WORDS[outcome]
-        about = dotted(one_line(target.id), one_line(target.title, 60), one_line(reason))
+        about = dotted(one_line(target.id), one_line(target.state.recovery.label or target.title, 60), one_line(reason))
         word = _(pretended if args.dry_run else done)
         output.lines([[(date_and_clock(now_ms()) + "  ", "dim"), (word + " ", tone), *about]])
 

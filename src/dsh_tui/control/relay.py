@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from dsh_tui.control.send_once import RECHECK_SECONDS, read_state, send_once
 from dsh_tui.errors import Problem
-from dsh_tui.host.errors import SubagentSession
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
 from dsh_tui.monitor.follower import Follower
@@ -36,21 +35,20 @@ def why_not_continue(child: SessionState) -> str | None:
     return None
 
 
-def continuation_id(child_id: str, child: SessionState, *, by_guard: bool = False) -> str:
-    return f"{GUARD_CONTINUE}{child_id}-{child.turns}{'' if by_guard else BY_HAND}"
+def continuation_id(child_id: str, child: SessionState) -> str:
+    """The guard's. A person's has `BY_HAND` added."""
+    return f"{GUARD_CONTINUE}{child_id}-{child.turns}"
 
 
 async def continue_child(
     client: HostClient,
     child: Session,
     *,
-    load_parent: bool = False,
     guard_agrees: Callable[[], bool] | None = None,
     recheck: float = RECHECK_SECONDS,
 ) -> str:
     """Continue the child, once for its latest failure, and return the request id that its log will show.
 
-    The host must hold the parent. With `load_parent` it takes over a cold one, which the caller must know to be safe.
     The guard passes `guard_agrees`, which is asked at the last moment; without it the log names a person.
     """
     follower = Follower(child)
@@ -59,13 +57,13 @@ async def continue_child(
         raise Problem(reason)
     assert state.header
     parent_id, child_id = state.header.subagent_of or "", state.header.id
-    request_id = continuation_id(child_id, state, by_guard=guard_agrees is not None)
+    request_id = continuation_id(child_id, state) + ("" if guard_agrees else BY_HAND)
 
     def still_wanted() -> bool:
         unchanged = follower.state.turns == state.turns and not why_not_continue(follower.state)
         return unchanged and (guard_agrees is None or guard_agrees())
 
-    await hold_parent(client, parent_id, load=load_parent)
+    await require_parent(client, parent_id)
     await send_once(
         client,
         follower,
@@ -77,14 +75,7 @@ async def continue_child(
     return request_id
 
 
-async def hold_parent(client: HostClient, parent_id: str, *, load: bool) -> None:
+async def require_parent(client: HostClient, parent_id: str) -> None:
     """A host passes a message to a subagent only through its loaded parent."""
-    if await client.holds(parent_id):
-        return
-    cold = Problem(_("The host has not loaded this subagent's parent. Send the parent a message, then try again."))
-    if not load:
-        raise cold
-    try:
-        await client.load_commands(parent_id)
-    except SubagentSession:
-        raise cold from None
+    if not await client.holds(parent_id):
+        raise Problem(_("The host has not loaded this subagent's parent. Send the parent a message, then try again."))

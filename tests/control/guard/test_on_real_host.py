@@ -1,5 +1,6 @@
 """The guard as its user runs it: a process of its own, against the real host."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -12,10 +13,11 @@ import pytest
 from dsh_tui.control.guard.rules import Rules, ms
 from dsh_tui.control.guard.runner import Guard
 from dsh_tui.control.guard.scope import Scope
-from dsh_tui.control.relay import continuation_id, continue_child
+from dsh_tui.control.relay import continue_child
 from dsh_tui.demo.replies import Reply, call
 from dsh_tui.errors import Problem
 from dsh_tui.host.client import HostClient
+from dsh_tui.host.errors import OutcomeUnknown
 from dsh_tui.host.logins import save_login
 from dsh_tui.log.home import Home
 from dsh_tui.monitor.observer import Observer
@@ -200,6 +202,7 @@ async def test_a_guard_outlives_its_host(start_either_host, guard):
     assert [await second_opinion(host, session) for session in (crashing, stopped, parent)] == [[], [], []]
     assert [len(ours(host, session)) for session in (crashing, stopped, parent, child)] == [1, 0, 0, 1]
     assert not host.with_client(lambda client: client.holds(stopped))
+    assert len(guards[-1].lines("loaded")) == 1
 
 
 async def test_a_host_killed_as_it_accepts_a_continuation(start_either_host, guard):
@@ -225,8 +228,7 @@ async def test_a_person_may_continue_again_after_each_failure(either_host):
     async with HostClient(host.login) as client:
         for before in ("not-continued", "failed-again"):
             settles_as(host, parent, before)
-            request_id = continuation_id(child.name, report(host, child.name).state)
-            assert await continue_child(client, child) == request_id
+            request_id = await continue_child(client, child)
             with pytest.raises(Problem):
                 await continue_child(client, child)
             wait_for(lambda sent=request_id: report(host, child.name).state.has_request(sent))
@@ -236,9 +238,45 @@ async def test_a_person_may_continue_again_after_each_failure(either_host):
     assert len(ours(host, child.name)) == 2
 
 
-def test_the_real_watchdog_is_left_to_it(plugin_host, guard):
-    parent = delegating(plugin_host, lambda request: TOO_LONG)
-    running = guard(plugin_host, parent, "--settle", "3")
-    child = failed_child(plugin_host, parent)
-    wait_for(lambda: [found.notes.failure_reported for found in report(plugin_host, parent).subagents()] == [True])
-    assert ours(plugin_host, child) == ours(plugin_host, parent) == running.lines("continued") == []
+async def test_a_continuation_that_waited_in_a_frozen_host_is_not_repeated(start_host):
+    host = start_host()
+    parent = delegating(host, TOO_LONG)
+    child = located(host, failed_child(host, parent))
+    settles_as(host, parent, "not-continued")
+
+    def freeze():
+        os.kill(host.pid, signal.SIGSTOP)
+        return True
+
+    async with HostClient(host.login, timeout=3) as client:
+        with pytest.raises(OutcomeUnknown):
+            await continue_child(client, child, guard_agrees=freeze)
+    os.kill(host.pid, signal.SIGCONT)
+    save_login(host.login)
+    await second_opinion(host, parent)
+    settles_as(host, parent, "recovered")
+    assert len(ours(host, child.name)) == 1
+
+
+async def test_a_nested_child_is_continued_while_its_parent_works(start_host, guard):
+    host, release = start_host(), threading.Event()
+    (host.home / "cordis.patch.yml").write_text("- {id: subagent, config: {maxDepth: 2}}")
+    host.restart()
+    host.model.script_child("innermost", lambda request: TOO_LONG)
+    root = delegating(host, call("subagent", description="Count", prompt="innermost"), Reply("Busy", hold=release))
+    running = guard(host, "--all")
+    host.prompt(root, "Go")
+    wait_for(lambda: running.lines("notified"))
+    release.set()
+    middle, inner = (child.report.id for child in report(host, root).subagents())
+    wait_for(lambda: ours(host, middle, "notice"))
+    assert [len(ours(host, session)) for session in (root, middle, inner)] == [0, 1, 1]
+
+
+async def test_the_real_watchdog_is_left_to_it(start_host):
+    host = start_host(["watchdog"])
+    save_login(host.login)
+    parent = delegating(host, lambda request: TOO_LONG)
+    failed_child(host, parent)
+    settles_as(host, parent, "failed-again")
+    assert await second_opinion(host, parent) == []

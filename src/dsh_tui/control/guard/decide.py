@@ -81,7 +81,7 @@ def _recoveries(parent: Report, rules: Rules) -> Iterator[Act | Remark]:
         if recovery.relay is None and recovery.at_limit:
             if child.gate.due_at:  # the real gate has its chance first
                 due = max(due, child.gate.due_at + ms(rules.settle))
-            yield Act("continue", child, continuation_id(child.id, state, by_guard=True), ended, due, child.reason)
+            yield Act("continue", child, continuation_id(child.id, state), ended, due, child.reason)
         elif recovery.relayed_by in ("guard", "person") and recovery.end_after_relay and recovery.cut_short:
             if parent.state.children.get(child.id, ChildNotes()).failure_reported:
                 continue

@@ -12,7 +12,7 @@ from dsh_tui.control.guard.hosts import Hosts
 from dsh_tui.control.guard.revivals import Revivals
 from dsh_tui.control.guard.rules import Rules, ms
 from dsh_tui.control.guard.scope import Scope
-from dsh_tui.control.relay import continue_child, hold_parent
+from dsh_tui.control.relay import continue_child, require_parent
 from dsh_tui.control.send_once import Overtaken, send_once
 from dsh_tui.errors import Problem
 from dsh_tui.host.errors import HostDown, NoLogin, OutcomeUnknown, Unauthorised
@@ -26,7 +26,7 @@ from dsh_tui.units import now_ms
 if TYPE_CHECKING:
     from dsh_tui.host.client import HostClient
 
-Outcome = Literal["nudge", "continue", "notice", "left", "failed"]
+Outcome = Literal["nudge", "continue", "notice", "load", "left", "failed"]
 Tell = Callable[[Outcome, Report, str], object]
 
 # A host's death changes no file, so a session that it would matter to is looked at every few ticks.
@@ -104,6 +104,11 @@ class Guard:
                 self._dropped.add(act.request_id)
                 self._tell_once("left", act.target, _("enough old sessions have been woken"))
                 return False
+            if not held and act.target is not report:
+                if client:
+                    await client.load_commands(report.id)
+                self._tell_once("load", report, _("a subagent can be reached only through its loaded parent"))
+                held = True
             if client:
                 await self._send(act, root, client, held)
             else:
@@ -128,17 +133,14 @@ class Guard:
             raise Overtaken
 
         def still_wanted() -> bool:
-            # Where the parent had to be loaded first, it is we who hold it now.
-            now_held = held or target.parent is not None
-            fresh = self._decide(self._observer.report(root), now_held)
+            fresh = self._decide(self._observer.report(root), held)
             return any(isinstance(item, Act) and item.request_id == act.request_id for item in fresh)
 
-        load_parent = not held and target.parent == root.name
         if act.kind == "continue":
-            await continue_child(client, session, load_parent=load_parent, guard_agrees=still_wanted, recheck=recheck)
+            await continue_child(client, session, guard_agrees=still_wanted, recheck=recheck)
             return
         if target.parent:
-            await hold_parent(client, target.parent, load=load_parent)
+            await require_parent(client, target.parent)
 
         async def send() -> None:
             delivery: Literal["queue", "steer"] = "steer" if held and target.state.turn_open else "queue"
