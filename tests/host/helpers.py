@@ -48,6 +48,7 @@ async def first(watch, kind, condition=lambda update: True):
         async for update in watch:
             if isinstance(update, kind) and condition(update):
                 return update
+    raise AssertionError("a watch ends only by raising")
 
 
 @asynccontextmanager
