@@ -35,6 +35,18 @@ def either_host(wire, request):
     return request.getfixturevalue("approval_host" if wire == "0.2" else "old_approval_host")
 
 
+@pytest.fixture(scope="session")
+def old_stock_host():
+    with DemoHost(launcher=launcher_for("0.1")) as host:
+        yield host
+
+
+@pytest.fixture
+def either_stock_host(wire, request):
+    """The same with no sandbox, so that tools run on any machine."""
+    return request.getfixturevalue("stock_host" if wire == "0.2" else "old_stock_host")
+
+
 @pytest.fixture
 def start_either_host(wire, start_host):
     return lambda *args, **options: start_host(*args, launcher=launcher_for(wire), **options)

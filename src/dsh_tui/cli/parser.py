@@ -59,6 +59,44 @@ def build_parser() -> ArgumentParser:
     summary = _("nudge stopped sessions and continue subagents, on a host without the gate or the watchdog")
     _guard_options(command("guard", summary, "latest", "--all --dry-run", session=False))
 
+    def action(name: str, summary: str, *examples: str) -> ArgumentParser:
+        added = command(name, summary, *examples, module="act")
+        added.add_argument("--yes", "-y", action="store_true", help=_("confirm without being asked"))
+        added.add_argument("--expect", metavar="ID", help=_("act only if this TASK:REVISION or CALL_ID is waiting"))
+        return added
+
+    def one_of(parser: ArgumentParser, dest: str, *options: tuple[str, str, str]) -> None:
+        group = parser.add_mutually_exclusive_group()
+        for flag, value, summary in options:
+            group.add_argument(flag, dest=dest, action="store_const", const=value, help=summary)
+
+    one_of(
+        action("pause", _("pause at a safe point"), "latest", "latest --force --yes"),
+        "mode",
+        ("--force", "force-pause", _("stop now, even inside a tool")),
+        ("--stop", "pause-stop", _("let a tool finish, but not the model's reply")),
+    )
+    one_of(
+        action("resume", _("undo a pause"), "latest", "latest --skip --yes"),
+        "key",
+        ("--rerun", "y", _("run the tool that was cut short again")),
+        ("--skip", "s", _("go on without it")),
+    )
+    action("cancel", _("stop the running turn"), "latest --yes")
+    approve = action("approve", _("answer what waits for you"), "latest", "latest --deny", "latest --answer SQLite")
+    one_of(approve, "key", ("--deny", "d", _("deny the tool, plan or repair")))
+    hint = _("an option's label or number, or your own words; once for each question")
+    approve.add_argument("--answer", action="append", metavar="TEXT", help=hint)
+    say = action("say", _("send a message"), "latest 'use SQLite'", "latest --steer - < note.txt")
+    say.add_argument("text", metavar="TEXT", help=_("the message, or - to read it from standard input"))
+    say.add_argument("--steer", action="store_true", help=_("deliver at the next step, not the next turn"))
+
+    login = command("login", _("connect to a host"), "", "- < dsh-web.log", session=False)
+    hint = _("as `dsh web` printed it; by default it is read from standard input, unseen")
+    login.add_argument("url", metavar="URL", nargs="?", default="-", help=hint)
+    logout = command("logout", _("forget a login"), "", "127.0.0.1:3080", session=False)
+    logout.add_argument("address", metavar="ADDRESS", nargs="?", help=_("default: every host"))
+
     return parser
 
 

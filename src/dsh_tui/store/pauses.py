@@ -6,7 +6,9 @@ from pathlib import Path
 
 import msgspec
 
+from dsh_tui.errors import Problem
 from dsh_tui.folders import make_private, note_path, state_dir, write_private
+from dsh_tui.i18n import _
 from dsh_tui.state.pause import OwnPause
 
 
@@ -44,11 +46,14 @@ def clear_own_pause(session_id: str) -> None:
 @contextmanager
 def attending(session_id: str) -> Iterator[None]:
     """Held by the process that waits for a pending pause's safe point. The lock goes when it dies."""
-    from filelock import FileLock
+    from filelock import FileLock, Timeout
 
     make_private(pauses_dir())
-    with FileLock(_path(session_id, ".lock"), timeout=1, thread_local=False):
-        yield
+    try:
+        with FileLock(_path(session_id, ".lock"), timeout=1, thread_local=False, mode=0o600):
+            yield
+    except Timeout:
+        raise Problem(_("Another dsh-tui is already waiting to pause this session.")) from None
 
 
 def _is_attended(session_id: str) -> bool:

@@ -14,6 +14,8 @@ class PanelFacts(Struct, frozen=True):
 
     armed: bool
     reviewing: bool
+    # The log may be a moment ahead of the panel's answer, or behind it.
+    revision: int
 
 
 class Redo(Struct, frozen=True):
@@ -73,6 +75,7 @@ def standing(supervisor: Supervisor, history: TaskHistory, now: int, panel: Pane
     is_current = history is supervisor.current
     jobs = [job for job in supervisor.jobs.values() if job.task_id == task.id]
     open_job = next((job for job in reversed(jobs) if job.open), None)
+    panel = panel if panel and panel.revision == task.revision else None
     if panel:
         armed, reviewing = panel.armed, panel.reviewing
     else:

@@ -1,0 +1,33 @@
+"""What a connected host adds to a session's report."""
+
+from dsh_tui.host.errors import HostProblem
+from dsh_tui.host.link import HostLink
+from dsh_tui.host.link_state import LinkState
+from dsh_tui.monitor.liveness import HostFacts
+from dsh_tui.state.report import Report
+from dsh_tui.state.task.standing import PanelFacts
+
+
+def host_facts(link: LinkState, panel: PanelFacts | None = None) -> HostFacts:
+    return HostFacts(link.loaded, link.seq, panel if link.loaded else None)
+
+
+def panel_occasion(report: Report, link: LinkState) -> object:
+    """The panel is asked again only when this changes. None where it has nothing to add."""
+    standing = report.task
+    if not standing or standing.task.finished or not link.has_command("task"):
+        return None
+    state, reviews = report.state, [(job.id, job.status) for job in standing.jobs[-1:]]
+    return standing.task, reviews, state.supervisor.armed, state.loaded_at, state.turn_open, link.running
+
+
+async def ask_panel(link: HostLink) -> PanelFacts | None:
+    """None if it does not answer: the route is optional, and the log gives a guess."""
+    try:
+        reply = await link.client.panel(link.session_id)
+    except HostProblem:
+        return None
+    match reply:
+        case {"live": True, "armed": bool(armed), "reviewing": bool(reviewing), "task": {"revision": int(revision)}}:
+            return PanelFacts(armed, reviewing, revision)
+    return None

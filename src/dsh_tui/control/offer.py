@@ -1,0 +1,93 @@
+"""What an action would do just now: what to show, what to ask, and exactly what each answer sends."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dsh_tui.control.steps import Step
+from dsh_tui.errors import Problem
+from dsh_tui.state.session import Call
+from dsh_tui.state.task.records import Repair
+from dsh_tui.state.task.standing import Standing
+
+
+class Unavailable(Problem):
+    """The action cannot be taken now. The message says why."""
+
+
+class Option(NamedTuple):
+    value: str
+    label: str
+    note: str = ""
+
+
+class Form(NamedTuple):
+    """Something to fill in before there is anything to send."""
+
+    # The hint in the text box; None where there is no box.
+    text: str | None = None
+    options: tuple[Option, ...] = ()
+    several: bool = False
+    # Ways to send the text, the usual one first.
+    ways: tuple[Option, ...] = ()
+    completions: tuple[Option, ...] = ()
+
+
+class Filled(NamedTuple):
+    text: str = ""
+    selected: tuple[str, ...] = ()
+
+
+class Given(NamedTuple):
+    """What the user has said so far."""
+
+    # The request, call or subagent that is meant, where there may be several.
+    subject: str = ""
+    forms: tuple[Filled, ...] = ()
+
+    def plus(self, filled: Filled) -> "Given":
+        return self._replace(forms=(*self.forms, filled))
+
+
+class Choice(NamedTuple):
+    key: str
+    label: str
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Offer:
+    title: str
+    choices: tuple[Choice, ...] = ()
+    form: Form | None = None
+    # A form that may be filled in instead of choosing.
+    reply: Form | None = None
+    # False where the first choice is sent without a confirmation.
+    ask: bool = True
+    # The host only loads the session. What the action sends is offered after that.
+    loads: bool = False
+    # What this is about, as `--expect` names it.
+    expect: tuple[str, ...] = ()
+    # Pins later offers to the same request.
+    subject: str = ""
+
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    # What an agent or a reviewer wrote.
+    quote: str = ""
+    calls: tuple[Call, ...] = ()
+    # The calls are to be approved, so all of them is shown and must be seen.
+    in_full: bool = False
+    plan: Standing | None = None
+    repair: Repair | None = None
+
+    @property
+    def terms(self) -> object:
+        """What the user agrees to. If it changes before the sending, they are asked again."""
+        return self.expect, self.choices
+
+    def choice(self, key: str) -> Choice | None:
+        return next((choice for choice in self.choices if choice.key == key), None)
+
+
+def yes(label: str, *steps: Step) -> tuple[Choice]:
+    return (Choice("y", label, steps),)

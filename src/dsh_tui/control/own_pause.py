@@ -1,0 +1,134 @@
+"""Pausing and stopping through the host's own calls."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from dsh_tui.control.sent import IN_EFFECT, Outcome, Sent
+from dsh_tui.control.situation import Situation
+from dsh_tui.control.steps import Lapsed, Receipt, Step
+from dsh_tui.host.errors import HostProblem, OutcomeUnknown
+from dsh_tui.i18n import _
+from dsh_tui.state.pause import Mode, OwnPause
+from dsh_tui.store.pauses import attending, clear_own_pause, read_own_pause, write_own_pause
+from dsh_tui.units import now_ms
+
+if TYPE_CHECKING:
+    from dsh_tui.control.controller import Controller
+    from dsh_tui.host.wire import Watch
+
+GOAL_PAUSE = "/goal pause"
+
+
+@dataclass(frozen=True)
+class Forget(Step):
+    """Drop our own pause. A process that waits for its safe point sees that, and gives up."""
+
+    @property
+    def text(self) -> str:
+        return _("nothing to the host; dsh-tui forgets its own pause")
+
+    async def send(self, via: Controller, sent: Sent) -> None:
+        clear_own_pause(via.session_id)
+
+    def outcome(self, now: Situation, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        return None if now.report.around.own else IN_EFFECT
+
+
+@dataclass(frozen=True)
+class Stop(Step):
+    @property
+    def text(self) -> str:
+        return "session/cancel"
+
+    async def send(self, via: Controller, sent: Sent) -> None:
+        clear_own_pause(via.session_id)
+        await via.link.client.cancel(via.session_id)
+
+    def outcome(self, now: Situation, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        return _stopped(now, _turn_of(sent.before))
+
+
+@dataclass(frozen=True)
+class StopAsPause(Step):
+    """A stop, with a note that it is a pause."""
+
+    mode: Mode
+    at_safe_point: bool
+    with_goal: bool
+
+    @property
+    def text(self) -> str:
+        calls = f"{GOAL_PAUSE}; session/cancel" if self.with_goal else "session/cancel"
+        return _("at the next step/end: {calls}").format(calls=calls) if self.at_safe_point else calls
+
+    async def send(self, via: Controller, sent: Sent) -> Receipt:
+        note = OwnPause(_turn_of(sent.before), self.mode, now_ms(), "pending")
+        if not self.at_safe_point:
+            return await self._stop(via, note)
+        with attending(via.session_id):
+            write_own_pause(via.session_id, note)
+            via.advance(sent, Outcome("waiting", _("It stops once the running step has finished.")))
+            async with via.link.client.watch(via.session_id) as watch:
+                reached = asyncio.ensure_future(_safe_point(watch))
+                withdrawn = asyncio.ensure_future(via.until(lambda _now: read_own_pause(via.session_id) != note))
+                try:
+                    await asyncio.wait([reached, withdrawn], return_when=asyncio.FIRST_COMPLETED)
+                finally:
+                    reached.cancel()
+                    withdrawn.cancel()
+                if read_own_pause(via.session_id) != note or not reached.done():
+                    raise Lapsed(_("The pause was withdrawn."))
+                return await self._stop(via, replace(note, turn=reached.result() or note.turn))
+
+    async def _stop(self, via: Controller, note: OwnPause) -> Receipt:
+        # The calls come first: the model is already being asked for its next step.
+        try:
+            if self.with_goal:
+                await via.link.client.load_and_execute(via.session_id, GOAL_PAUSE)
+            await via.link.client.cancel(via.session_id)
+        except HostProblem as problem:
+            if isinstance(problem, OutcomeUnknown):
+                write_own_pause(via.session_id, replace(note, stage="sent"))
+            raise
+        write_own_pause(via.session_id, replace(note, stage="sent"))
+        return Receipt(str(note.turn))
+
+    def outcome(self, now: Situation, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        stopped = _stopped(now, int(receipt.id) if receipt else _turn_of(sent.before))
+        if stopped != IN_EFFECT:
+            return stopped
+        if self.with_goal:
+            return IN_EFFECT if now.goal_phase == "paused" else None
+        if now.state.turn_open:
+            return Outcome("lapsed", _("Another turn has begun: a pause does not hold back queued prompts."))
+        if now.state.turn and now.state.turn.end != "aborted":
+            return Outcome("lapsed", _("The turn ended by itself before the pause."))
+        return IN_EFFECT if now.report.pause.state == "paused" else None
+
+
+async def _safe_point(watch: Watch) -> int | None:
+    """Return the turn whose step has just ended, or None if the agent is idle."""
+    from dsh_tui.host.models import Event
+
+    async for update in watch:
+        if isinstance(update, Event) and update.type == "step/end":
+            return int(update.data["turn"])
+        if not watch.presence.running:
+            break
+    return None
+
+
+def _turn_of(situation: Situation) -> int:
+    return situation.state.turn.number if situation.state.turn else 0
+
+
+def _stopped(now: Situation, number: int) -> Outcome | None:
+    turn = now.state.turn
+    if turn and turn.number == number and turn.end == "interrupted":
+        return Outcome("lapsed", _("The host died before the turn was stopped."))
+    return IN_EFFECT if turn and (turn.number > number or (turn.number == number and turn.end)) else None

@@ -1,0 +1,94 @@
+"""Resume undoes whichever pause is in force, or picks up a turn that was cut off."""
+
+from collections.abc import Callable, Sequence
+
+from dsh_tui.control import tasks
+from dsh_tui.control.offer import Choice, Given, Offer, Unavailable, yes
+from dsh_tui.control.own_pause import Forget
+from dsh_tui.control.pausing import CANCEL, is_pausing
+from dsh_tui.control.situation import Situation
+from dsh_tui.control.steps import Command, Prompt, Step
+from dsh_tui.i18n import _
+from dsh_tui.state.pause import ControlPause, logged_control_pause
+from dsh_tui.state.session import CutCall
+from dsh_tui.text import one_line
+
+RESUME_GOAL = Command("/goal resume")
+
+
+def resume(now: Situation, given: Given) -> Offer:
+    if is_pausing(now):
+        return _withdraw(now)
+    standing = now.supervised
+    if standing and (standing.task.phase == "paused" or standing.stalled):
+        return tasks.resume(now)
+    if control := now.report.around.control or logged_control_pause(now.state):
+        return _undo_task_control(now, control)
+    turn = now.state.turn
+    cut = turn.cut if turn and turn.end else []
+    if now.goal_phase in ("paused", "blocked") or any(need.kind == "goal-stalled" for need in now.report.needs):
+        return _choosing(cut, lambda rerun: (_prompt(now, cut, rerun), RESUME_GOAL) if cut else (RESUME_GOAL,))
+    if now.running or not turn or turn.end == "completed" or standing:
+        raise Unavailable(_("It is not paused, so there is nothing to resume."))
+    paused = now.report.pause.state == "paused"
+    notes = () if paused else (_("It is not paused, but its last turn did not finish."),)
+    return _choosing(cut, lambda rerun: (_prompt(now, cut, rerun),), notes)
+
+
+def _withdraw(now: Situation) -> Offer:
+    own = now.report.around.own
+    if own and own.stage == "sent":
+        raise Unavailable(_("The turn is being stopped. Resume once it has."))
+    if not own and now.unsafe_task_control:
+        raise Unavailable(unsafe_resume())
+    step = Forget() if own else Command("/resume")
+    return Offer(_("Withdraw the pause"), yes(_("Withdraw"), step), notes=(_("The agent goes on working."),))
+
+
+def _undo_task_control(now: Situation, control: ControlPause) -> Offer:
+    cut = control.tools
+    # Its pause also pauses a goal, which its resume leaves paused.
+    asked = now.state.control_command.time if now.state.control_command else 0
+    goal = (RESUME_GOAL,) if now.goal_phase == "paused" and now.state.goal_changed >= asked else ()
+    if not now.may_have("resume"):
+        note = _("This host does not run task-control, so its pause stays on record. A prompt continues the work.")
+        return _choosing(cut, lambda rerun: (_prompt(now, cut, rerun), *goal), (note,))
+    if now.unsafe_task_control:
+        return _choosing(cut, lambda rerun: (CANCEL, _prompt(now, cut, rerun), *goal), (unsafe_resume(),))
+
+    def steps(rerun: bool) -> tuple[Step, ...]:
+        line = "/resume" if not cut else "/resume confirm rerun" if rerun else "/resume confirm skip"
+        return Command(line, lambda later: not later.report.around.control), *goal
+
+    return _choosing(cut, steps)
+
+
+def unsafe_resume() -> str:
+    return _("On this host, /resume of dsh-task-control 0.1.0 would stop the log for good, so it is never sent.")
+
+
+def _choosing(cut: Sequence[CutCall], steps: Callable[[bool], tuple[Step, ...]], notes: tuple[str, ...] = ()) -> Offer:
+    if not cut:
+        return Offer(_("Resume"), yes(_("Resume"), *steps(True)), notes=notes)
+    if any(each.started for each in cut):
+        warning = _("The call below was interrupted, and may have had effects. A rerun may repeat them.")
+    else:
+        warning = _("The call below was deferred. It never started, so it had no effect.")
+    return Offer(
+        _("Resume"),
+        (Choice("y", _("Rerun"), steps(True)), Choice("s", _("Skip"), steps(False))),
+        expect=tuple(each.call.call_id for each in cut),
+        warnings=(warning,),
+        calls=tuple(each.call for each in cut),
+        notes=notes,
+    )
+
+
+def _prompt(now: Situation, cut: Sequence[CutCall], rerun: bool) -> Prompt:
+    """For the model, so not translated. A call is named by its id: its arguments would read as the user's words."""
+    message = "Continue the task from where it stopped."
+    if cut:
+        calls = ", ".join(f"{one_line(each.call.name, 60)} ({one_line(each.call.call_id, 60)})" for each in cut)
+        message += f" {'Rerun' if rerun else 'Skip'} these unfinished tool calls: {calls}."
+    state = now.state
+    return Prompt(message, request_id=f"dshmon-resume-{now.report.id}-{state.turns}-{state.loaded_at}")

@@ -1,0 +1,119 @@
+"""An offer in words, and what came of sending it. The dialogs and the shell commands show the same lines."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from dsh_tui.control.offer import Offer
+from dsh_tui.control.sent import Sent, Stage
+from dsh_tui.i18n import N_, _
+from dsh_tui.state.session import Call
+from dsh_tui.state.task.records import Repair
+from dsh_tui.state.task.standing import Standing
+from dsh_tui.text import Line, Tone, one_line, verbatim
+from dsh_tui.units import clock
+from dsh_tui.views.sheet import dotted, heading, lines_of, paragraph
+
+_STAGES: dict[Stage, tuple[str, Tone, str]] = {
+    "waiting": ("◐", "warn", N_("waiting")),
+    "sent": ("○", "accent", N_("sent")),
+    "accepted": ("◐", "accent", N_("accepted")),
+    "in-effect": ("✓", "good", N_("in effect")),
+    "refused": ("✗", "bad", N_("refused")),
+    "unknown": ("◆", "warn", N_("outcome unknown")),
+    "lapsed": ("■", "warn", N_("lapsed")),
+}
+_BLANK_LINES = re.compile(r"\n((?: *\n){2,})")
+_SPACES = re.compile(r"( {17,})")
+
+
+def offer_lines(offer: Offer) -> list[Line]:
+    """What is sent comes before anything long, so that it is in view when the dialog opens."""
+    blocks: list[list[Line]] = [
+        [[("◆ " + one_line(warning), "warn")] for warning in offer.warnings],
+        *(call_in_full(call) if offer.in_full else _call_in_brief(call) for call in offer.calls),
+        [[(note, "")] for note in offer.notes],
+        [] if offer.plan or offer.reply else _quoted(offer),
+        list(_sending(offer)),
+        _quoted(offer) if offer.plan or offer.reply else [],
+        _plan_lines(offer.plan, offer.repair) if offer.plan else [],
+    ]
+    return [line for block in blocks if block for line in ([], *block)][1:]
+
+
+def _quoted(offer: Offer) -> list[Line]:
+    if offer.in_full and any(offer.quote.endswith(str(call.fields.get("justification"))) for call in offer.calls):
+        return []  # the host's reason only repeats the call's arguments
+    return lines_of(paragraph(offer.quote))
+
+
+def _sending(offer: Offer) -> Iterator[Line]:
+    for choice in offer.choices:
+        for number, step in enumerate(choice.steps):
+            lead = _("{key} sends").format(key=choice.key) if len(offer.choices) > 1 else _("Sends")
+            first, *rest = verbatim(step.text).split("\n")
+            yield [(lead + " " if not number else "  + ", "dim"), (first, "accent")]
+            for line in rest:
+                yield [("  " + line, "accent")]
+
+
+def _call_in_brief(call: Call) -> list[Line]:
+    purpose, gist = one_line(call.purpose), one_line(call.gist)
+    return [dotted((one_line(call.name), "bold"), purpose), *lines_of(paragraph(gist if gist != purpose else ""))]
+
+
+def call_in_full(call: Call) -> list[Line]:
+    """Every argument, the most telling first. Nothing is dropped, and padding cannot push any of it out of sight."""
+    fields, gist = call.fields or {_("arguments"): call.arguments}, call.gist
+    lines: list[Line] = []
+    for name, value in sorted(fields.items(), key=lambda field: field[1] != gist):
+        label = (verbatim(name).replace("\n", "\\n") + ": ", "dim")
+        text = list(_exact(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)))
+        if value == gist or len(text) > 1:
+            lines += [[(label[0], "dim")], *([("│ ", "accent"), *line] for line in text)]
+        else:
+            lines.append([(label[0], "dim"), *((part, tone if tone == "warn" else "") for part, tone in text[0])])
+    return lines
+
+
+def _exact(text: str) -> Iterator[Line]:
+    for index, part in enumerate(_BLANK_LINES.split(verbatim(text))):
+        if index % 2:
+            yield [(_("[{count} blank lines]").format(count=part.count("\n")), "warn")]
+            continue
+        for line in part.split("\n"):
+            yield [
+                (_("[{count} spaces]").format(count=len(piece)), "warn") if at % 2 else (piece, "bold")
+                for at, piece in enumerate(_SPACES.split(line))
+            ]
+
+
+def _plan_lines(standing: Standing, repair: Repair | None) -> list[Line]:
+    if repair:
+        return [
+            [(_("Wrong: {nodes}").format(nodes=one_line(", ".join(repair.root_node_ids))), "bold")],
+            [(_("Redone: {nodes}").format(nodes=one_line(", ".join(repair.affected_node_ids), 4000)), "bold")],
+        ]
+    lines = lines_of(paragraph(standing.task.objective, "bold", indent=""))
+    for node in standing.nodes:
+        after = _("after {nodes}").format(nodes=one_line(", ".join(node.depends_on))) if node.depends_on else ""
+        lines.append(dotted(("○ " + one_line(node.stage.id), "accent"), one_line(node.stage.title), (after, "dim")))
+    if standing.criteria:
+        lines += lines_of([*heading(_("Done when")), *paragraph("\n".join(each.text for each in standing.criteria))])
+    return lines
+
+
+def sent_line(sent: Sent) -> Line:
+    glyph, tone, word = _STAGES[sent.stage]
+    said = one_line(sent.detail)
+    return dotted((f"{glyph} {sent.label}: {_(word)}", tone), said or (one_line("; ".join(sent.lines), 120), "dim"))
+
+
+def sent_lines(record: Sequence[Sent]) -> list[Line]:
+    """The newest first."""
+    lines: list[Line] = []
+    for sent in reversed(record):
+        glyph, tone, word = _STAGES[sent.stage]
+        lines.append([(clock(sent.before.now) + " ", "dim"), (f"{glyph} {sent.label}: {_(word)}", tone)])
+        lines += lines_of([*paragraph("\n".join(sent.lines), "accent"), *paragraph(sent.detail)])
+    return lines or [[(_("Nothing has been sent."), "dim")]]

@@ -1,0 +1,68 @@
+"""Sessions on a real host that stand still until the test lets them go, and what the host logged for them."""
+
+from uuid import uuid4
+
+from dsh_tui.demo.replies import Call, Reply, bash
+from dsh_tui.host.logins import save_login
+from tests.support import wait_for
+from tests.support.hosts import logged_events, wait_for_events
+
+
+def log_in(host, monkeypatch):
+    monkeypatch.setenv("DSH_HOME", str(host.home))
+    monkeypatch.setenv("DSH_TASK_CONTROL_STATE_DIR", str(host.task_control_dir))
+    save_login(host.login)
+    return host
+
+
+class HeldTool:
+    """A tool that runs until it is released."""
+
+    def __init__(self, host):
+        self._flag = host.workspace / uuid4().hex
+        self.step = bash(f"touch {self._flag}.on; until [ -e {self._flag} ]; do sleep 0.05; done", "Migrate 迁移")
+        self.call_id = self.step.calls[0].id
+
+    def started(self):
+        return self._flag.with_suffix(".on").exists()
+
+    def release(self):
+        self._flag.touch()
+
+
+def slow_to_ask(command):
+    """A step that takes the model a while, as a real one's does."""
+    return Reply("Next. " * 20, calls=(Call("bash", {"command": command, "description": "Next"}),), delay=0.1)
+
+
+def started_session(host, *steps, event="tool/call", line=None):
+    session = host.create_session(*steps)
+    host.command(session, line) if line else host.prompt(session, "Go")
+    wait_for_events(host, session, event)
+    return session
+
+
+def busy_session(host, *later, line=None):
+    tool = HeldTool(host)
+    session = started_session(host, tool.step, *later, line=line)
+    wait_for(tool.started)
+    return session, tool
+
+
+def commands(host, session):
+    return [f"/{event['data']['name']}{event['data']['args']}" for event in logged_events(host, session, "command/run")]
+
+
+def endings(host, session):
+    return [event["data"]["reason"]["kind"] for event in logged_events(host, session, "turn/end")]
+
+
+def prompts(host, session):
+    """What people sent, queued or delivered."""
+    splices = logged_events(host, session, "agent/inbox/spliced")
+    messages = [message for event in splices for message in event["data"].get("inserted", ())]
+    return [message["content"][0]["text"] for message in messages if message["source"]["kind"] == "user"]
+
+
+def decisions(host, session):
+    return [event["data"]["outcome"] for event in logged_events(host, session, "approval/decided")]
