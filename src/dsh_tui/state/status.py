@@ -53,7 +53,7 @@ def assess(name: str, state: SessionState, around: Surroundings, children: list[
     elif state.turn_open and state.ends_in_damage and not around.live:
         verdict = _Verdict("unknown", _("the log ends in damage, inside a turn"), state.last_time)
     elif around.live is False and (state.turn_open or review_open or outstanding):
-        reason = _("no host holds it: {work}").format(work=_activity(state, task) or outstanding)
+        reason = _("its host is gone; last seen: {work}").format(work=_activity(state, task) or outstanding)
         verdict = _Verdict("crashed", reason, state.last_time)
     elif needs:
         verdict = _Verdict("needs-you", needs[0].reason, needs[0].since)
@@ -111,7 +111,7 @@ def _outstanding(
     if gate.action == "poll":
         return _("waiting for a machine")
     if task and task.armed and pause.state == "none":
-        return _("the task goes on by itself")
+        return _("the task is under way")
     return None
 
 

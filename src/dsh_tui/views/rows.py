@@ -1,5 +1,6 @@
 """A timeline row in one line."""
 
+import re
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -56,6 +57,7 @@ _ENDS: dict[str, tuple[str, Tone]] = {
     "interrupted": (N_("cut off by the host's death"), "bad"),
 }
 _OPENINGS = (events.ToolCall, events.CommandRun, events.ApprovalAsked)
+_EMPHASIS = re.compile(r"\*\*(\w[^*]*)\*\*")
 _NONE: Span = ("", "")
 
 
@@ -77,7 +79,7 @@ def summarise(row: Row) -> Summary:
     if event is None:
         return Summary(0, label, [(_("no longer in the log"), "dim")])
     if isinstance(event, events.ToolCall):
-        label = (one_line(event.data.name.removeprefix("Aurorix_"), 40), tone)
+        label = (one_line(event.data.name.removeprefix("Aurorix_").removeprefix("task_"), 40), tone)
     elif any(sender_of(message) in _GUARD for message in messages_of(event)):
         label = (_("guard"), tone)
     text = _text(row, event)
@@ -95,7 +97,7 @@ def row_line(summary: Summary, width: int | None, running_at: int | None) -> Lin
         outcome = ("●", "accent") if running_at else (_("no result yet"), "warn")
         took = age(running_at - summary.time) if running_at and summary.time else ""
     narrow = width is not None and width < 60
-    label_width = 7 if narrow else 9 if width else max(9, cell_len(summary.label[0]))
+    label_width = 7 if narrow else 11 if width else max(11, cell_len(summary.label[0]))
     label = fit([summary.label], label_width)
     left: Line = [(clock(summary.time, "%H:%M" if narrow else "%H:%M:%S") + " ", "dim"), *label, (" ", "")]
     right: Line = [(" " + outcome[0], outcome[1])] if outcome[0] else []
@@ -129,6 +131,8 @@ def _text(row: Row, event: events.Event) -> Line:
             return [(_("inherited history ends here") if event.data.inherited else _("the session was loaded"), "dim")]
         case events.Damage():
             return [(describe_flaw(event.kind), "bad")]
+    if row.kind is Kind.REPLY:
+        text = _EMPHASIS.sub(r"\1", text)
     quiet = row.kind in (Kind.REASONING, Kind.NOTICE, Kind.OTHER)
     return [(text, "dim" if quiet else "bold" if row.kind is Kind.PROMPT else "")]
 

@@ -21,7 +21,7 @@ from dsh_tui.widgets.paint import to_strip
 if TYPE_CHECKING:
     from dsh_tui.dag.drawing import Drawing
 
-_TALLEST_BOXES = 1.75  # in pane heights; beyond this, lanes show more at a glance
+_TALLEST_BOXES = 1.3  # in pane heights; beyond this, lanes show more at a glance
 
 
 class _Request(NamedTuple):

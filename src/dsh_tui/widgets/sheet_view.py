@@ -72,5 +72,7 @@ class SheetView(CursorList):
         self.post_message(self.Chosen(self, self.target))
 
     def select_first_link(self) -> None:
-        self.cursor = next((at for at, (_line, target) in enumerate(self._lines[: self.size.height]) if target), 0)
+        """If it is in sight. The window may not have grown to its full height yet."""
+        in_sight = self._lines[: self.app.size.height - 3]
+        self.cursor = next((at for at, (_line, target) in enumerate(in_sight) if target), 0)
         self.repaint()
