@@ -21,7 +21,10 @@ def run(arguments: list[str]) -> int:
         use_language("auto")
         settings = load_settings()
         use_language(settings.language)
-        args = build_parser().parse_args(arguments)
+        parser = build_parser()
+        if "_ARGCOMPLETE" in os.environ:
+            import_module("dsh_tui.cli.completion").complete(parser, settings)
+        args = parser.parse_args(arguments)
         code: int = import_module(f"dsh_tui.cli.{args.module}").run(Invocation(args, settings))
         sys.stdout.flush()
     except Problem as problem:

@@ -97,6 +97,10 @@ def build_parser() -> ArgumentParser:
     logout = command("logout", _("forget a login"), "", "127.0.0.1:3080", session=False)
     logout.add_argument("address", metavar="ADDRESS", nargs="?", help=_("default: every host"))
 
+    command("doctor", _("check the home, the logins, the plugins and the terminal"), "", session=False)
+    completion = command("completion", _("print the script for a shell's Tab key"), "bash >> ~/.bashrc", session=False)
+    completion.add_argument("shell", choices=["bash", "zsh", "fish"], help=_("your shell"))
+
     return parser
 
 

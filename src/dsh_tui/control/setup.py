@@ -1,25 +1,15 @@
 """Reading what a `Setup` holds from this machine's files."""
 
-import json
-from pathlib import Path
-
 from dsh_tui.log.home import Home, Session
 from dsh_tui.log.locks import LockTable
 from dsh_tui.monitor.control_file import control_dir
 from dsh_tui.monitor.ports import listening_ports
+from dsh_tui.monitor.profiles import installed, read_json
 from dsh_tui.state.pause import Mode
-
-_PLUGIN = "dsh-task-control"
 
 
 def has_first_task_control(home: Home | None) -> bool:
-    """What is installed decides; failing that, what the profile asks for."""
-    for profile in home.path.glob("profiles/*") if home else ():
-        match _read(profile / "node_modules" / _PLUGIN / "package.json"), _read(profile / "package.json"):
-            case ({"version": str(version)}, _) | (_, {"dependencies": {"dsh-task-control": str(version)}}):
-                if version.lstrip("^~=") == "0.1.0":
-                    return True
-    return False
+    return home is not None and any(copy.version == "0.1.0" for copy in installed(home, "dsh-task-control"))
 
 
 def is_headless(session: Session) -> bool:
@@ -30,7 +20,7 @@ def is_headless(session: Session) -> bool:
 
 def saved_default_mode() -> Mode:
     """For a task-control that does not serve its settings route."""
-    return mode_of(_read(control_dir() / "settings.json"))
+    return mode_of(read_json(control_dir() / "settings.json"))
 
 
 def mode_of(settings: object) -> Mode:
@@ -40,10 +30,3 @@ def mode_of(settings: object) -> Mode:
         case {"safeReasoning": "stop"}:
             return "safe-stop"
     return "safe-wait"
-
-
-def _read(path: Path) -> object:
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return None

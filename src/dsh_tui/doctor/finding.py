@@ -1,0 +1,12 @@
+"""The outcome of one check."""
+
+from typing import Literal, NamedTuple
+
+Level = Literal["ok", "note", "warning", "error"]
+
+
+class Finding(NamedTuple):
+    level: Level
+    text: str
+    # Empty where the text itself ends with the next step.
+    remedy: str = ""

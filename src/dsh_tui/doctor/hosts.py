@@ -1,0 +1,52 @@
+"""Each login, and what its host is."""
+
+import asyncio
+from typing import NamedTuple
+
+from dsh_tui.doctor.finding import Finding
+from dsh_tui.errors import Problem
+from dsh_tui.host.client import HostClient
+from dsh_tui.host.errors import HostProblem, NoLogin
+from dsh_tui.host.logins import Login, load_logins
+from dsh_tui.i18n import _
+
+_PATIENCE_S = 5
+
+
+class Host(NamedTuple):
+    address: str
+    generation: str
+    # None if it holds no session that could be asked without being loaded.
+    commands: set[str] | None
+
+
+def look_at_hosts() -> tuple[list[Host], list[Finding]]:
+    async def look_at_all(logins: list[Login]) -> list[Host | Problem]:
+        return await asyncio.gather(*map(_look_at, logins))
+
+    try:
+        seen = asyncio.run(look_at_all(load_logins()))
+    except Problem as problem:
+        seen = [problem]
+    findings = [
+        Finding(
+            "ok",
+            _("{address} is DSH {version}.x and accepts the login.").format(
+                address=one.address, version=one.generation
+            ),
+        )
+        if isinstance(one, Host)
+        else Finding("error", str(one))
+        for one in seen
+    ]
+    return [one for one in seen if isinstance(one, Host)], findings or [Finding("warning", str(NoLogin()))]
+
+
+async def _look_at(login: Login) -> Host | Problem:
+    try:
+        async with HostClient(login, _PATIENCE_S) as client:
+            roots = [name for name in await client.held_sessions() if name.startswith("session-")]
+            commands = {command.name for command in await client.load_commands(roots[0])} if roots else None
+            return Host(login.address, client.wire, commands)
+    except HostProblem as problem:
+        return problem
