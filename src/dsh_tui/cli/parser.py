@@ -19,6 +19,8 @@ def build_parser() -> ArgumentParser:
         formatter_class=RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"dsh-tui {__version__}")
+    parser.add_argument("--read-only", action="store_true", default=SUPPRESS, help=_("turn off every action"))
+    _machine_option(parser, "on")
     parser.set_defaults(module="fleet")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
@@ -39,6 +41,26 @@ def build_parser() -> ArgumentParser:
 
     attach = command("attach", _("watch and control one session"), "latest", "'csv converter' --read-only")
     attach.add_argument("--read-only", action="store_true", default=SUPPRESS, help=_("turn off every action"))
+
+    ls = command("ls", _("print every session"), "", "--json --follow", "--on box1 --on box2", session=False)
+    ls.add_argument("--json", action="store_true", help=_("print one status object per line"))
+    ls.add_argument("--all", action="store_true", help=_("subagents too"))
+    ls.add_argument("--follow", "-f", action="store_true", help=_("go on printing as it changes"))
+    hint = _("for a program that reads --json: mark the end of the listing, and stop when standard input closes")
+    ls.add_argument("--feed", action="store_true", help=hint)
+    _machine_option(ls, "also_on")
+
+    wait = command("wait", _("block until a session has a status"), "latest --until done,failed --timeout 3600")
+    wait.add_argument("--until", metavar="STATUS[,STATUS]", required=True, help=_("any one of these"))
+    wait.add_argument("--timeout", metavar="SECONDS", type=_delay, help=_("exit 1 after this long"))
+    wait.add_argument("--json", action="store_true", help=_("print JSON"))
+
+    summary = _("run a command when a session starts to need you, fails, crashes or finishes")
+    watch = command("watch", summary, "--run 'cat >> calls.jsonl'", "--on all --run ~/bin/push", session=False)
+    watch.add_argument("--run", metavar="COMMAND", required=True, help=_("it gets the status JSON on standard input"))
+    hint = _("end a command that takes longer (default: 60)")
+    watch.add_argument("--timeout", metavar="SECONDS", type=_delay, default=60, help=hint)
+    _machine_option(watch, "also_on")
 
     status = command("status", _("print one session's state"), "latest", "3f2a --json --at 120")
     status.add_argument("--json", action="store_true", help=_("print JSON"))
@@ -102,6 +124,12 @@ def build_parser() -> ArgumentParser:
     completion.add_argument("shell", choices=["bash", "zsh", "fish"], help=_("your shell"))
 
     return parser
+
+
+def _machine_option(parser: ArgumentParser, dest: str) -> None:
+    """A command's options overwrite those given before it, so each place has a `dest` of its own."""
+    hint = _("a machine to reach over SSH, `local`, or `all` for this one and those in the config; may be repeated")
+    parser.add_argument("--on", metavar="MACHINE", dest=dest, action="append", default=[], help=hint)
 
 
 def _guard_options(guard: ArgumentParser) -> None:

@@ -4,8 +4,8 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.errors import Exit
 from dsh_tui.monitor.observer import Observer
 from dsh_tui.monitor.past import report_then, state_after
+from dsh_tui.monitor.status_json import status_json
 from dsh_tui.units import now_ms
-from dsh_tui.views.status_json import status_json
 
 
 def run(call: Invocation) -> int:

@@ -23,6 +23,10 @@ class LockTable:
                 device = os.makedev(int(major, 16), int(minor, 16))
                 self._holders.setdefault(int(inode), []).append((device, int(row[4])))
 
+    @property
+    def inodes(self) -> set[int]:
+        return set(self._holders)
+
     def is_held(self, folder: Path, log_format: int) -> bool | None:
         """None where the lack of a holder proves nothing: without the table, or with a host too old to lock."""
         if not self.available:

@@ -37,6 +37,7 @@ class Follower:
         self._cache_kind = "timeline" if with_timeline else "state"
         self._path: Path | None = None
         self._cursor = Cursor()
+        self._handed: _Cached | None = None
         self._from_cache = self._settled = self._unsaved = False
 
     @property
@@ -59,18 +60,25 @@ class Follower:
 
     def save(self) -> None:
         if self._path and self._unsaved:
-            cursor = self._cursor if self._settled else msgspec.structs.replace(self._cursor, stamp=None)
-            cache.save(
-                self._path,
-                self._cache_kind,
-                _Cached(cursor, self.state, self.timeline.pack() if self.timeline else None),
-            )
+            cache.save(self._path, self._cache_kind, self._entry())
             self._unsaved = False
+
+    def hand_over(self) -> bytes:
+        """What has been folded, for a follower in another process to `take_over` before it first reads."""
+        return msgspec.msgpack.encode(self._entry())
+
+    def take_over(self, folded: bytes) -> None:
+        self._handed = msgspec.msgpack.decode(folded, type=_Cached)
+
+    def _entry(self) -> _Cached:
+        cursor = self._cursor if self._settled else msgspec.structs.replace(self._cursor, stamp=None)
+        return _Cached(cursor, self.state, self.timeline.pack() if self.timeline else None)
 
     def _read(self, path: Path, progress: Progress | None) -> bool:
         was_following = path == self._path
         if not was_following:
-            self._start(path, cache.load(path, self._cache_kind, _Cached))
+            self._start(path, self._handed or cache.load(path, self._cache_kind, _Cached))
+            self._handed = None
         stamp = Stamp.of(path.stat())
         if stamp == self._cursor.stamp and self._settled:
             return False

@@ -1,7 +1,7 @@
 """Reports on the sessions of one home: each log's state, joined with its lock, plugins' files and children."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from msgspec import Struct
 
@@ -35,6 +35,7 @@ class _Round(Struct):
     locks: LockTable
     children: Mapping[str, list[Session]]
     progress: Progress | None
+    made: dict[Session, Report] = {}
 
 
 class Observer:
@@ -58,6 +59,21 @@ class Observer:
         shared = self._round(None)
         return ((session, self._report(session, shared, HostFacts(), ())) for session in sessions)
 
+    def family_reporter(self) -> Callable[[Session], dict[Session, Report]]:
+        """For one pass over many sessions: gives the reports of a session and of all its descendants."""
+        shared = self._round(None)
+
+        def report_family(session: Session) -> dict[Session, Report]:
+            shared.made = {}
+            self._report(session, shared, HostFacts(), ())
+            return shared.made
+
+        return report_family
+
+    def forget(self, session: Session) -> None:
+        self._watched.pop(session, None)
+        self._parents.pop(session, None)
+
     def session_of(self, session_id: str) -> Session | None:
         """Where a session that a report names lies."""
         return next((session for session in self._sessions() if session.name == session_id), None)
@@ -76,13 +92,15 @@ class Observer:
 
     def _round(self, progress: Progress | None) -> _Round:
         children = defaultdict(list)
-        # The host starts the id of every root session this way, which saves opening most logs of a large home.
         for session in self._sessions():
-            if not session.name.startswith("session-") and (parent := self._parent_of(session)):
+            if parent := self.parent_of(session):
                 children[parent].append(session)
         return _Round(now_ms(), LockTable(), children, progress)
 
-    def _parent_of(self, session: Session) -> str | None:
+    def parent_of(self, session: Session) -> str | None:
+        # The host starts the id of every root session this way, which saves opening most logs of a large home.
+        if session.name.startswith("session-"):
+            return None
         if session not in self._parents and (header := read_head(session, events=1).header):
             self._parents[session] = header.subagent_of
         return self._parents.get(session)
@@ -109,9 +127,10 @@ class Observer:
         same = last and last.state is state and last.around == around and _same(last.children, children)
         # A review's deadline passes with no event.
         if last and same and not (last.task and (last.task.review or last.task.task.review_fault)):
+            shared.made[session] = last
             return last
         report = assess(session.name, state, around, children, shared.now)
-        watched.report = last if last and same and last.task == report.task else report
+        watched.report = shared.made[session] = last if last and same and last.task == report.task else report
         return watched.report
 
     def _children(self, session_id: str, named: Iterable[str], shared: _Round) -> list[Session]:

@@ -34,6 +34,12 @@ def _path(log: Path, kind: str) -> Path:
     return cache_dir() / f"{hashlib.sha256(os.fsencode(log)).hexdigest()[:32]}.{kind}"
 
 
+def has(log: Path, kind: str) -> bool:
+    with suppress(OSError), _path(log, kind).open("rb", buffering=0) as file:
+        return file.read(4) == _fold_version()
+    return False
+
+
 def load(log: Path, kind: str, shape: type[T]) -> T | None:
     with suppress(OSError, zstandard.ZstdError, msgspec.DecodeError):
         content = _path(log, kind).read_bytes()

@@ -3,7 +3,9 @@
 from typing import Any
 
 from dsh_tui.state.report import Report
+from dsh_tui.state.session import Call
 from dsh_tui.state.task.standing import PlanNode, Standing
+from dsh_tui.text import one_line
 
 Json = dict[str, Any]
 
@@ -18,6 +20,7 @@ def status_json(report: Report) -> Json:
         "status": report.status,
         "reason": report.reason,
         "since": report.since or None,
+        "created": (state.header.created_at or None) if state.header else None,
         "updated": state.last_time or None,
         "live": report.live,
         "parent": report.parent,
@@ -27,7 +30,10 @@ def status_json(report: Report) -> Json:
         "tokens": {"input": state.tokens.input, "output": state.tokens.output, "cache_read": state.tokens.cache_read},
         "context": {"used": state.context_used, "window": state.context_window},
         "last_turn": {"number": state.turn.number, "end": state.turn.end} if state.turn else None,
-        "needs": [{"kind": need.kind, "expect": need.expect} for need in report.needs],
+        "said": one_line(state.last_said),
+        "running": [_call(call) for call in state.open_calls.values()],
+        "progress": _progress(report),
+        "needs": [{"kind": need.kind, "expect": need.expect, "detail": one_line(need.detail)} for need in report.needs],
         "pause": {
             "state": pause.state,
             "by": pause.by,
@@ -47,6 +53,17 @@ def status_json(report: Report) -> Json:
         "task": _task(report.task, report.live) if report.task else None,
         "warnings": report.warnings,
     }
+
+
+def _call(call: Call) -> Json:
+    return {"name": call.name, "call_id": call.call_id, "gist": one_line(call.gist)}
+
+
+def _progress(report: Report) -> Json | None:
+    if report.task and report.task.nodes:
+        return {"done": report.task.passed, "total": len(report.task.nodes)}
+    todos = report.state.todos
+    return {"done": sum(todo.status == "completed" for todo in todos), "total": len(todos)} if todos else None
 
 
 def _task(standing: Standing, live: bool | None) -> Json:

@@ -1,0 +1,1 @@
+"""Every session of one or more machines, kept current. Nothing here needs a screen."""

@@ -1,0 +1,61 @@
+"""When to call the user: once per change, never for what was already so, nor for a state that lasts an instant."""
+
+from typing import NamedTuple
+
+from dsh_tui.fleet.entry import Entry, Key
+
+# Between a child's end and its parent's waking, or between two records of a task, a session looks finished.
+SETTLE_SECONDS = 1.5
+
+Occasions = frozenset[tuple[str, str | int]]
+
+
+def occasions(entry: Entry) -> Occasions:
+    """What there is to tell of a session. Each request, and each turn's end, is an occasion of its own."""
+    if entry.status == "needs-you":
+        return frozenset([(need.kind, need.expect or entry.turns) for need in entry.needs] or [("", entry.turns)])
+    # A fork begins with a copy of its parent's ending.
+    inherited = (entry.since or 0) < (entry.created or 0)
+    ended = entry.status in ("crashed", "failed") or (entry.status == "done" and entry.turns)
+    return frozenset([(entry.status, entry.turns)] if ended and not (inherited or entry.under) else [])
+
+
+class _Settling(NamedTuple):
+    entry: Entry
+    occasions: Occasions
+    due: float
+
+
+class Caller:
+    """Times are seconds on any steady clock."""
+
+    def __init__(self) -> None:
+        self._settled: dict[Key, Occasions] = {}
+        self._settling: dict[Key, _Settling] = {}
+
+    def see(self, entry: Entry, now: float, *, at_start: bool) -> None:
+        """`at_start`: it is part of the first listing, so if this is its first sight it is no news."""
+        key, found = entry.key, occasions(entry)
+        before = self._settling.pop(key, None)
+        if entry.gone:
+            self._settled.pop(key, None)
+        elif entry.loading:
+            return
+        elif at_start and key not in self._settled:
+            self._settled[key] = found
+        elif entry.status not in ("unreadable", "unknown") and found != self._settled.get(key):
+            due = before.due if before and before.occasions == found else now + SETTLE_SECONDS
+            self._settling[key] = _Settling(entry, found, due)
+
+    def wait(self, now: float) -> float | None:
+        """How long until `due` may have something."""
+        return min((max(settling.due - now, 0) for settling in self._settling.values()), default=None)
+
+    def due(self, now: float) -> list[Entry]:
+        calls = []
+        for key, settling in list(self._settling.items()):
+            if settling.due <= now:
+                if settling.occasions - self._settled.get(key, frozenset()):
+                    calls.append(settling.entry)
+                self._settled[key] = self._settling.pop(key).occasions
+        return calls

@@ -1,0 +1,106 @@
+"""The sessions of another machine: its `ls --json --follow`, read through ssh and started again when it drops."""
+
+import json
+import subprocess
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import IO
+
+import msgspec
+
+from dsh_tui.fleet.entry import Entry, Key, entry_of, farewell
+from dsh_tui.fleet.model import Reach, Tell, Update
+from dsh_tui.fleet.ssh import Remote
+from dsh_tui.units import now_ms
+
+# The one line of `ls --feed` that is not a status object.
+LISTED = {"listed": True}
+RETRY_SECONDS = (1, 2, 5, 10, 30, 60)
+_LONGEST_LINE = 8 << 20
+
+
+class RemoteSource:
+    def __init__(self, remote: Remote) -> None:
+        self.name, self.remote = remote.name, remote
+        self._known: dict[Key, Entry] = {}
+        self._reach = Reach()
+        self._stopped = threading.Event()
+        self._ssh: subprocess.Popen[bytes] | None = None
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if self._ssh:
+            self._ssh.terminate()
+
+    def run(self, tell: Tell, *, follow: bool) -> None:
+        failures = 0
+        while True:
+            started = time.monotonic()
+            problem = self._listen(tell, follow)
+            if self._stopped.is_set() or (self._reach.state == "live" and not follow):
+                return
+            self._reach = Reach("lost", problem=problem, lost_at=self._reach.lost_at or now_ms())
+            tell(Update(self.name, self._reach))
+            failures = 0 if time.monotonic() - started > RETRY_SECONDS[-1] else failures
+            if not follow or self._stopped.wait(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)]):
+                return
+            failures += 1
+
+    def _listen(self, tell: Tell, follow: bool) -> str:
+        """Returns why it ended. However we die, ssh's input closes, and that ends the command over there."""
+        command = self.remote.command("ls", "--json", "--all", "--feed", *["--follow"] * follow)
+        pipe = subprocess.PIPE
+        errors: deque[bytes] = deque(maxlen=4)
+        # With no terminal of its own, not even a jump host's ssh can prompt on ours.
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True) as ssh:
+            self._ssh = ssh
+            if self._stopped.is_set():
+                ssh.terminate()
+            draining = threading.Thread(target=errors.extend, args=(_lines(ssh.stderr),), daemon=True)
+            draining.start()
+            self._read(_lines(ssh.stdout), tell)
+            draining.join()
+        return self.remote.explain(ssh.returncode, b"".join(errors).decode(errors="replace"))
+
+    def _read(self, lines: Iterator[bytes], tell: Tell) -> None:
+        unheard = set(self._known)
+        for line in lines:
+            value = _parse(line)
+            if value == LISTED:
+                self._reach = Reach("live")
+                tell(Update(self.name, self._reach, [farewell(self._known.pop(key)) for key in unheard]))
+                unheard = set()
+            elif entry := self._entry(value):
+                unheard.discard(entry.key)
+                if entry == self._known.get(entry.key):
+                    continue
+                self._known[entry.key] = entry
+                if entry.gone:
+                    del self._known[entry.key]
+                if self._reach.state == "loading":
+                    self._reach = Reach(done=len(self._known))
+                tell(Update(self.name, self._reach, [entry]))
+
+    def _entry(self, value: object) -> Entry | None:
+        with suppress(msgspec.ValidationError, UnicodeError):
+            if isinstance(value, dict):
+                entry = entry_of(value | {"machine": self.name}, self.name)
+                return entry if entry.key.session.isprintable() else None
+        return None
+
+
+def _lines(stream: IO[bytes] | None) -> Iterator[bytes]:
+    assert stream
+    return iter(partial(stream.readline, _LONGEST_LINE), b"")
+
+
+def _parse(line: bytes) -> object:
+    """A login script may print anything, and may not end its last line."""
+    try:
+        return json.loads(line[line.index(b'{"') :])
+    except (ValueError, RecursionError):
+        return None
