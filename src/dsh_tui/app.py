@@ -1,20 +1,32 @@
 """The Textual application: what all screens share."""
 
+import os
+import signal
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from textual import events
 from textual.app import App
 from textual.binding import Binding
 from textual.command import Provider
 from textual.filter import LineFilter
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
+from textual.widget import Widget
+from textual.worker import WorkerFailed
 
+from dsh_tui.control.controller import Controller
 from dsh_tui.i18n import N_, _
 from dsh_tui.settings import Settings
 from dsh_tui.text import printable
 from dsh_tui.units import now_ms
-from dsh_tui.widgets.looks import THEMES, AsciiOnly
+from dsh_tui.widgets.looks import THEMES, AsciiOnly, FewColours
+
+# Two glyphs of ambiguous width in the corner, "where is the cursor?", and the line wiped again.
+_WIDTH_PROBE = "\x1b[H○─\x1b[6n\r\x1b[K"
+# Where it is if they came out wide, or as a character for each byte.
+_MISPLACED = range(3, 7)
 
 
 def _palette() -> type[Provider]:
@@ -32,6 +44,7 @@ class MonitorApp(App[None], inherit_bindings=False):
         Binding("question_mark", "help", N_("Help"), id="help"),
         Binding("q", "quit", N_("Quit"), id="quit"),
         Binding("ctrl+c", "quit", show=False, priority=True),
+        Binding("ctrl+z", "suspend_process", show=False, priority=True),
     ]
 
     def __init__(
@@ -46,12 +59,32 @@ class MonitorApp(App[None], inherit_bindings=False):
         super().__init__()
         self.settings, self.read_only, self.now = settings, read_only, now
         self.tags = [tag for tag, applies in ((_("demo"), demo), (_("read-only"), read_only)) if applies]
+        # Those that are running, so that quitting can warn of what they have yet to send.
+        self.controllers: list[Controller] = []
         self._first_screen = first_screen
         self._ascii = [AsciiOnly()] if settings.ascii else []
+        self._few_colours: list[LineFilter] = []
+        self._probing = False
         self.animation_level = "none"
         for theme in THEMES:
             self.register_theme(theme)
         self.theme = settings.theme
+
+    def fit_terminal(self, encoding: str) -> None:
+        """Call before running in a real terminal."""
+        if sys.platform != "win32":
+            from dsh_tui.widgets.driver import TerminalDriver
+
+            self.driver_class = TerminalDriver
+            self._probing = not self._ascii
+        if self._ascii:
+            self._ascii = [AsciiOnly(encoding)]
+        if self.no_color or self.console.color_system == "standard":
+            self._few_colours = [FewColours(self.current_theme, coloured=not self.no_color)]
+
+    def abandon_terminal(self) -> None:
+        if abandon := getattr(self._driver, "abandon", None):
+            abandon()
 
     def get_default_screen(self) -> Screen[None]:
         return self._first_screen()
@@ -59,9 +92,23 @@ class MonitorApp(App[None], inherit_bindings=False):
     def on_mount(self) -> None:
         if self.settings.keys:
             self.set_keymap(self.settings.keys)
+        self.app_resume_signal.subscribe(self, lambda _app: self._repaint())
+        if self._probing and self._driver:
+            self._driver.write(_WIDTH_PROBE)
+
+    def on_cursor_position(self, event: events.CursorPosition) -> None:
+        if self._probing and event.y == 0 and event.x in _MISPLACED:
+            self._ascii = [AsciiOnly()]
+            self._repaint()
+        self._probing = False
+
+    def _repaint(self) -> None:
+        for screen in self.screen_stack:
+            for widget in screen.walk_children(Widget, with_self=True):
+                widget.refresh()
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *self._ascii]
+        return [*(self._few_colours or super().get_line_filters()), *self._ascii]
 
     def notify(
         self,
@@ -74,6 +121,35 @@ class MonitorApp(App[None], inherit_bindings=False):
     ) -> None:
         """Messages quote logs and hosts, so they are never markup."""
         super().notify(printable(message), title=printable(title), severity=severity, timeout=timeout, markup=False)
+
+    @property
+    def failure(self) -> BaseException | None:
+        """The internal error that ended the app."""
+        return self._exception.error if isinstance(self._exception, WorkerFailed) else self._exception
+
+    def crash(self, error: Exception) -> None:
+        """End on an error that Textual has not seen."""
+        self._handle_exception(error)
+
+    def panic(self, *_renderables: object) -> None:
+        """Textual's report is slow and shows local variables. Ours is made from `failure`."""
+        super().panic()
+
+    def _fatal_error(self) -> None:
+        self.panic()
+
+    def action_suspend_process(self) -> None:
+        """Stop the whole job, wrappers too. Textual's SIGSTOP would strike even where no shell could resume us."""
+        if self._driver and self._driver.can_suspend:
+            with self.suspend():
+                handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+                os.killpg(0, signal.SIGTSTP)
+                signal.signal(signal.SIGTSTP, handler)
+
+    async def action_quit(self) -> None:
+        from dsh_tui.screens.controls import confirm_leaving
+
+        confirm_leaving(self, self.controllers, self.exit)
 
     def action_help(self) -> None:
         from dsh_tui.screens.help import help_screen

@@ -2,10 +2,13 @@
 
 import asyncio
 import os
+import signal
+import sys
 
 from dsh_tui.cli.invocation import Invocation
-from dsh_tui.cli.terminal import run_app
+from dsh_tui.cli.terminal import require_terminal, run_app
 from dsh_tui.demo.scenario import running_demo
+from dsh_tui.hangup import when_hung_up
 from dsh_tui.host.login import login
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Home
@@ -14,6 +17,12 @@ from dsh_tui.screens.session import SessionScreen
 
 
 def run(call: Invocation) -> int:
+    require_terminal(call)
+    # Until the app takes these over. However the process ends, the host's keeper removes the host and its files.
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, lambda number, _frame: sys.exit(128 + number))
+        when_hung_up(sys.stdin, lambda: os.kill(os.getpid(), signal.SIGHUP))
     call.output.say(_("Starting a real DSH host in a temporary home…"), "dim")
     with running_demo(call.args.pace) as demo:
         os.environ.update(demo.environment)

@@ -11,6 +11,7 @@ from dsh_tui.cli.parser import build_parser
 from dsh_tui.errors import Problem
 from dsh_tui.i18n import use_language
 from dsh_tui.settings import load_settings
+from dsh_tui.terminal.crash import crash_report
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -40,4 +41,5 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    sys.excepthook = lambda _kind, error, _trace: complain(crash_report(error))
     sys.exit(run(sys.argv[1:]))

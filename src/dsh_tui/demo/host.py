@@ -73,7 +73,7 @@ class DemoHost:
                 folder.mkdir()
             self.model = stack.enter_context(ScriptedModel())
             self._launch(port=0)
-            stack.callback(self._stop)
+            stack.callback(self._stop, keep_root=False)
             self._await_url()
             self._cleanup = stack.pop_all()
         return self
@@ -89,7 +89,7 @@ class DemoHost:
 
     def restart(self) -> None:
         """Crash the host if it lives, and start it on the same home and port. `url` gets a new token."""
-        self._stop()
+        self._stop(keep_root=True)
         self._launch(urlsplit(self.address).port or 0)
         self._await_url()
 
@@ -157,11 +157,11 @@ class DemoHost:
         last_words = (self.root / "host.log").read_text(errors="replace")[-2000:]
         raise Problem(_("The demo's DSH host did not start. It said:\n{output}").format(output=last_words))
 
-    def _stop(self) -> None:
+    def _stop(self, *, keep_root: bool) -> None:
         assert self._keeper.stdin
         assert self._keeper.stdout
         with suppress(BrokenPipeError), self._keeper.stdin as orders:
-            orders.write(b"k")
+            orders.write(b"k" if keep_root else b"")
         self._keeper.wait()
         self._keeper.stdout.close()
 

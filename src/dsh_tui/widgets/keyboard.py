@@ -1,0 +1,95 @@
+"""Handing the terminal's input to the app: one key at a time, and pasted text only to a text field."""
+
+import asyncio
+import re
+from contextlib import suppress
+from typing import Any
+
+from textual import events
+from textual._xterm_parser import XTermParser
+from textual.app import App
+from textual.message import Message
+from textual.message_pump import MessagePump
+
+from dsh_tui.i18n import _
+from dsh_tui.terminal.bursts import Pasted
+from dsh_tui.terminal.sequences import ESC
+from dsh_tui.text import printable
+
+_SEARCH = "/"
+_OPEN_A_FIELD = {_SEARCH: "slash", "i": "i", ":": "colon"}
+# Alt+B, Alt+F and Alt+Backspace, which outside a text field are Esc and a key.
+_BY_WORD = ([ESC, "b"], [ESC, "f"], [ESC, "\x7f"])
+_RUBBED_OUT = re.compile("(?:^|[^\b\x7f])[\b\x7f]")
+_LONGEST_KNOWN = 32
+_SETTLE_S = 0.5
+
+
+def events_of(token: str) -> list[Message]:
+    """What Textual makes of a character or a whole sequence. Left to itself, it types out those it does not know."""
+    if token == ESC:
+        return [events.Key("escape", ESC)]
+    parser = XTermParser()
+    with suppress(ValueError, OverflowError):
+        if len(token) == 1 or (len(token) <= _LONGEST_KNOWN and not list(parser.feed(token[:-1]))):
+            return list(parser.feed(token[-1]))
+    return []
+
+
+class Keyboard:
+    def __init__(self, app: App[Any]) -> None:
+        self._app = app
+        self._in_order = asyncio.Lock()
+
+    async def deliver(self, items: list[str | Pasted]) -> None:
+        async with self._in_order:
+            if self._editing() and items in _BY_WORD:
+                items = ["".join(map(str, items))]
+            for item in items:
+                await (self._paste(item) if isinstance(item, Pasted) else self._press(item))
+
+    async def _press(self, token: str) -> None:
+        for event in events_of(token):
+            await self._post(event)
+
+    async def _paste(self, pasted: Pasted) -> None:
+        text, submits = pasted.text, pasted.maybe_typed and pasted.text.endswith(("\r", "\n"))
+        if pasted.maybe_typed and not self._editing() and self._opens_a_field(text[0]):
+            await self._press(text[0])
+            # A pasted "import os" and its line break must not send "mport os" to the agent.
+            text, submits = text[1:], submits and text[0] == _SEARCH
+        if not self._editing():
+            self._app.clear_notifications()
+            self._app.notify(_("Pasted text was ignored: no text field is open."), timeout=2)
+            return
+        while pasted.maybe_typed and _RUBBED_OUT.search(text):
+            text = _RUBBED_OUT.sub("", text)
+        # A one-line field would drop all but the first line.
+        await self._post(events.Paste(printable(text).strip("\n").replace("\n", " ")))
+        if submits:
+            await self._press("\r")
+
+    def _editing(self) -> bool:
+        return bool(self._app.focused and self._app.focused.check_consume_key("a", "a"))
+
+    def _opens_a_field(self, character: str) -> bool:
+        active = self._app.active_bindings.get(_OPEN_A_FIELD.get(character, ""))
+        return active is not None and active.binding.id not in self._app._keymap
+
+    async def _post(self, event: Message) -> None:
+        """A key may open a dialog that the next one is meant for, so it is followed until it has had its effect."""
+        app = self._app
+        path = (app.focused or app.screen).ancestors_with_self
+        app.post_message(event.set_sender(app))
+        if isinstance(event, events.Key | events.Paste):
+            for node in (app, *path):
+                await _caught_up(node)
+            await _caught_up(app.screen)
+
+
+async def _caught_up(node: MessagePump) -> None:
+    done = asyncio.Event()
+    if node.call_later(done.set):
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SETTLE_S):
+                await done.wait()

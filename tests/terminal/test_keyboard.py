@@ -1,0 +1,66 @@
+import pytest
+from textual.binding import Binding
+from textual.screen import ModalScreen, Screen
+from textual.widgets import Input
+
+from dsh_tui.app import MonitorApp
+from dsh_tui.screens.popups import AskScreen
+from dsh_tui.settings import Settings
+from dsh_tui.terminal.bursts import Bursts
+from dsh_tui.terminal.sequences import PASTE_END, PASTE_START, Splitter
+from dsh_tui.widgets.keyboard import Keyboard
+
+
+class Confirm(ModalScreen):
+    BINDINGS = [("y", "dismiss('forced')")]
+
+
+class Controls(Screen):
+    BINDINGS = [Binding("slash,i", "ask", id="ask"), Binding("p", "pause", id="pause"), ("P", "force")]
+
+    def action_ask(self):
+        self.app.push_screen(AskScreen("?"), lambda text: text and self.app.done.append(text))
+
+    def action_pause(self):
+        self.app.done.append("paused")
+
+    def action_force(self):
+        self.app.push_screen(Confirm(), self.app.done.append)
+
+
+async def outcome(arrivals, **settings):
+    """What was done, and what is left in the field."""
+    app = MonitorApp(Controls, Settings(**settings))
+    app.done = []
+    async with app.run_test() as pilot:
+        keyboard, splitter, bursts = Keyboard(app), Splitter(), Bursts()
+        for second, text in enumerate(arrivals):
+            await keyboard.deliver(bursts.sort(splitter.feed(text), second))
+        await pilot.pause()
+        return app.done, app.focused.value if isinstance(app.focused, Input) else None
+
+
+@pytest.mark.parametrize(
+    ("arrivals", "done", "field"),
+    [
+        (["Py"], ["forced"], None),
+        (["happy Python\r"], [], None),
+        ([PASTE_START + "p" + PASTE_END, PASTE_START + "ip" + PASTE_END], [], None),
+        (["/py"], [], "py"),
+        (["/happy\r", "p"], ["happy", "paused"], None),
+        (["i你好，世界"], [], "你好，世界"),
+        (["import os\r"], [], "mport os"),
+        (["import os\rprint(1)\r"], [], None),
+        (["i", "helo\x7flo\r"], ["hello"], None),
+        (["i", "one\rPy\r"], [], "one Py"),
+        (["i", PASTE_START + "one\x1b]0;\rtwo\r" + PASTE_END], [], "one\ufffd]0; two"),
+        (["ione two", "\x1bb", "p"], [], "one ptwo"),
+        (["i", "\x1bp"], ["paused"], None),
+    ],
+)
+async def test_keys_act_and_text_only_fills_a_field(arrivals, done, field):
+    assert await outcome(arrivals) == (done, field)
+
+
+async def test_a_paste_does_not_press_a_remapped_key():
+    assert await outcome(["import os"], keys={"pause": "i", "ask": "m"}) == ([], None)
