@@ -1,6 +1,7 @@
 """Damage costs only the damaged part, and a log reads the same however it was saved."""
 
 import json
+import re
 import resource
 import subprocess
 import sys
@@ -45,6 +46,9 @@ SAVED_AS = {
     "pretty-printed on Windows": lambda content: (
         b"\xef\xbb\xbf" + reprinted(content, indent="\t").replace(b"\n", b"\r\n")
     ),
+    "as an array": lambda content: json.dumps(list(map(json.loads, content.splitlines())), indent=2).encode(),
+    "as an array of lines": lambda content: b"[\n" + b",\n".join(content.splitlines()) + b"\n]\n",
+    "with its numbers as floats": lambda content: re.sub(rb'(":\d+)([,}])', rb"\1.0\2", content),
     "as one frame": frame,
     "as one frame with no checksum": zstandard.compress,
     "in frames that cut lines": lambda content: b"".join(

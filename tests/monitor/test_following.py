@@ -1,5 +1,6 @@
 """Whatever happens to a log, following it gives the same as reading it whole; so does the cache."""
 
+import json
 import os
 import shutil
 
@@ -34,10 +35,12 @@ def cold(session, tmp_path_factory):
 def stored(tmp_path_factory, form):
     log = busy_log(tmp_path_factory.mktemp("home"), session_id="session-1", compressed=form == "frames")
     content = log.path.read_bytes()
+    if form == "spread":
+        content = json.dumps(list(map(json.loads, content.splitlines())), indent=2).encode()
     return log, frame(content) if form == "one frame" else content
 
 
-FORMS = st.sampled_from(["frames", "plain", "one frame"])
+FORMS = st.sampled_from(["frames", "plain", "one frame", "spread"])
 
 
 @given(form=FORMS, damaged=st.booleans(), data=st.data())

@@ -96,7 +96,7 @@ _CONVERTERS: dict[type, Callable[[Any], Event]] = {
 _UNTAGGED = {Packed, Quiet, Other, _Chunks, _DispatchStart, _Dispatch}
 _KNOWN = {*Event.__subclasses__(), *_CONVERTERS, *_tagged(Quiet, _QUIET_TYPES)} - _UNTAGGED
 _KNOWN_TYPES = {known.__struct_config__.tag for known in _KNOWN if issubclass(known, Event)}
-_decode_known: Callable[[bytes], Event] = msgspec.json.Decoder(reduce(or_, _KNOWN)).decode
+_decode_known: Callable[[bytes], Event] = msgspec.json.Decoder(reduce(or_, _KNOWN), strict=False).decode
 
 
 def decode(line: bytes, position: int = 0) -> Event:
@@ -113,7 +113,7 @@ def decode(line: bytes, position: int = 0) -> Event:
 
 def _decode_awkward(line: bytes) -> Event:
     try:
-        fields = json.loads(line.decode("utf-8-sig", "replace"))
+        fields = json.loads(line.decode("utf-8-sig", "replace").rstrip(", \r\n"), parse_constant=lambda _nan: None)
         if not isinstance(fields, dict) or not isinstance(name := fields.get("type"), str):
             return Damage("line")
         if name not in _KNOWN_TYPES:
@@ -151,9 +151,9 @@ def parse(source: str | bytes | Raw, shape: type[T]) -> T | None:
     """JSON inside an event (a payload, a tool's arguments or its answer), or None if it is not of that shape."""
     try:
         try:
-            return msgspec.json.decode(source, type=shape)
+            return msgspec.json.decode(source, type=shape, strict=False)
         except ValueError:
             text = source if isinstance(source, str) else str(source, "utf-8", "replace")
-            return msgspec.json.decode(_encode(json.loads(text)), type=shape)
+            return msgspec.json.decode(_encode(json.loads(text)), type=shape, strict=False)
     except (ValueError, RecursionError):
         return None

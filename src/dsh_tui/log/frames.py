@@ -36,15 +36,15 @@ def damage_line(kind: DamageKind) -> bytes:
     return b'{"type":"dshmon/damage","kind":"%b"}\n' % kind.encode()
 
 
-def pieces(file: BinaryIO, offset: int, lost: bool = False) -> Iterator[Piece]:
+def pieces(file: BinaryIO, offset: int) -> Iterator[Piece]:
     file.seek(0)
     start = file.read(64)
     if len(start) < len(MAGIC):
         return iter(())
     # People decompress and recompress logs without renaming them.
-    is_json = start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    is_json = start.removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", b"["))
     if start.startswith(MAGIC) or (file.name.endswith(".zstd") and not is_json):
-        return _frames(file, offset, lost)
+        return _frames(file, offset)
     return _blocks(file, offset)
 
 
@@ -55,8 +55,9 @@ def _blocks(file: BinaryIO, offset: int) -> Iterator[Piece]:
         yield Piece(block, offset)
 
 
-def _frames(file: BinaryIO, offset: int, lost: bool) -> Iterator[Piece]:
+def _frames(file: BinaryIO, offset: int) -> Iterator[Piece]:
     decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 28)
+    lost = False
     while True:
         if lost:
             offset = _next_magic(file, offset)
@@ -66,8 +67,6 @@ def _frames(file: BinaryIO, offset: int, lost: bool) -> Iterator[Piece]:
         except _Torn:
             # A damaged length also looks like a frame in the making, but then whole frames follow it.
             if not _whole_frame_after(decompressor, file, offset):
-                if lost:
-                    yield Piece(b"", offset, lost)
                 return
             kind: DamageKind = "frame"
         except zstandard.ZstdError:
@@ -75,7 +74,8 @@ def _frames(file: BinaryIO, offset: int, lost: bool) -> Iterator[Piece]:
         except _Bomb:
             kind = "expansion"
         offset += 1
-        yield Piece(b"" if lost else b"\n" + damage_line(kind), offset, lost=True)
+        if not lost:
+            yield Piece(b"\n" + damage_line(kind), offset, lost=True)
         lost = True
 
 
@@ -107,14 +107,14 @@ def _frame(decompressor: zstandard.ZstdDecompressor, file: BinaryIO, start: int)
 
 
 def _next_magic(file: BinaryIO, offset: int) -> int:
-    """The next place where a frame starts, or could start once more is written."""
+    """The next place where a frame may start, or the end of the file."""
     while True:
         file.seek(offset)
         block = file.read(_WINDOW)
         if (found := block.find(MAGIC)) >= 0:
             return offset + found
         if len(block) < _WINDOW:
-            return offset + next(at for at in range(len(block) + 1) if MAGIC.startswith(block[at : at + len(MAGIC)]))
+            return offset + len(block)
         offset += len(block) - len(MAGIC)
 
 

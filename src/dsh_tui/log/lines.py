@@ -1,5 +1,6 @@
 """Content to events' lines, however it was cut into pieces or laid out."""
 
+import re
 from collections.abc import Iterator
 from io import BytesIO
 
@@ -8,7 +9,9 @@ import msgspec
 from dsh_tui.log.frames import damage_line
 from dsh_tui.log.limits import EVENT_BYTES
 
-_OPENING = (b"{\n", b"{\r\n", b"\xef\xbb\xbf{\n", b"\xef\xbb\xbf{\r\n")
+# `jq .` spreads each event over lines, and `jq -s .` also puts them in an array.
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?([ \t]{0,4})\{\r?\n")
+_FILLER = re.compile(rb"(?:\xef\xbb\xbf)?[\s\[\],]*")
 
 
 class Splitter(msgspec.Struct):
@@ -16,8 +19,8 @@ class Splitter(msgspec.Struct):
 
     position: int = 0
     held: bytearray = bytearray()
-    # The held event is spread over lines, as `jq .` prints it.
-    spread: bool = False
+    # The indent of the held event's braces, if it is spread over lines.
+    indent: bytes | None = None
     # The held event is over the limit, and the rest of its line is dropped.
     dropping: bool = False
 
@@ -37,17 +40,17 @@ class Splitter(msgspec.Struct):
         if self.dropping:
             self.dropping = not ended
             return
-        if self.spread and self.held.endswith(b"\n") and line.startswith(b"{"):
+        if self.indent is not None and self.held.endswith(b"\n") and line.startswith((b"{", self.indent + b"{")):
             yield self._release(start)  # its closing brace is missing
         self.held += line
         if len(self.held) > EVENT_BYTES:
             self.dropping = not ended
             yield self._release(self.position)[0], damage_line("size")
-        elif ended and self.held in _OPENING:
-            self.spread = True
-        elif ended and (not self.spread or self.held.endswith((b"\n}\n", b"\n}\r\n"))):
+        elif opening := _OPENING.fullmatch(self.held):
+            self.indent = bytes(opening[1])
+        elif ended and (self.indent is None or self.held[-12:].rstrip(b",\r\n").endswith(b"\n%b}" % self.indent)):
             position, text = self._release(self.position)
-            if not text.isspace():
+            if not _FILLER.fullmatch(text):
                 yield position, text
 
     def finish(self) -> Iterator[tuple[int, bytes]]:
@@ -61,5 +64,5 @@ class Splitter(msgspec.Struct):
 
     def _release(self, end: int) -> tuple[int, bytes]:
         text = bytes(self.held)
-        self.held, self.spread = bytearray(), False
+        self.held, self.indent = bytearray(), None
         return end - len(text), text

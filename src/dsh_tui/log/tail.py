@@ -32,8 +32,8 @@ class Cursor(msgspec.Struct):
 
     offset: int = 0
     splitter: Splitter = msgspec.field(default_factory=Splitter)
+    # The log ends in damage, or events were taken from a frame that never ended. Either is read anew if it changes.
     lost: bool = False
-    # Events were taken from a frame that never ended, so reading cannot be taken up again.
     unfinished: bool = False
     stamp: Stamp | None = None
     checksum: int = 0
@@ -50,7 +50,7 @@ def still_holds(file: BinaryIO, cursor: Cursor, *, thorough: bool) -> bool:
     A file that has only grown since a moment ago is checked at the seam alone, unless `thorough`.
     """
     now, before = Stamp.of(os.fstat(file.fileno())), cursor.stamp
-    if cursor.unfinished or now.size < cursor.offset:
+    if cursor.lost or cursor.unfinished or now.size < cursor.offset:
         return False
     if thorough or before is None or now.inode != before.inode or (now != before and now.size <= before.size):
         return _checksum(file, 0, cursor.offset, 0) == cursor.checksum
@@ -60,7 +60,7 @@ def still_holds(file: BinaryIO, cursor: Cursor, *, thorough: bool) -> bool:
 def read_on(file: BinaryIO, cursor: Cursor, on_boundary: Callable[[int, int], None] | None = None) -> Iterator[Event]:
     """Yield the new events and move the cursor. `on_boundary` hears of each place that reading could start from."""
     stamp, start, splitter = Stamp.of(os.fstat(file.fileno())), cursor.offset, cursor.splitter
-    for content, resume_at, lost in pieces(file, start, cursor.lost):
+    for content, resume_at, lost in pieces(file, start):
         for position, line in splitter.feed(content):
             yield decode(line, position)
         cursor.lost, cursor.unfinished = lost, resume_at is None
