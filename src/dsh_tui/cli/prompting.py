@@ -42,16 +42,9 @@ async def fill(call: Invocation, offer: Offer, form: Form) -> Filled:
 
 
 def parse_answer(text: str, form: Form) -> Filled:
-    """An option's label or number, several with commas between them, or else the user's own words."""
     if not text.strip():
         raise UsageProblem(_("Nothing was sent: the answer is empty."))
-    known = {str(number): option.value for number, option in enumerate(form.options, 1)}
-    known |= {option.label.casefold(): option.value for option in form.options}
-    for parts in ([text], text.split(",")) if form.several else ([text],):
-        names = [part.strip().casefold() for part in parts]
-        if all(name in known for name in names):
-            return Filled(selected=tuple(known[name] for name in names))
-    return Filled(text)
+    return form.read(text)
 
 
 async def _read_line(prompt: str) -> str:

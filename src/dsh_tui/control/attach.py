@@ -22,7 +22,7 @@ async def controlling(session: Session, *, read_only: bool = False) -> AsyncIter
 
     watch = SessionWatch(session, arrive, with_timeline=False)
     link = HostLink(header.id if header else session.name, lambda _state: controller.see())
-    controller = Controller(session, link, watch.tell, read_only=read_only)
+    controller = Controller(session, link, watch, read_only=read_only)
     watching = asyncio.ensure_future(asyncio.to_thread(watch.run))
     running = [asyncio.create_task(link.run()), asyncio.create_task(controller.run())]
     # One that fails would otherwise leave the caller waiting for ever.

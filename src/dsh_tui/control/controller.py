@@ -16,7 +16,7 @@ from dsh_tui.host.errors import HostProblem, OutcomeUnknown
 from dsh_tui.host.link import HostLink
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
-from dsh_tui.monitor.liveness import HostFacts
+from dsh_tui.monitor.watch import SessionWatch
 from dsh_tui.state.report import Report
 from dsh_tui.state.task.standing import PanelFacts
 from dsh_tui.units import now_ms
@@ -33,19 +33,17 @@ class Changed(Unavailable):
 class Controller:
     """Run `run()` as a task, and call `see` after every change of the report or of the link.
 
-    `tell` is given what the host adds to the next report. Listeners are called after every change.
+    It tells the watch what the host adds to the next report. Listeners are called after every change.
     """
 
-    def __init__(
-        self, session: Session, link: HostLink, tell: Callable[[HostFacts], object], *, read_only: bool = False
-    ) -> None:
+    def __init__(self, session: Session, link: HostLink, watch: SessionWatch, *, read_only: bool = False) -> None:
         self.session, self.link, self.session_id = session, link, link.session_id
         self.actions = actions(read_only=read_only)
         self.report: Report | None = None
         self.setup = Setup()
         self.sent: list[Sent] = []
         self.listeners: list[Callable[[], object]] = []
-        self._tell = tell
+        self._watch = watch
         self._panel: PanelFacts | None = None
         self._changed = asyncio.Event()
         self._tasks = asyncio.TaskGroup()
@@ -63,7 +61,7 @@ class Controller:
 
     def see(self, report: Report | None = None) -> None:
         self.report = report or self.report
-        self._tell(host_facts(self.link.state, self._panel))
+        self._watch.tell(host_facts(self.link.state, self._panel))
         self._changed.set()
         self._changed.clear()
         for listener in list(self.listeners):
@@ -116,6 +114,8 @@ class Controller:
 
     def advance(self, sent: Sent, outcome: Outcome) -> None:
         sent.stage, sent.detail = outcome
+        sent.changed = now_ms()
+        self._watch.refresh()  # a step may have written a file whose folder is not watched yet
         self.see()
 
     async def _carry_out(self, choice: Choice, sent: Sent) -> None:

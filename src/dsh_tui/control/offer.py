@@ -20,6 +20,11 @@ class Option(NamedTuple):
     note: str = ""
 
 
+class Filled(NamedTuple):
+    text: str = ""
+    selected: tuple[str, ...] = ()
+
+
 class Form(NamedTuple):
     """Something to fill in before there is anything to send."""
 
@@ -31,10 +36,15 @@ class Form(NamedTuple):
     ways: tuple[Option, ...] = ()
     completions: tuple[Option, ...] = ()
 
-
-class Filled(NamedTuple):
-    text: str = ""
-    selected: tuple[str, ...] = ()
+    def read(self, text: str) -> Filled:
+        """An option's label or number, several with commas between them, or else the user's own words."""
+        known = {str(number): option.value for number, option in enumerate(self.options, 1)}
+        known |= {option.label.casefold(): option.value for option in self.options}
+        for parts in ([text], text.split(",")) if self.several else ([text],):
+            names = [part.strip().casefold() for part in parts]
+            if all(name in known for name in names):
+                return Filled(selected=tuple(known[name] for name in names))
+        return Filled(text)
 
 
 class Given(NamedTuple):

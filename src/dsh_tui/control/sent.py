@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from uuid import uuid4
 
 from dsh_tui.control.situation import Situation
+from dsh_tui.units import now_ms
 
 # `waiting`: held back until a safe point or an idle agent. `lapsed`: withdrawn, or overtaken by events.
 Stage = Literal["waiting", "sent", "accepted", "in-effect", "refused", "unknown", "lapsed"]
@@ -26,6 +27,7 @@ class Sent:
     before: Situation
     stage: Stage = "sent"
     detail: str = ""
+    changed: int = field(default_factory=now_ms)
     # A session that it opened, to attach to.
     opens: str = ""
     # Goes out with a message, so that the log can show it even if the host's answer is lost.

@@ -5,11 +5,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
+from dsh_tui.control.controller import Controller
 from dsh_tui.host.link import HostLink
-from dsh_tui.host.link_state import LinkState
 from dsh_tui.host.logins import store_path
 from dsh_tui.log.home import Session
-from dsh_tui.monitor.liveness import HostFacts
 from dsh_tui.monitor.watch import SessionWatch, Snapshot
 from dsh_tui.views.summaries import Summaries
 
@@ -21,12 +20,14 @@ _STREAM_PACE_S = 0.25
 class Feed:
     """Calls `on_change` on the event loop whenever one of its attributes is newer."""
 
-    def __init__(self, session: Session, session_id: str, on_change: Callable[[], object]) -> None:
+    def __init__(self, session: Session, session_id: str, on_change: Callable[[], object], *, read_only: bool) -> None:
         self.snapshot: Snapshot | None = None
         self.summaries: Summaries | None = None
         self.progress = 0.0
-        self.link = HostLink(session_id, self._link_changed)
+        self.link = HostLink(session_id, lambda _link: self.controller.see())
         self.watch = SessionWatch(session, self._prepare, self._progressed)
+        self.controller = Controller(session, self.link, self.watch, read_only=read_only)
+        self.controller.listeners.append(self._show_soon)
         self._on_change = on_change
         self._loop = asyncio.get_running_loop()
         self._prepared: Summaries | None = None
@@ -45,11 +46,11 @@ class Feed:
         await self._loaded.wait()
         if store_path().exists():
             await asyncio.to_thread(import_module, "dsh_tui.host.tracker")  # too slow an import for the event loop
-        await self.link.run()
+        await asyncio.gather(self.link.run(), self.controller.run())
 
-    def _link_changed(self, link: LinkState) -> None:
-        self.watch.tell(HostFacts(holds=link.loaded, seq=link.seq))
-        self._link_due = self._link_due or self._loop.call_later(_STREAM_PACE_S if link.running else 0, self._show_link)
+    def _show_soon(self) -> None:
+        pace = _STREAM_PACE_S if self.link.state.running else 0
+        self._link_due = self._link_due or self._loop.call_later(pace, self._show_link)
 
     def _show_link(self) -> None:
         self._link_due = None
@@ -72,6 +73,7 @@ class Feed:
             if snapshot:
                 self.snapshot, self.summaries = snapshot, summaries
                 self._loaded.set()
+                self.controller.see(snapshot.report)
             self._on_change()
 
         if not self._loop.is_closed():

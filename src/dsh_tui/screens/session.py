@@ -14,6 +14,7 @@ from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Session
 from dsh_tui.monitor.absence import Absence
 from dsh_tui.monitor.observer import Observer
+from dsh_tui.screens.controls import Controls, action_bindings, confirm_leaving, is_offered, latest_outcome
 from dsh_tui.screens.explorer import Explorer
 from dsh_tui.screens.feed import Feed
 from dsh_tui.screens.popups import AskScreen, SheetScreen
@@ -38,6 +39,7 @@ from dsh_tui.widgets.status_pane import StatusPane
 class SessionScreen(Screen[None]):
     AUTO_FOCUS = "#timeline"
     BINDINGS = [
+        *action_bindings(),
         Binding("slash", "search", N_("Search"), id="search"),
         Binding("n", "next_match(1)", N_("Next match"), show=False, id="search.next"),
         Binding("N", "next_match(-1)", N_("Previous match"), show=False, id="search.previous"),
@@ -61,13 +63,14 @@ class SessionScreen(Screen[None]):
         super().__init__()
         self.session, self._head = session, read_head(session)
         self.session_id = self._head.header.id if self._head.header else session.name
-        self.feed = Feed(session, self.session_id, self.update)
+        self.feed = Feed(session, self.session_id, self.update, read_only=self.app.read_only)
+        self._controls = Controls(self, lambda session_id: self.follow_link(ToSession(session_id)))
         self.board = Board()
         self.past = TimeTravel(self, session, self.update)
         self.scene: Scene | None = None
         self._explorer = Explorer(self, self.board.timeline)
         self._absence: Absence | None = None
-        self._header, self._notices, self._hints = Lines(id="header"), Lines(id="notices"), KeyHints()
+        self._header, self._notices, self._hints = Lines(id="header"), Lines(id="notices"), KeyHints(self._is_offered)
         self._plan_query = ""
 
     def compose(self) -> ComposeResult:
@@ -77,6 +80,7 @@ class SessionScreen(Screen[None]):
         yield self._hints
 
     def on_mount(self) -> None:
+        self.app.controllers.append(self.feed.controller)
         self.update()
         self.call_after_refresh(lambda: self.run_worker(self.feed.run()))
         self.set_interval(1, self.update)
@@ -92,6 +96,7 @@ class SessionScreen(Screen[None]):
             self._absence.look(self.feed.snapshot, self.app.now())
 
     def on_unmount(self) -> None:
+        self.app.controllers.remove(self.feed.controller)
         if self._absence:
             self._absence.save()
 
@@ -114,11 +119,12 @@ class SessionScreen(Screen[None]):
             if snapshot.timeline
             else []
         )
-        present = Scene(snapshot.report, self.app.now(), self.feed.link.state, activity)
+        present = Scene(snapshot.report, self.app.now(), self.feed.link.state, activity, self.feed.controller.setup)
         self.scene = scene = Scene(then, then.state.last_time, None, activity) if then else present
         self.set_class(self.past.active, "-past")
         self._header.show(header_lines(scene, self.app.tags, width))
         self._notices.show([line for notice in self._notice_lines(present)[:2] for line in wrap(notice, width)[:2]])
+        self._hints.update()
         self.board.show(scene)
         if self.feed.summaries:
             timeline = self.board.timeline
@@ -133,7 +139,7 @@ class SessionScreen(Screen[None]):
         if self.past.active:
             moment = date_and_clock(self.past.report.state.last_time) if self.past.report else "…"
             return [[("◀ " + _("THE PAST, {time}. Actions are off; Esc returns.").format(time=moment), "bold")]]
-        notices: list[Line] = []
+        notices: list[Line] = [outcome] if (outcome := latest_outcome(self.feed.controller)) else []
         if self.feed.progress < 1:
             notices.append([(_("Out of date: reading the log, {done:.0%}").format(done=self.feed.progress), "warn")])
         if warnings := present.report.warnings:
@@ -144,6 +150,20 @@ class SessionScreen(Screen[None]):
         if self._absence and self.feed.snapshot and self._absence.has_news(self.feed.snapshot, present.now):
             notices.append([(_("Things have happened since you left: w shows them."), "accent")])
         return notices
+
+    def _is_offered(self, binding: Binding) -> bool:
+        return is_offered(binding, self.feed.controller, off=self.past.active)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "control" or parameters[0] in self.feed.controller.actions
+
+    def action_control(self, action_id: str) -> None:
+        if self.past.active and self.feed.controller.actions[action_id].changes:
+            self.notify(_("Actions are off in the past. Esc returns to the present."))
+            return
+        pane = self.board.current
+        target = pane.target if isinstance(pane, StatusPane) and action_id.endswith("-subagent") else None
+        self._controls.start(action_id, self.feed.controller, target.id if isinstance(target, ToSession) else "")
 
     def open_sheet(self, title: str, build: Callable[[Scene, int], Sheet]) -> None:
         """It stays current while it is open."""
@@ -290,4 +310,4 @@ class SessionScreen(Screen[None]):
         elif self.board.timeline.found:
             self._explorer.search("")
         elif len(self.app.screen_stack) > 1:
-            self.dismiss()
+            confirm_leaving(self.app, [self.feed.controller], self.dismiss)

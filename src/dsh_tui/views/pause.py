@@ -1,11 +1,12 @@
 """The pause pane."""
 
+from dsh_tui.control.situation import Situation
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.pause import Mechanism, Pause
 from dsh_tui.state.report import Report
 from dsh_tui.text import Line, one_line
 from dsh_tui.units import clock
-from dsh_tui.views.sheet import Scene, Sheet, dotted
+from dsh_tui.views.sheet import DOT, Scene, Sheet, dotted, paragraph
 
 MECHANISMS: dict[Mechanism, str] = {
     "supervisor": N_("the supervisor"),
@@ -19,7 +20,11 @@ MODES = {"safe": N_("safe"), "safe-wait": N_("safe wait"), "safe-stop": N_("safe
 def pause_sheet(scene: Scene) -> Sheet:
     pause = scene.report.pause
     if pause.state == "none":
-        return [dotted((_("pause did not land"), "warn") if pause.did_not_land else (_("not paused"), "dim"))]
+        line = dotted((_("pause did not land"), "warn") if pause.did_not_land else (_("not paused"), "dim"))
+        if not scene.link or scene.link.commands is None or scene.link.subagent:
+            return [line]
+        first, *more = outlook(Situation(scene.report, scene.link, scene.setup))
+        return [[*line, DOT, (first, "dim")], *paragraph("\n".join(more), "dim", indent="")]
     sheet: Sheet = [_summary(pause)]
     for cut in pause.tools:
         how = _("interrupted, may have had effects") if cut.started else _("deferred, had no effect")
@@ -27,6 +32,18 @@ def pause_sheet(scene: Scene) -> Sheet:
     if going_on := _not_stopped(scene.report):
         sheet.append([(_("A pause does not stop: {things}").format(things=", ".join(going_on)), "dim")])
     return sheet
+
+
+def outlook(now: Situation) -> list[str]:
+    """What a pause would use."""
+    if now.cold:
+        return [_("the mechanism is chosen once the host has loaded the session")]
+    facts = [_("through {mechanism}").format(mechanism=_(MECHANISMS[now.mechanism]))]
+    if now.link.has_command("pause") and now.unsafe_task_control:
+        facts.append(_("task-control 0.1.0 is unsafe on this host"))
+    elif now.link.has_command("pause"):
+        facts.append(_("a bare /pause means {mode}").format(mode=_(MODES[now.setup.default_mode])))
+    return facts
 
 
 def _summary(pause: Pause) -> Line:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from dsh_tui.control.situation import Setup
 from dsh_tui.host.link_state import LinkState
 from dsh_tui.state.report import Report
 from dsh_tui.text import Line, Span, Tone, printable
@@ -15,6 +16,7 @@ class Scene(NamedTuple):
     link: LinkState | None = None
     # How many rows each equal stretch of the session's life added.
     activity: Sequence[int] = ()
+    setup: Setup = Setup()
 
 
 class ToSession(NamedTuple):

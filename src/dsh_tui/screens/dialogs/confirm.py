@@ -1,0 +1,69 @@
+"""An offer, and a key for each of its choices."""
+
+from textual import events
+
+from dsh_tui.control.offer import Offer
+from dsh_tui.i18n import _
+from dsh_tui.screens.dialogs.dialog import Dialog
+from dsh_tui.text import Line
+from dsh_tui.views.offer import offer_lines
+from dsh_tui.views.plan import repair_marks, task_picture
+
+REPLY_KEY = "i"
+
+
+class ConfirmDialog(Dialog[str]):
+    """Returns the key that was pressed. `offer` is what the user had in front of them then."""
+
+    def __init__(self, offer: Offer, name: str | None = None) -> None:
+        super().__init__(name=name)
+        self.offer = offer
+
+    def show(self, offer: Offer) -> None:
+        before, self.offer = self.offer, offer
+        if offer.terms != before.terms:
+            self.error = _("This has just changed. Read it again.")
+            self.body.go(0)
+            self.disarm()
+        elif offer != before:
+            self.redraw()
+
+    @property
+    def heading(self) -> str:
+        return self.offer.title
+
+    def lines(self, width: int) -> list[Line]:
+        return [*self._graph(width), *offer_lines(self.offer)]
+
+    def _graph(self, width: int) -> list[Line]:
+        plan, repair = self.offer.plan, self.offer.repair
+        if not (plan and repair):
+            return []
+        from dsh_tui.dag.draw import draw
+
+        picture = task_picture(plan)
+        marks = picture.marks | repair_marks(repair.root_node_ids, repair.affected_node_ids)
+        drawing = draw(picture.nodes, "lanes", width=width)
+        return [*(drawing.row(y, marks, None) for y in range(drawing.height)), []]
+
+    def hints(self) -> list[tuple[str, str]]:
+        reply = [(REPLY_KEY, _("Reply"))] if self.offer.reply else []
+        return [*((choice.key, choice.label) for choice in self.offer.choices), *reply]
+
+    def press(self, event: events.Key) -> bool:
+        if not self.armed or event.key not in ("enter", *dict(self.hints())):
+            if event.is_printable or event.key == "enter":
+                self.disarm()
+            return False
+        if event.key == "y" and self.offer.in_full and self.body.below:
+            self.error = _("There is more below. Space shows it.")
+            self.disarm()
+        else:
+            self.close(None if event.key == "enter" else event.key)
+        return True
+
+    def retitle(self) -> None:
+        super().retitle()
+        if self.error and self.offer.in_full and self.body.scroll_offset.y and not self.body.below:
+            self.error = ""
+            self.redraw()
