@@ -29,29 +29,39 @@ class Splitter(msgspec.Struct):
         for line in BytesIO(content):
             start = self.position
             self.position = start + len(line)
-            if not self.held and not self.dropping and 8 < len(line) <= EVENT_BYTES and line[-1] == 10:
-                if not line.isspace():
-                    yield start, line
+            # Nearly every line is one whole event.
+            if not self.held and not self.dropping and 16 < len(line) <= EVENT_BYTES and line.endswith(b"}\n"):
+                yield start, line
             else:
-                yield from self._gather(line, start)
+                yield from self._gather(line)
 
-    def _gather(self, line: bytes, start: int) -> Iterator[tuple[int, bytes]]:
-        ended = line.endswith(b"\n")
+    def _gather(self, part: bytes) -> Iterator[tuple[int, bytes]]:
+        ended = part.endswith(b"\n")
         if self.dropping:
             self.dropping = not ended
             return
-        if self.indent is not None and self.held.endswith(b"\n") and line.startswith((b"{", self.indent + b"{")):
-            yield self._release(start)  # its closing brace is missing
-        self.held += line
+        self.held += part
         if len(self.held) > EVENT_BYTES:
             self.dropping = not ended
-            yield self._release(self.position)[0], damage_line("size")
-        elif opening := _OPENING.fullmatch(self.held):
+            yield self._release(len(self.held))[0], damage_line("size")
+        elif ended:
+            yield from self._end_line()
+
+    def _end_line(self) -> Iterator[tuple[int, bytes]]:
+        if self.indent is not None:
+            line = self.held[self.held.rfind(b"\n", 0, -1) + 1 :]
+            if line.rstrip(b",\r\n") == self.indent + b"}":
+                yield self._release(len(self.held))
+                return
+            if not line.startswith((b"{", self.indent + b"{")):
+                return
+            yield self._release(len(self.held) - len(line))  # its closing brace is missing
+        if opening := _OPENING.fullmatch(self.held):
             self.indent = bytes(opening[1])
-        elif ended and (self.indent is None or self.held[-12:].rstrip(b",\r\n").endswith(b"\n%b}" % self.indent)):
-            position, text = self._release(self.position)
-            if not _FILLER.fullmatch(text):
-                yield position, text
+        elif _FILLER.fullmatch(self.held):
+            self.held.clear()
+        else:
+            yield self._release(len(self.held))
 
     def finish(self) -> Iterator[tuple[int, bytes]]:
         """At the end of the file: an event that lacks only its newline is whole, as no part of one is valid JSON."""
@@ -60,9 +70,10 @@ class Splitter(msgspec.Struct):
                 msgspec.json.decode(self.held.removeprefix(b"\xef\xbb\xbf"), type=msgspec.Raw)
             except (ValueError, RecursionError):
                 return
-            yield self._release(self.position)
+            yield self._release(len(self.held))
 
-    def _release(self, end: int) -> tuple[int, bytes]:
-        text = bytes(self.held)
-        self.held, self.indent = bytearray(), None
-        return end - len(text), text
+    def _release(self, length: int) -> tuple[int, bytes]:
+        """Give up the first `length` bytes that are held."""
+        position, text = self.position - len(self.held), bytes(self.held[:length])
+        self.held, self.indent = self.held[length:], None
+        return position, text

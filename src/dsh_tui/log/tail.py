@@ -32,8 +32,9 @@ class Cursor(msgspec.Struct):
 
     offset: int = 0
     splitter: Splitter = msgspec.field(default_factory=Splitter)
-    # The log ends in damage, or events were taken from a frame that never ended. Either is read anew if it changes.
-    lost: bool = False
+    # What was read depends on the file ending where it does, so it is read anew if it changes.
+    provisional: bool = False
+    # Events were taken from a frame that never ended.
     unfinished: bool = False
     stamp: Stamp | None = None
     checksum: int = 0
@@ -50,7 +51,7 @@ def still_holds(file: BinaryIO, cursor: Cursor, *, thorough: bool) -> bool:
     A file that has only grown since a moment ago is checked at the seam alone, unless `thorough`.
     """
     now, before = Stamp.of(os.fstat(file.fileno())), cursor.stamp
-    if cursor.lost or cursor.unfinished or now.size < cursor.offset:
+    if cursor.provisional or cursor.unfinished or now.size < cursor.offset:
         return False
     if thorough or before is None or now.inode != before.inode or (now != before and now.size <= before.size):
         return _checksum(file, 0, cursor.offset, 0) == cursor.checksum
@@ -63,7 +64,7 @@ def read_on(file: BinaryIO, cursor: Cursor, on_boundary: Callable[[int, int], No
     for content, resume_at, lost in pieces(file, start):
         for position, line in splitter.feed(content):
             yield decode(line, position)
-        cursor.lost, cursor.unfinished = lost, resume_at is None
+        cursor.provisional, cursor.unfinished = lost, resume_at is None
         if resume_at is not None:
             cursor.offset = resume_at
             if on_boundary and not lost:
@@ -71,6 +72,7 @@ def read_on(file: BinaryIO, cursor: Cursor, on_boundary: Callable[[int, int], No
             if resume_at >= stamp.size and not lost:
                 break  # or a fast writer would keep us here for good
     for position, line in splitter.finish():
+        cursor.provisional = True
         yield decode(line, position)
     cursor.checksum = _checksum(file, start, cursor.offset, cursor.checksum)
     cursor.seal, cursor.stamp = _seal(file, cursor.offset), stamp
