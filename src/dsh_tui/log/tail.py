@@ -32,10 +32,11 @@ class Cursor(msgspec.Struct):
 
     offset: int = 0
     splitter: Splitter = msgspec.field(default_factory=Splitter)
-    # What was read depends on the file ending where it does, so it is read anew if it changes.
-    provisional: bool = False
-    # Events were taken from a frame that never ended.
+    # Ways in which what was read depends on the file ending where it does: it ends in damage, inside a frame that
+    # events were taken from, or after an event but before its newline.
+    lost: bool = False
     unfinished: bool = False
+    unterminated: bool = False
     stamp: Stamp | None = None
     checksum: int = 0
     seal: bytes = b""
@@ -51,7 +52,10 @@ def still_holds(file: BinaryIO, cursor: Cursor, *, thorough: bool) -> bool:
     A file that has only grown since a moment ago is checked at the seam alone, unless `thorough`.
     """
     now, before = Stamp.of(os.fstat(file.fileno())), cursor.stamp
-    if cursor.provisional or cursor.unfinished or now.size < cursor.offset:
+    if cursor.lost or cursor.unfinished or now.size < cursor.offset:
+        return False
+    file.seek(cursor.offset)
+    if cursor.unterminated and (onward := file.read(2)) and not onward.startswith((b"\n", b"\r\n")):
         return False
     if thorough or before is None or now.inode != before.inode or (now != before and now.size <= before.size):
         return _checksum(file, 0, cursor.offset, 0) == cursor.checksum
@@ -64,7 +68,7 @@ def read_on(file: BinaryIO, cursor: Cursor, on_boundary: Callable[[int, int], No
     for content, resume_at, lost in pieces(file, start):
         for position, line in splitter.feed(content):
             yield decode(line, position)
-        cursor.provisional, cursor.unfinished = lost, resume_at is None
+        cursor.lost, cursor.unfinished, cursor.unterminated = lost, resume_at is None, False
         if resume_at is not None:
             cursor.offset = resume_at
             if on_boundary and not lost:
@@ -72,7 +76,7 @@ def read_on(file: BinaryIO, cursor: Cursor, on_boundary: Callable[[int, int], No
             if resume_at >= stamp.size and not lost:
                 break  # or a fast writer would keep us here for good
     for position, line in splitter.finish():
-        cursor.provisional = True
+        cursor.unterminated = True
         yield decode(line, position)
     cursor.checksum = _checksum(file, start, cursor.offset, cursor.checksum)
     cursor.seal, cursor.stamp = _seal(file, cursor.offset), stamp
