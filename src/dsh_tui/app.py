@@ -87,7 +87,9 @@ class MonitorApp(App[None], inherit_bindings=False):
             abandon()
 
     def get_default_screen(self) -> Screen[None]:
-        return self._first_screen()
+        screen = self._first_screen()
+        self._load_screen_css(screen)  # Textual does this only for a screen that is pushed
+        return screen
 
     def on_mount(self) -> None:
         if self.settings.keys:
@@ -109,6 +111,10 @@ class MonitorApp(App[None], inherit_bindings=False):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*(self._few_colours or super().get_line_filters()), *self._ascii]
+
+    def get_key_display(self, binding: Binding) -> str:
+        """Words, which every font has."""
+        return super().get_key_display(binding).replace("⏎", "enter").replace("⌫", "backspace")
 
     def notify(
         self,

@@ -59,7 +59,10 @@ def _offer(controller: Controller, action_id: str, given: Given, args: Namespace
         if args.expect:
             raise other from None
         raise
-    if args.expect and args.expect not in (offer.expect or controller.situation.state.open_calls):
+    state = controller.situation.state
+    # A turn is too vague a name for something that is to be approved.
+    by_turn = [] if action_id == "approve" and offer.expect else [f"turn:{state.turns}"]
+    if args.expect and args.expect not in (*(offer.expect or state.open_calls), *by_turn):
         raise other
     if getattr(args, "key", None) == "d" and not (offer.loads or offer.choice("d")):
         raise UsageProblem(_("What is waiting cannot be denied: {title}.").format(title=offer.title))

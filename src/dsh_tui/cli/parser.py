@@ -84,7 +84,8 @@ def build_parser() -> ArgumentParser:
     def action(name: str, summary: str, *examples: str) -> ArgumentParser:
         added = command(name, summary, *examples, module="act")
         added.add_argument("--yes", "-y", action="store_true", help=_("confirm without being asked"))
-        added.add_argument("--expect", metavar="ID", help=_("act only if this TASK:REVISION or CALL_ID is waiting"))
+        hint = _("act only if this TASK:REVISION or CALL_ID is waiting, or with turn:N if it has had N turns")
+        added.add_argument("--expect", metavar="ID", help=hint)
         return added
 
     def one_of(parser: ArgumentParser, dest: str, *options: tuple[str, str, str]) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
 from dsh_tui.control.controller import CATCH_UP_SECONDS, Controller
@@ -23,7 +24,10 @@ async def controlling(session: Session, *, read_only: bool = False) -> AsyncIter
     watch = SessionWatch(session, arrive, with_timeline=False)
     link = HostLink(header.id if header else session.name, lambda _state: controller.see())
     controller = Controller(session, link, watch, read_only=read_only)
-    watching = asyncio.ensure_future(asyncio.to_thread(watch.run))
+    # A thread of its own: the fleet holds more controllers than the loop's pool has threads.
+    thread = ThreadPoolExecutor(1, "watch")
+    watching = loop.run_in_executor(thread, watch.run)
+    thread.shutdown(wait=False)
     running = [asyncio.create_task(link.run()), asyncio.create_task(controller.run())]
     # One that fails would otherwise leave the caller waiting for ever.
     caller, leaving = asyncio.current_task(), False

@@ -14,6 +14,7 @@ from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Session
 from dsh_tui.monitor.absence import Absence
 from dsh_tui.monitor.observer import Observer
+from dsh_tui.screens.alerts import Alerts
 from dsh_tui.screens.controls import Controls, action_bindings, confirm_leaving, is_offered, latest_outcome
 from dsh_tui.screens.explorer import Explorer
 from dsh_tui.screens.feed import Feed
@@ -72,6 +73,7 @@ class SessionScreen(Screen[None]):
         self._absence: Absence | None = None
         self._header, self._notices, self._hints = Lines(id="header"), Lines(id="notices"), KeyHints(self._is_offered)
         self._plan_query = ""
+        self._alerts = Alerts(self.app)
 
     def compose(self) -> ComposeResult:
         yield self._header
@@ -96,6 +98,7 @@ class SessionScreen(Screen[None]):
             self._absence.look(self.feed.snapshot, self.app.now())
 
     def on_unmount(self) -> None:
+        self._alerts.close()
         self.app.controllers.remove(self.feed.controller)
         if self._absence:
             self._absence.save()
@@ -109,6 +112,8 @@ class SessionScreen(Screen[None]):
                 loading_lines(self._head.title or self.session_id, self.feed.progress, self.app.tags, width)
             )
             return
+        if self.app.screen_stack[:1] == [self]:
+            self._alerts.follow(snapshot.report)
         if self._absence is None:
             self._absence = Absence(self.session_id)
             self.on_key()

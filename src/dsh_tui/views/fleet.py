@@ -9,6 +9,7 @@ from dsh_tui.fleet.order import Family, Group
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.text import Line, Span, one_line
 from dsh_tui.units import age, clock
+from dsh_tui.views.fit import spread, width_of
 from dsh_tui.views.sheet import dotted
 from dsh_tui.views.status import STATUSES, badge, short_path
 
@@ -77,6 +78,18 @@ def counts(roots: Sequence[Family], *, brief: bool = False) -> Line:
         Group.RUNNING: ("● " + ("{count}" if brief else _("{count} running")), "accent"),
     }
     return dotted(*((text.format(count=found[group]), tone) for group, (text, tone) in parts.items() if found[group]))
+
+
+def header_line(roots: Sequence[Family], places: str, tags: Sequence[str], width: int) -> Line:
+    """The counts always show. The rest gives way, from the least telling."""
+    labels: Line = [(f" {tag.upper()}", "warn") for tag in tags]
+    name: Line = [("dsh-tui  ", "bold")]
+    full = counts(roots)
+    where: Line = [(places, "dim"), *labels]
+    for left, right in ((name + full, where), (name + full, labels), (full, labels)):
+        if width_of(left) + width_of(right) < width:
+            return spread(left, right, width)
+    return spread(counts(roots, brief=True), labels, width)
 
 
 def machine_notices(fleet: Fleet, now: int) -> list[Line]:
