@@ -26,6 +26,7 @@ FAULTS = {
     "worker": lambda screen: screen.run_worker(fail, thread=True),
     "thread": lambda screen: threading.Thread(target=fail).start(),
     "flood": flood,
+    "freeze": lambda screen: (screen.app._driver.write("frozen"), time.sleep(600)),
 }
 
 if __name__ == "__main__":

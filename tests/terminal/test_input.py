@@ -98,7 +98,9 @@ def test_splitting_does_not_depend_on_the_reads(text):
     assert split(*text) == split(text)
 
 
-@pytest.mark.parametrize("text", ["p", "Py", "xy\r", "j" * 40, "jjkk  nn", "\x7f" * 9, "\x1b[B" * 20 + "\r"])
+@pytest.mark.parametrize(
+    "text", ["p", "Py", "xy\r", "j" * 40, "jjkk  nn", "\x7f" * 9, "\x03" * 5, "\x1b[B" * 20 + "\r"]
+)
 def test_bunched_and_held_keys_stay_keys(text):
     assert Bursts().sort(split(text), 1) == split(text)
 
@@ -107,8 +109,16 @@ def test_a_paste_includes_its_short_last_piece_but_not_a_later_key():
     bursts = Bursts()
     assert bursts.sort(split("pip install"), 1) == [Pasted("pip install", maybe_typed=True)]
     assert bursts.sort(split("py"), 1.05) == [Pasted("py")]
+    assert bursts.sort(split("\r"), 1.055) == [Pasted("\r")]
     assert bursts.sort(split("\x03"), 1.06) == ["\x03"]
     assert bursts.sort(split("p"), 2) == ["p"]
+
+
+@pytest.mark.parametrize(("line", "key"), [("/cart", "\r"), ("/cart\r", "?")])
+def test_a_script_need_not_wait_after_a_line(line, key):
+    bursts = Bursts()
+    bursts.sort(split(line), 1)
+    assert bursts.sort([key], 1.01) == [key]
 
 
 def test_bytes_that_are_not_utf8_spoil_nothing():

@@ -51,6 +51,7 @@ async def outcome(arrivals, **settings):
         (["i你好，世界"], [], "你好，世界"),
         (["import os\r"], [], "mport os"),
         (["import os\rprint(1)\r"], [], None),
+        (["import \x1b[1mos\r"], [], None),
         (["i", "helo\x7flo\r"], ["hello"], None),
         (["i", "one\rPy\r"], [], "one Py"),
         (["i", PASTE_START + "one\x1b]0;\rtwo\r" + PASTE_END], [], "one\ufffd]0; two"),

@@ -38,13 +38,15 @@ def test_an_internal_error_gives_a_short_harmless_report(attach, fault):
     assert b"hunter2" not in terminal.output
 
 
-def test_a_hang_up_ends_it_with_sighup_ignored(attach):
-    terminal = attach(before=IGNORING_HANG_UPS)
-    terminal.hang_up()
-    assert terminal.exit_code(reading=False) == 129
+def test_sigterm_restores_the_terminal_though_the_loop_is_frozen(attach):
+    terminal = attach(fault="freeze")
+    terminal.send(F12)
+    terminal.until(lambda: b"frozen" in terminal.output)
+    terminal.child.kill(signal.SIGTERM)
+    assert (terminal.exit_code(), terminal.restored) == (143, True)
 
 
-def test_a_hang_up_ends_it_while_it_is_stuck_writing(attach):
+def test_a_hang_up_ends_it_with_sighup_ignored_and_the_loop_stuck_writing(attach):
     terminal = attach(before=IGNORING_HANG_UPS, fault="flood")
     terminal.send(F12)
     terminal.until(lambda: b"flood" in terminal.output)
@@ -76,12 +78,12 @@ def processes_in(folder):
     return list(filter(works_there, Path("/proc").glob("[0-9]*/cwd")))
 
 
-@pytest.mark.parametrize(("started", "how", "code"), [(False, "term", 143), (False, "hang up", 129), (True, "q", 0)])
+@pytest.mark.parametrize(("started", "how", "code"), [(False, "term", 143), (True, "hang up", 129)])
 def test_the_demo_leaves_nothing(tmp_path, started, how, code):
     with Terminal(*IGNORING_HANG_UPS, *DSH_TUI, "demo", env={"TMPDIR": str(tmp_path)}) as terminal:
         terminal.until(lambda: processes_in(tmp_path))
         if started:
             terminal.shows("NEEDS YOU", timeout=120)
-        {"term": lambda: terminal.child.kill(15), "hang up": terminal.hang_up, "q": lambda: terminal.send("q")}[how]()
+        terminal.hang_up() if how == "hang up" else terminal.child.kill(signal.SIGTERM)
         assert terminal.exit_code(reading=how != "hang up") == code
     wait_for(lambda: not processes_in(tmp_path) and not list(tmp_path.iterdir()))

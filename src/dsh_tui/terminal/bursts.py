@@ -21,26 +21,32 @@ class Pasted(NamedTuple):
 class Bursts:
     def __init__(self) -> None:
         self._pasting_until = 0.0
+        self._typed = ""  # the last paste, if it may have been typing
 
     def sort(self, tokens: list[str], now: float) -> list[str | Pasted]:
         """Of tokens that arrived together, keys and sequences stay as they are and the rest becomes `Pasted`."""
         text = "".join(filter(_is_character, tokens))
         continues = now < self._pasting_until
-        is_paste = len(text) > _MOST_KEYS or (continues and any(map(str.isprintable, text)))
-        is_paste = is_paste and not _MOVES.issuperset(text)
+        is_paste = (len(text) > _MOST_KEYS or (continues and self._is_last_piece(text))) and not _MOVES.issuperset(text)
         if is_paste:
             self._pasting_until = now + _SAME_PASTE_S
-        maybe_typed = not continues and len(text.splitlines()) == 1
+            self._typed = text if not continues and len(text.splitlines()) == 1 else ""
         items: list[str | Pasted] = []
         for are_characters, run in groupby(tokens, _is_character):
             if are_characters and is_paste:
-                items.append(Pasted("".join(run), maybe_typed))
+                characters = "".join(run)
+                items.append(Pasted(characters, characters == self._typed))
             else:
                 items += (
                     Pasted(token[len(PASTE_START) :]) if token.startswith(PASTE_START) else token for token in run
                 )
         return items
 
+    def _is_last_piece(self, text: str) -> bool:
+        """A script may follow a line at once with Enter, and that with a key."""
+        return not (self._typed and len(text) == 1 and "\r" in (text, self._typed[-1]))
+
 
 def _is_character(token: str) -> bool:
-    return not token.startswith(ESC)
+    """Ctrl+C always gets through, however often it is hit."""
+    return not token.startswith(ESC) and token != "\x03"

@@ -10,6 +10,7 @@ from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.message import Message
 from textual.message_pump import MessagePump
+from textual.widgets import Input
 
 from dsh_tui.i18n import _
 from dsh_tui.terminal.bursts import Pasted
@@ -43,6 +44,7 @@ class Keyboard:
 
     async def deliver(self, items: list[str | Pasted]) -> None:
         async with self._in_order:
+            await _caught_up(self._app)  # keys may be typed ahead of the first screen
             if self._editing() and items in _BY_WORD:
                 items = ["".join(map(str, items))]
             for item in items:
@@ -64,8 +66,9 @@ class Keyboard:
             return
         while pasted.maybe_typed and _RUBBED_OUT.search(text):
             text = _RUBBED_OUT.sub("", text)
+        text = printable(text).rstrip("\n")
         # A one-line field would drop all but the first line.
-        await self._post(events.Paste(printable(text).strip("\n").replace("\n", " ")))
+        await self._post(events.Paste(text.replace("\n", " ") if isinstance(self._app.focused, Input) else text))
         if submits:
             await self._press("\r")
 
