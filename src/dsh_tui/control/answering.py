@@ -31,7 +31,9 @@ def answer(now: Situation, given: Given) -> Offer:
         raise SubagentSession
     for need in now.report.needs:
         if need.kind not in _REQUESTS and given.subject in ("", need.kind, need.expect):
-            return replace(_stopped_for(need, now, given), subject=need.kind)
+            # A plan that changes is shown again, but a reply is written for one decision only.
+            subject = need.expect if need.kind == "decision" and need.expect else need.kind
+            return replace(_stopped_for(need, now, given), subject=subject)
     if given.subject:
         raise NoLongerPending
     if now.report.needs and now.cold:

@@ -31,8 +31,8 @@ def say(now: Situation, given: Given) -> Offer:
     if (entry := now.state.supervisor.entry) and entry.active and entry.main_session_id == now.report.id:
         warnings.append(_("Your next message becomes a task's objective."))
     waiting = "\n".join(one_line(message.text) for _target, message in now.state.queued)
-    notes = (_("These messages are waiting already:"),) if waiting else ()
-    offer = Offer(_("Send a message"), warnings=tuple(warnings), notes=notes, quote=waiting)
+    queue = waiting and _("These messages are waiting already:") + "\n" + waiting
+    offer = Offer(_("Send a message"), warnings=tuple(warnings), quote=queue)
     if not given.forms:
         ways = (Option("queue", _("queue for the next turn")), Option("steer", _("steer the running turn")))
         return replace(offer, form=Form(_("Message"), ways=ways))

@@ -57,6 +57,8 @@ def is_offered(binding: Binding, controller: Controller, *, off: bool = False) -
         return False
     if action.id == "login":
         return controller.link.state.connection not in (Connection.CONNECTED, Connection.CONNECTING)
+    if action.id in ("pause", "cancel") and not controller.link.state.loaded:
+        return False
     if action.offer:
         return not controller.why_not(action.id)
     return controller.link.state.has_command("task")
@@ -187,27 +189,25 @@ class Controls:
         closed: Callable[[Any], None],
     ) -> None:
         def follow() -> None:
-            if not dialog.is_mounted:
+            if dialog.gone:
                 return
             try:
                 offer = look()
             except Problem as problem:
                 # Text that is being written outlasts a lost connection.
                 if isinstance(problem, NoLongerPending) or not dialog.has_box:
-                    controller.listeners.remove(follow)
                     dialog.vanish()
                     self._tell(problem)
             else:
                 dialog.show(offer)
 
         def done(result: object) -> None:
-            if follow in controller.listeners:
-                controller.listeners.remove(follow)
+            controller.listeners.remove(listener)
             closed(result)
 
-        controller.listeners.append(follow)
+        listener = partial(dialog.call_later, follow)
+        controller.listeners.append(listener)
         self._screen.app.push_screen(dialog, done)
-        dialog.call_after_refresh(controller.see)
 
     def _send(self, controller: Controller, action_id: str, given: Given, offer: Offer, key: str) -> None:
         async def follow() -> None:

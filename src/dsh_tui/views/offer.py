@@ -28,15 +28,14 @@ _SPACES = re.compile(r"( {17,})")
 
 
 def offer_lines(offer: Offer) -> list[Line]:
-    """What is sent comes before anything long, so that it is in view when the dialog opens."""
+    about = [_quoted(offer), _plan_lines(offer.plan, offer.repair) if offer.plan else []]
+    sending: list[list[Line]] = [[[(note, "")] for note in offer.notes], list(_sending(offer))]
+    # A plan is long, and what is sent must be in view when the dialog opens.
+    is_plan = offer.reply or (offer.plan and not offer.repair)
     blocks: list[list[Line]] = [
         [[("◆ " + one_line(warning), "warn")] for warning in offer.warnings],
         *(call_in_full(call) if offer.in_full else _call_in_brief(call) for call in offer.calls),
-        [[(note, "")] for note in offer.notes],
-        [] if offer.plan or offer.reply else _quoted(offer),
-        list(_sending(offer)),
-        _quoted(offer) if offer.plan or offer.reply else [],
-        _plan_lines(offer.plan, offer.repair) if offer.plan else [],
+        *([*sending, *about] if is_plan else [*about, *sending]),
     ]
     return [line for block in blocks if block for line in ([], *block)][1:]
 

@@ -16,7 +16,7 @@ from textual.widget import Widget
 
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.text import Line
-from dsh_tui.views.fit import fit, width_of, wrap
+from dsh_tui.views.fit import width_of, wrap
 from dsh_tui.widgets.lines import Lines
 from dsh_tui.widgets.paint import set_title, to_strip
 
@@ -47,7 +47,8 @@ class Body(ScrollView, can_focus=False):
 
     def render_line(self, y: int) -> Strip:
         index = self.scroll_offset.y + y
-        return to_strip(self, fit(self.lines[index] if index < len(self.lines) else [], self.size.width))
+        strip = to_strip(self, self.lines[index] if index < len(self.lines) else [])
+        return strip.adjust_cell_length(self.size.width, self.rich_style)
 
 
 class Dialog(ModalScreen[T], inherit_bindings=False):
@@ -97,7 +98,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
     def on_screen_resume(self) -> None:
         self.disarm()
-        if self.has_class("-gone"):
+        if self.gone:
             self.close()
 
     def redraw(self) -> None:
@@ -116,7 +117,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
     def _hint_lines(self, width: int) -> list[Line]:
         lines: list[Line] = [[]]
-        for key, label in [*self.hints(), ("Esc", _("Close"))]:
+        for key, label in [*self.hints(), ("Esc", _("Close") if self.has_box else _("Do nothing"))]:
             live = self.armed or self.has_box or key == "Esc"
             hint: Line = [(key, "accent" if live else "dim"), (f" {label}", "" if live else "dim")]
             if lines[-1] and width_of([*lines[-1], *hint]) > width:
@@ -141,6 +142,10 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         if self.is_active:
             self.dismiss(result)
 
+    @property
+    def gone(self) -> bool:
+        return self.has_class("-gone")
+
     def vanish(self) -> None:
         """Go at once, but swallow the rest of what is being typed: on the screen below, letters are actions."""
         self._frame.display = False
@@ -150,7 +155,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
     def _typing_ended(self) -> None:
         self._typing = False
-        if self.has_class("-gone"):
+        if self.gone:
             self.close()
 
     def on_paste(self) -> None:
@@ -167,7 +172,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         if event.key == "escape":
             self.close()
             return True
-        return self.has_class("-gone") or self.press(event) or self._scroll(event.key)
+        return self.gone or self.press(event) or self._scroll(event.key)
 
     def _scroll(self, key: str) -> bool:
         page = max(self.body.size.height - 1, 1)
