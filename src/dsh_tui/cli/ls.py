@@ -9,7 +9,7 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.cli.sources import apply_aloud, sources_of
 from dsh_tui.errors import Exit, UsageProblem
-from dsh_tui.fleet.entry import HERE, Entry, Key
+from dsh_tui.fleet.entry import HERE, LISTED, Entry, Key
 from dsh_tui.fleet.model import Fleet, Inbox, listening
 from dsh_tui.fleet.order import families, rows
 from dsh_tui.i18n import _
@@ -21,6 +21,7 @@ def run(call: Invocation) -> int:
     args = call.args
     if args.feed and not args.json:
         raise UsageProblem(_("--feed needs --json."))
+    args.all |= args.feed
     sources = sources_of(call)
     fleet, inbox = Fleet(sources), Inbox()
     if args.follow:
@@ -31,21 +32,23 @@ def run(call: Invocation) -> int:
         while fleet.loading and not inbox.closed:
             for update in inbox.take():
                 apply_aloud(fleet, update)
-        if not inbox.closed:
-            print_fleet(call, fleet, as_json=args.json, everything=args.all)
+                if args.feed:
+                    call.output.json(*(entry.json for entry in update.entries))
+        if inbox.closed:
+            return Exit.DONE
         if args.feed:
-            from dsh_tui.fleet.remote import LISTED
-
             call.output.json(LISTED)
+        else:
+            _print_fleet(call, fleet)
         if args.follow:
             _follow(call, fleet, inbox)
             return Exit.DONE
     return Exit.DONE if len(fleet.listed) == len(sources) else Exit.FAILED
 
 
-def print_fleet(call: Invocation, fleet: Fleet, *, as_json: bool, everything: bool) -> None:
-    shown = list(rows(families(fleet.entries, read_dismissals()), None if everything else ()))
-    if as_json:
+def _print_fleet(call: Invocation, fleet: Fleet) -> None:
+    shown = list(rows(families(fleet.entries, read_dismissals()), None if call.args.all else ()))
+    if call.args.json:
         call.output.json(*(row.family.entry.json for row in shown))
     elif shown:
         from dsh_tui.views.fleet_table import listing  # scripts want JSON, and want it fast

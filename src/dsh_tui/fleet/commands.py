@@ -1,4 +1,4 @@
-"""The keys' actions as commands for another machine. Each names what the user saw, so that it cannot hit anything else."""
+"""The keys' actions as commands for another machine. Each names what the user saw, so it can hit nothing else."""
 
 from dsh_tui.fleet.entry import Entry
 

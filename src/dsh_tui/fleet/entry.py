@@ -11,6 +11,8 @@ from dsh_tui.state.report import Status
 
 # The name of this machine.
 HERE = "local"
+# The one line of `ls --feed` that is not a status object.
+LISTED = {"listed": True}
 STATUS_NAMES: tuple[Status, ...] = get_args(Status)
 # A consultation's header names no parent.
 _CONSULTATION = re.compile(r"supervisor-chat-(.+)|task-chat-(session-[0-9a-f-]{36})-.+")

@@ -12,13 +12,11 @@ from typing import IO
 
 import msgspec
 
-from dsh_tui.fleet.entry import Entry, Key, entry_of, farewell
+from dsh_tui.fleet.entry import LISTED, Entry, Key, entry_of, farewell
 from dsh_tui.fleet.model import Reach, Tell, Update
 from dsh_tui.fleet.ssh import Remote
 from dsh_tui.units import now_ms
 
-# The one line of `ls --feed` that is not a status object.
-LISTED = {"listed": True}
 RETRY_SECONDS = (1, 2, 5, 10, 30, 60)
 _LONGEST_LINE = 8 << 20
 
@@ -52,7 +50,7 @@ class RemoteSource:
 
     def _listen(self, tell: Tell, follow: bool) -> str:
         """Returns why it ended. However we die, ssh's input closes, and that ends the command over there."""
-        command = self.remote.command("ls", "--json", "--all", "--feed", *["--follow"] * follow)
+        command = self.remote.command("ls", "--json", "--feed", *["--follow"] * follow)
         pipe = subprocess.PIPE
         errors: deque[bytes] = deque(maxlen=4)
         # With no terminal of its own, not even a jump host's ssh can prompt on ours.

@@ -43,6 +43,13 @@ _ROOMY = 90
 _IDLE_REDRAW_MS = 10_000
 
 
+class _Filter(Input):
+    BINDINGS = [
+        Binding("enter", "submit", N_("Keep"), id="fleet.filter.keep"),
+        Binding("escape", "screen.back", N_("Clear"), id="fleet.filter.clear"),
+    ]
+
+
 class FleetScreen(Screen[None]):
     CSS_PATH = Path(__file__).with_name("fleet.tcss")
     AUTO_FOCUS = "FleetList"
@@ -73,7 +80,7 @@ class FleetScreen(Screen[None]):
         self._header, self._notices, self._columns = Lines(id="header"), Lines(id="notices"), Lines(id="columns")
         self._hints = KeyHints(self._is_offered)
         self._empty = SheetView(id="empty")
-        self._filter = Input(id="filter", placeholder=_("Words of a title, project, status or machine"))
+        self._filter = _Filter(id="filter", placeholder=_("Words of a title, project, status or machine"))
         self._filter.cursor_blink = self._filter.select_on_focus = self._empty.can_focus = False
         self._frame = Vertical(self._filter, self._columns, self.list, self._empty, id="sessions", classes="pane")
 
@@ -187,7 +194,7 @@ class FleetScreen(Screen[None]):
 
     def _is_offered(self, binding: Binding) -> bool:
         if not (row := self.list.row):
-            return binding.id in ("help", "quit")
+            return binding.id in ("help", "quit") or self.focused is self._filter
         if self.app.size.width < _ROOMY and binding.id in ("fleet.mark", "action.say", "action.cancel"):
             return False
         return is_likely(binding, row.family, marked=bool(self.list.marked))

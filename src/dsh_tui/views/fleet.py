@@ -7,10 +7,9 @@ from dsh_tui.fleet.entry import HERE, Entry
 from dsh_tui.fleet.model import Fleet, Reach
 from dsh_tui.fleet.order import Family, Group
 from dsh_tui.i18n import _, ngettext
-from dsh_tui.text import Line, Span, one_line
+from dsh_tui.text import Line, Span, dotted, one_line
 from dsh_tui.units import age, clock
 from dsh_tui.views.fit import spread, width_of
-from dsh_tui.views.sheet import dotted
 from dsh_tui.views.status import STATUSES, badge, short_path
 
 

@@ -4,11 +4,11 @@ from dsh_tui.fleet.entry import Entry
 from dsh_tui.fleet.model import Fleet
 from dsh_tui.fleet.order import Family
 from dsh_tui.i18n import _, ngettext
-from dsh_tui.text import Line, one_line
+from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.units import amount
 from dsh_tui.views.fleet import badge_of, name_of, place_of, reason_of, short_id
 from dsh_tui.views.fleet_table import plan_bar
-from dsh_tui.views.sheet import Sheet, dotted
+from dsh_tui.views.sheet import Sheet
 from dsh_tui.views.status import since_text
 
 _CHILDREN = 20

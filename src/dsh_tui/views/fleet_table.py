@@ -1,5 +1,7 @@
 """The fleet as a table, with the columns that the width allows."""
 
+import math
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -8,11 +10,10 @@ from dsh_tui.fleet.entry import HERE, Progress
 from dsh_tui.fleet.model import Fleet
 from dsh_tui.fleet.order import Row
 from dsh_tui.i18n import N_, _
-from dsh_tui.text import Line, one_line
+from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.units import age, amount
 from dsh_tui.views.fit import fit, spread, width_of
 from dsh_tui.views.fleet import badge_of, name_of, reason_of, short_id
-from dsh_tui.views.sheet import dotted
 
 _BAR = 5
 
@@ -31,6 +32,8 @@ class Column(NamedTuple):
     draw: Callable[[Cell], Line]
     # The narrowest table that has this column.
     needs: int = 0
+    # From this width on, a fuller column takes its place.
+    until: float = math.inf
     # Its share of the room that is left over.
     share: int = 0
     right: bool = False
@@ -70,6 +73,11 @@ def plan_bar(progress: Progress | None) -> Line:
     return [("█" * filled, "good"), ("░" * (_BAR - filled), "dim"), (f" {progress.done}/{progress.total}", "")]
 
 
+def _steps(cell: Cell) -> Line:
+    progress = cell.row.family.entry.progress
+    return [(f"{progress.done}/{progress.total}", "")] if progress else []
+
+
 def _tokens(cell: Cell) -> Line:
     tokens = cell.row.family.entry.tokens
     return [(amount(total), "dim")] if (total := tokens.input + tokens.output) else []
@@ -85,20 +93,22 @@ _COLUMNS = (
     Column(N_("STATUS"), 12, _status),
     Column(N_("AGE"), 4, _age, right=True),
     _MACHINE,
-    Column(N_("TITLE"), 0, _title, share=1),
-    Column(N_("REASON"), 0, _reason, needs=64, share=1),
+    Column(N_("TITLE"), 0, _title, share=6),
+    Column(N_("REASON"), 0, _reason, needs=64, share=5),
     Column(N_("PROJECT"), 10, _project, needs=100),
     Column(N_("PLAN"), 11, lambda cell: plan_bar(cell.row.family.entry.progress), needs=88),
+    Column(N_("PLAN"), 5, _steps, needs=72, until=88, right=True),
     Column(N_("TOKENS"), 6, _tokens, needs=72, right=True),
 )
 
 
-def _wanted(fleet: Fleet) -> list[Column]:
-    return [column for column in _COLUMNS if column is not _MACHINE or list(fleet.machines) != [HERE]]
+def _wanted(fleet: Fleet, width: int) -> list[Column]:
+    fitting = (column for column in _COLUMNS if column.needs <= width < column.until)
+    return [column for column in fitting if column is not _MACHINE or list(fleet.machines) != [HERE]]
 
 
 def columns_for(fleet: Fleet, width: int) -> list[Column]:
-    kept = [column for column in _wanted(fleet) if width >= column.needs]
+    kept = _wanted(fleet, width)
     spare = max(width - sum(column.width + 1 for column in kept) + 1, 0)
     shares = sum(column.share for column in kept)
     return [column._replace(width=column.width + spare * column.share // shares) for column in kept]
@@ -121,8 +131,8 @@ def listing(rows: Sequence[Row], fleet: Fleet, width: int | None, now: int) -> I
         widths = [width_of(column.draw(cell)) + bool(column.share) for cell in cells]
         return column._replace(width=max(width_of([(_(column.title), "")]) + bool(column.share), *widths))
 
-    ids = measured(_ID)
-    rest = columns_for(fleet, width - ids.width - 1) if width else list(map(measured, _wanted(fleet)))
+    ids = _ID if width else measured(_ID)
+    rest = columns_for(fleet, width - ids.width - 1) if width else list(map(measured, _wanted(fleet, sys.maxsize)))
     yield heading_line([ids, *rest])
     yield from (row_line([ids, *rest], row, fleet, now) for row in rows)
 

@@ -76,7 +76,7 @@ class FleetList(CursorList):
         in_use = self._touched_at is not None and time.monotonic() - self._touched_at < HOLD_SECONDS
         self.held = in_use and not asked
         self.rows = self._as_they_stand(rows) if self.held else rows
-        self.marked &= self._fleet.entries.keys()
+        self.marked -= {key for key in self.marked if key not in self._fleet.entries}
         if not self._at_top:
             self.cursor = next((at for at, row in enumerate(self.rows) if row.key == selected), self.cursor)
         self._at_top = self._at_top and self._fleet.loading
@@ -121,7 +121,7 @@ class FleetList(CursorList):
             self.action_move(1)
 
     def action_mark_all(self) -> None:
-        self.marked = set() if self.marked else {row.key for row in self.rows if not row.depth}
+        self.marked ^= set(self.marked) or {row.key for row in self.rows if not row.depth}
         self.move_to(self.cursor)
 
     def action_unfold(self) -> None:

@@ -1,0 +1,130 @@
+import shutil
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from dsh_tui.fleet import local, pool, survey
+from dsh_tui.fleet.local import LocalSource
+from dsh_tui.fleet.model import Fleet, Inbox, listening
+from dsh_tui.log.home import Home
+from dsh_tui.monitor import follower
+from tests.support import wait_for
+from tests.support.fleets import asking, night
+from tests.support.logs import Log
+from tests.support.stories import busy_log
+
+
+@contextmanager
+def following(home):
+    """Gives a function that returns each session's status."""
+    sources, inbox = [LocalSource(Home(home), stand_ins=True)], Inbox()
+    fleet = Fleet(sources)
+
+    def statuses():
+        for update in inbox.take(0):
+            fleet.apply(update)
+        return {entry.id: entry.status for entry in fleet.entries.values()}
+
+    with listening(sources, inbox):
+        wait_for(lambda: statuses() is not None and fleet.listed)
+        yield statuses
+
+
+@pytest.fixture(autouse=True)
+def quick_looks(monkeypatch):
+    monkeypatch.setattr(local, "LOOK_SECONDS", 0.02)
+
+
+@pytest.fixture
+def no_sweep(monkeypatch):
+    monkeypatch.setattr(survey, "RECENT", 0)
+    monkeypatch.setattr(survey, "SWEPT", 0)
+    monkeypatch.setattr(survey, "TICK_NS", 0)
+
+
+def test_sessions_come_change_and_go():
+    first = Log().turn()
+    with following(first.home) as statuses:
+        second = Log().turn(end="error")
+        wait_for(lambda: statuses() == {first.id: "done", second.id: "failed"})
+        first.turn(end="aborted")
+        shutil.rmtree(second.folder)
+        wait_for(lambda: statuses() == {first.id: "stopped"})
+
+
+def test_the_lock_table_alone_tells_of_a_host_that_comes_and_dies(no_sweep):
+    log = Log().prompt().flush()
+    (log.folder / "session.lock").touch()
+    with following(log.home) as statuses:
+        assert statuses() == {log.id: "crashed"}
+        with log.held():
+            wait_for(lambda: statuses() == {log.id: "working"})
+            asking(log).flush()
+            wait_for(lambda: statuses() == {log.id: "needs-you"})
+        wait_for(lambda: statuses() == {log.id: "crashed"})
+
+
+def test_a_change_in_a_child_reaches_its_parent():
+    parent = Log().turn()
+    child = parent.child().prompt().flush()
+    with parent.held(), child.held(), following(parent.home) as statuses:
+        assert statuses() == {parent.id: "waiting", child.id: "working"}
+        child.end().flush()
+        wait_for(lambda: statuses() == {parent.id: "done", child.id: "done"})
+
+
+def test_a_look_at_a_large_home_touches_few_sessions_and_the_sweep_reaches_all(monkeypatch):
+    monkeypatch.setattr(survey, "TICK_NS", 0)
+    logs = [Log(version=0) for _number in range(400)]
+    surveyed, looked_at = survey.Survey(Home(logs[0].home)), []
+    surveyed.look()
+    is_as_seen = survey._is_as_seen
+    monkeypatch.setattr(survey, "_is_as_seen", lambda seen: looked_at.append(seen) or is_as_seen(seen))
+    assert surveyed.look() == ([], set())
+    assert len(looked_at) <= survey.RECENT + survey.SWEPT
+    logs[0].turn()
+    assert [session for _look in range(7) for session in surveyed.look()[0]] == [logs[0].session]
+
+
+def test_copies_and_damaged_logs_each_get_a_row_and_a_folder_with_no_log_none(cli):
+    good, bad = Log().turn(), Log()
+    bad.path.write_bytes(b"\xff" * 99)
+    (good.folder.parent / "session-no-log-yet").mkdir()
+    shutil.copytree(good.folder, good.home / "sessions" / "--other--" / good.id)
+    listed = cli("ls", "--json").json_lines
+    assert [(each["id"], each["status"]) for each in listed] == [(bad.id, "unreadable"), *[(good.id, "done")] * 2]
+    assert sum("folder" in each for each in listed) == 1
+
+
+def test_a_log_that_breaks_the_fold_does_not_hide_the_others(cli, monkeypatch):
+    good, bad = Log().turn(), Log().title("boom").flush()
+    apply = follower.apply
+    monkeypatch.setattr(follower, "apply", lambda state, event: (apply(state, event), state.title and 1 / 0))
+    assert {each["id"]: each["status"] for each in cli("ls", "--json").json_lines} == {
+        good.id: "done",
+        bad.id: "unreadable",
+    }
+
+
+@pytest.mark.parametrize("fault", ["none", "no cache folder", "workers die"])
+def test_a_pool_gives_the_same_answers(cli, monkeypatch, tmp_path, fault):
+    with night():
+        busy_log()
+        alone = cli("ls", "--json", "--all").json_lines
+        (tmp_path / "file").touch()
+        monkeypatch.setenv("DSHMON_CACHE_DIR", str(tmp_path / ("file" if fault == "no cache folder" else "cache")))
+        monkeypatch.setattr(local, "POOL_WORTH", 1)
+        if fault == "workers die":
+            monkeypatch.setattr(sys, "executable", shutil.which("false"))
+        else:
+            monkeypatch.setattr(follower, "apply", None)  # so nothing can be folded in this process
+        assert cli("ls", "--json", "--all").json_lines == alone
+
+
+def test_small_and_warm_homes_start_no_pool(cli, monkeypatch):
+    monkeypatch.setattr(pool, "Pool", None)
+    with night():
+        cold = cli("ls", "--json").json_lines
+        monkeypatch.setattr(local, "POOL_WORTH", 1)
+        assert cli("ls", "--json").json_lines == cold

@@ -1,0 +1,103 @@
+"""What another machine may send. Here `ssh` is a script that runs the command on this one."""
+
+import json
+import os
+import shlex
+import sys
+
+import pytest
+
+from dsh_tui.fleet import remote
+from dsh_tui.fleet.calls import Caller
+from dsh_tui.fleet.model import Fleet, Inbox, listening
+from dsh_tui.fleet.remote import RemoteSource
+from dsh_tui.fleet.ssh import Remote
+from dsh_tui.settings import Machine, settings_path
+from tests.support import wait_for
+from tests.support.logs import Log
+
+
+@pytest.fixture(autouse=True)
+def ssh_to_here(tmp_path, monkeypatch):
+    (tmp_path / "ssh").write_text('#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n')
+    (tmp_path / "ssh").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+
+
+def configure(**machines):
+    settings_path().parent.mkdir(exist_ok=True)
+    tables = (
+        f"[machines.{name}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in fields.items())
+        for name, fields in machines.items()
+    )
+    settings_path().write_text("".join(tables))
+
+
+def status(name, state="done", **fields):
+    return json.dumps({"id": name, "status": state, "turns": 1} | fields).encode()
+
+
+def test_bad_lines_are_skipped_and_the_rest_is_shown(cli, tmp_path):
+    lines = [
+        b"Welcome to box \xff\x1b[2J",
+        b'{"id": 3}',
+        b'{"id": "no-status"}',
+        b'{"a":' + b"[" * 100_000,
+        status("wrong-shape", tokens="many"),
+        status("nul\0"),
+        b"no newline after this" + status("first", title="\x1b]2;x\x07\ud83d", machine="local", loading=True),
+        status("newer", "hibernating", since=10**30, progress={"done": 10**9, "total": 1}, surprise=[1]),
+        b'{"listed": true}',
+    ]
+    (tmp_path / "said").write_bytes(b"\n".join(lines))
+    configure(box={"command": f"cat {tmp_path}/said #"})
+    listed = cli("ls", "--on", "box", "--json").json_lines
+    assert [(each["id"], each["machine"]) for each in listed] == [("newer", "box"), ("first", "box")]
+    text = cli("ls", "--on", "box").out
+    assert "UNKNOWN" in text
+    assert "\x1b" not in text
+
+
+def test_machines_merge_and_one_without_the_command_says_so(cli, tmp_path):
+    here, there = Log().turn(), Log(tmp_path / "it's a $HOME; really").turn(end="error")
+    command = f"{shlex.quote(sys.executable)} -m dsh_tui"
+    configure(box={"command": command, "home": str(there.home)}, bare={"command": "no-such-dshmon"})
+    for ran in (
+        cli("ls", "--on", "all", "--json"),
+        cli("--on", "box", "--on", "bare", "ls", "--on", "local", "--json"),
+    ):
+        assert [(each["id"], each.get("machine")) for each in ran.json_lines] == [(there.id, "box"), (here.id, None)]
+        assert ran.code == 1
+        assert "bare: “no-such-dshmon” is not there" in ran.err
+
+
+@pytest.mark.parametrize("name", ["-oProxyCommand=true", "", "two words"])
+def test_a_name_that_is_no_machine_is_refused(cli, name):
+    configure(box={"ssh": name or "-x"})
+    assert cli("ls", f"--on={name}").code == cli("ls", "--on", "box").code == 2
+
+
+def test_after_a_drop_only_what_changed_meanwhile_is_news(tmp_path, monkeypatch):
+    monkeypatch.setattr(remote, "RETRY_SECONDS", (0.05,))
+    said = tmp_path / "said"
+
+    def say(*lines):
+        (tmp_path / "draft").write_bytes(b"\n".join([*lines, b'{"listed": true}\n']))
+        (tmp_path / "draft").replace(said)
+
+    sources = [RemoteSource(Remote("box", Machine(command=f"cat {said} #")))]
+    fleet, inbox, caller = Fleet(sources), Inbox(), Caller()
+
+    def state():
+        for update in inbox.take(0):
+            for entry in update.entries:
+                caller.see(entry, 0, at_start=update.machine not in fleet.listed)
+            fleet.apply(update)
+        return fleet.machines["box"].state, sorted(key.session for key in fleet.entries)
+
+    say(status("same", "failed"), status("changed", "working"), status("removed"))
+    with listening(sources, inbox):
+        wait_for(lambda: state() == ("lost", ["changed", "removed", "same"]))
+        say(status("same", "failed"), status("changed"), status("new", "crashed"))
+        wait_for(lambda: state()[1] == ["changed", "new", "same"])
+    assert sorted(entry.id for entry in caller.due(99)) == ["changed", "new"]
