@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import threading
 
 import pexpect
 import pytest
@@ -98,7 +99,8 @@ def test_own_force_pause_then_skip(cli, stock):
     assert cli("resume", session, "--skip", "--yes", "--expect", "call_other").code == 1
     assert cli("resume", session, "--skip", "--yes", "--expect", tool.call_id).code == 0
     assert prompts(stock, session)[1:] == [
-        f"Continue the task from where it stopped. Skip these unfinished tool calls: bash ({tool.call_id})."
+        "Continue the task from where it stopped. "
+        f'Skip these unfinished tool calls: bash "Migrate 迁移" ({tool.call_id}).'
     ]
 
 
@@ -107,6 +109,17 @@ def test_cancel_is_a_stop_and_not_a_pause(cli, stock):
     assert cli("cancel", session, "--yes").code == 0
     assert cli("status", session, "--json").json["status"] == "stopped"
     assert "nothing to cancel" in cli("cancel", session, "--yes").err
+
+
+def test_cancel_before_the_models_first_word(cli, stock):
+    asked, answer = threading.Event(), threading.Event()
+    session = stock.create_session(lambda request: asked.set() or (answer.wait() and Reply("Late")))
+    stock.prompt(session, "Go")
+    asked.wait()
+    cancelled = cli("cancel", session, "--yes")
+    answer.set()
+    assert cancelled.code == cli("resume", session, "--yes").code == 0
+    assert len(prompts(stock, session)) == 2
 
 
 def test_goal_pause_resume_and_cancel(cli, stock):

@@ -37,7 +37,7 @@ def situation(commands=(), *, running=True, task=None, goal=None, control=None, 
         state.supervisor.tasks["T"], state.supervisor.armed = TaskHistory(Task("T", 3, task), 0, 0), True
     listed = None if commands is None else tuple(Command(name=name) for name in commands)
     report = assess("s", state, Surroundings(live=link.pop("live", listed is not None), control=control), [], 0)
-    link = {"wire": "0.2", "loaded": listed is not None, "commands": listed} | link
+    link = {"wire": "0.2", "loaded": listed is not None, "commands": listed, "running": running} | link
     return Situation(report, LinkState(Connection.CONNECTED, **link), setup)
 
 

@@ -8,9 +8,8 @@ from dsh_tui.cli.output import complain
 from dsh_tui.control.offer import Filled, Form, Offer
 from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.i18n import _
-from dsh_tui.text import one_line
+from dsh_tui.text import dotted, one_line
 from dsh_tui.views.offer import offer_lines
-from dsh_tui.views.sheet import dotted
 
 
 def show(call: Invocation, offer: Offer) -> None:

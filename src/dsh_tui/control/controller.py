@@ -136,6 +136,8 @@ class Controller:
         outcome = await self._outcome(sent, receipts)
         if outcome.stage == "in-effect" and len(receipts) < len(choice.steps):
             outcome = Outcome("lapsed", _partly(sent, len(receipts), _("The host's answer was lost.")))
+        if any(step.patient for step in choice.steps):
+            said = ""  # it spoke of the wait, which is over
         return self.advance(sent, outcome._replace(detail=outcome.detail or said))
 
     async def _outcome(self, sent: Sent, receipts: list[tuple[Step, Receipt | None]]) -> Outcome:

@@ -115,12 +115,16 @@ async def _safe_point(watch: Watch) -> int | None:
     """Return the turn whose step has just ended, or None if the agent is idle."""
     from dsh_tui.host.models import Event
 
+    turn = None
     async for update in watch:
-        if isinstance(update, Event) and update.type == "step/end":
-            return int(update.data["turn"])
+        if isinstance(update, Event):
+            turn = int(update.data["turn"]) if update.type == "step/end" else turn
+            # On DSH 0.1, a stop before the next reply's first word would leave the turn open in the log.
+            if turn and (watch.wire.name != "0.1" or update.type in ("assistant/chunk", "turn/end")):
+                break
         if not watch.presence.running:
             break
-    return None
+    return turn
 
 
 def _turn_of(situation: Situation) -> int:
@@ -129,6 +133,8 @@ def _turn_of(situation: Situation) -> int:
 
 def _stopped(now: Situation, number: int) -> Outcome | None:
     turn = now.state.turn
+    if now.end_unlogged:
+        return Outcome("in-effect", _("The agent has stopped, but this host did not log the end of its turn."))
     if turn and turn.number == number and turn.end == "interrupted":
         return Outcome("lapsed", _("The host died before the turn was stopped."))
     return IN_EFFECT if turn and (turn.number > number or (turn.number == number and turn.end)) else None

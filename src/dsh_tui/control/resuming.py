@@ -1,5 +1,6 @@
 """Resume undoes whichever pause is in force, or picks up a turn that was cut off."""
 
+import json
 from collections.abc import Callable, Sequence
 
 from dsh_tui.control import tasks
@@ -10,7 +11,7 @@ from dsh_tui.control.situation import Situation
 from dsh_tui.control.steps import Command, Prompt, Step
 from dsh_tui.i18n import _
 from dsh_tui.state.pause import ControlPause, logged_control_pause
-from dsh_tui.state.session import CutCall
+from dsh_tui.state.session import Call, CutCall
 from dsh_tui.text import one_line
 
 RESUME_GOAL = Command("/goal resume")
@@ -85,10 +86,16 @@ def _choosing(cut: Sequence[CutCall], steps: Callable[[bool], tuple[Step, ...]],
 
 
 def _prompt(now: Situation, cut: Sequence[CutCall], rerun: bool) -> Prompt:
-    """For the model, so not translated. A call is named by its id: its arguments would read as the user's words."""
+    """For the model, so never translated."""
     message = "Continue the task from where it stopped."
     if cut:
-        calls = ", ".join(f"{one_line(each.call.name, 60)} ({one_line(each.call.call_id, 60)})" for each in cut)
+        calls = ", ".join(_named(each.call) for each in cut)
         message += f" {'Rerun' if rerun else 'Skip'} these unfinished tool calls: {calls}."
     state = now.state
     return Prompt(message, request_id=f"dshmon-resume-{now.report.id}-{state.turns}-{state.loaded_at}")
+
+
+def _named(call: Call) -> str:
+    """The purpose is quoted and short, so that it does not read as the user's own words."""
+    purpose = json.dumps(one_line(call.purpose, 80), ensure_ascii=False)
+    return f"{one_line(call.name, 60)} {purpose} ({one_line(call.call_id, 60)})"

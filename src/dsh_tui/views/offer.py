@@ -10,9 +10,9 @@ from dsh_tui.i18n import N_, _
 from dsh_tui.state.session import Call
 from dsh_tui.state.task.records import Repair
 from dsh_tui.state.task.standing import Standing
-from dsh_tui.text import Line, Tone, one_line, verbatim
+from dsh_tui.text import Line, Tone, dotted, one_line, verbatim
 from dsh_tui.units import clock
-from dsh_tui.views.sheet import dotted, heading, lines_of, paragraph
+from dsh_tui.views.sheet import heading, lines_of, paragraph
 
 _STAGES: dict[Stage, tuple[str, Tone, str]] = {
     "waiting": ("◐", "warn", N_("waiting")),

@@ -4,9 +4,9 @@ from dsh_tui.control.situation import Situation
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.pause import Mechanism, Pause
 from dsh_tui.state.report import Report
-from dsh_tui.text import Line, one_line
+from dsh_tui.text import DOT, Line, dotted, one_line
 from dsh_tui.units import clock
-from dsh_tui.views.sheet import DOT, Scene, Sheet, dotted, paragraph
+from dsh_tui.views.sheet import Scene, Sheet, paragraph
 
 MECHANISMS: dict[Mechanism, str] = {
     "supervisor": N_("the supervisor"),
