@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import App
@@ -16,12 +16,14 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.worker import WorkerFailed
 
-from dsh_tui.control.controller import Controller
 from dsh_tui.i18n import N_, _
 from dsh_tui.settings import Settings
 from dsh_tui.text import printable
 from dsh_tui.units import now_ms
 from dsh_tui.widgets.looks import THEMES, AsciiOnly, FewColours
+
+if TYPE_CHECKING:
+    from dsh_tui.control.controller import Controller
 
 # Two glyphs of ambiguous width in the corner, "where is the cursor?", and the line wiped again.
 _WIDTH_PROBE = "\x1b[H○─\x1b[6n\r\x1b[K"
@@ -90,6 +92,11 @@ class MonitorApp(App[None], inherit_bindings=False):
         screen = self._first_screen()
         self._load_screen_css(screen)  # Textual does this only for a screen that is pushed
         return screen
+
+    def start_over_with(self, first_screen: Callable[[], Screen[None]]) -> None:
+        """Textual lets the bottom of a stack be replaced only by switching to another stack."""
+        self.add_mode("main", first_screen)
+        self.switch_mode("main")
 
     def on_mount(self) -> None:
         if self.settings.keys:

@@ -6,6 +6,7 @@ from typing import Literal
 Tone = Literal["", "dim", "bold", "good", "warn", "bad", "accent"]
 Span = tuple[str, Tone]
 Line = list[Span]
+DOT: Span = (" · ", "dim")
 
 # C0 but for tab and newline, DEL and C1; direction marks, overrides and isolates; line separators; lone surrogates.
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -42,3 +43,9 @@ def one_line(text: str, limit: int = 400) -> str:
 
 def plain(line: Line) -> str:
     return "".join(text for text, _tone in line)
+
+
+def dotted(*parts: Span | str | None) -> Line:
+    """The parts that are there, with dots between them."""
+    spans: Line = [(part, "") if isinstance(part, str) else part for part in parts if part]
+    return [piece for span in spans if span[0] for piece in (DOT, span)][1:]

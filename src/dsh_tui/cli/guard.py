@@ -13,9 +13,8 @@ from dsh_tui.host.logins import load_logins
 from dsh_tui.i18n import N_, _
 from dsh_tui.log.head import read_head
 from dsh_tui.state.report import Report
-from dsh_tui.text import Tone, one_line
+from dsh_tui.text import Tone, dotted, one_line
 from dsh_tui.units import date_and_clock, now_ms
-from dsh_tui.views.sheet import dotted
 
 # What was done, and what a dry run says instead.
 _WORDS: dict[Outcome, tuple[str, str, Tone]] = {

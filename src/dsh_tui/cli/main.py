@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -42,4 +43,6 @@ def run(arguments: list[str]) -> int:
 
 def main() -> NoReturn:
     sys.excepthook = lambda _kind, error, _trace: complain(crash_report(error))
+    # Imports and folds make many objects and no cycles; at the default threshold collecting takes a tenth of the time.
+    gc.set_threshold(20_000, 3, 3)
     sys.exit(run(sys.argv[1:]))

@@ -14,7 +14,7 @@ def run(call: Invocation) -> int:
     report, now = observer.report(session), now_ms()
     observer.save()
     if call.args.at is not None and report.status != "unreadable":
-        report = report_then(report, state_after(session, call.args.at), observer.session_of)
+        report = report_then(report, state_after(session, call.args.at), session)
         now = report.state.last_time
     if call.args.json:
         call.output.json(status_json(report))

@@ -46,6 +46,8 @@ def run_app(call: Invocation, first_screen: "Callable[[], Screen[None]]", *, dem
     settings = dataclasses.replace(call.settings, ascii=call.ascii or not speaks_utf8(sys.stdout))
     app = MonitorApp(first_screen, settings, read_only="read_only" in call.args, demo=demo)
     app.fit_terminal(sys.stdout.encoding)
+    # A thread that folds or searches hands over this soon, many times within one key's handling.
+    sys.setswitchinterval(0.0005)
     earlier_threads = set(threading.enumerate())
     runner = asyncio.Runner()
     loop = runner.get_loop()

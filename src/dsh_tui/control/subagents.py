@@ -12,7 +12,6 @@ from dsh_tui.control.sent import IN_EFFECT, Outcome, Sent
 from dsh_tui.control.situation import Situation
 from dsh_tui.control.steps import Receipt, Step
 from dsh_tui.i18n import _
-from dsh_tui.monitor.observer import Observer
 from dsh_tui.state.messages import BY_HAND
 from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState
@@ -55,7 +54,7 @@ class Continue(Step):
         return f"subagents/prompt {self.child_id}: {CONTINUE_TEXT}"
 
     async def send(self, via: Controller, sent: Sent) -> None:
-        if not (child := Observer(via.session.home).session_of(self.child_id)):
+        if not (child := via.session.relative(self.child_id)):
             raise Unavailable(_("The log of {session} is not in this home.").format(session=self.child_id))
         await continue_child(via.link.client, child)
 

@@ -42,6 +42,13 @@ class Session(NamedTuple):
         sessions = self.folder.parent.parent
         return Home(sessions.parent) if sessions.name == "sessions" else None
 
+    def relative(self, session_id: str) -> "Session | None":
+        """Another session of the same home."""
+        beside = Session(self.folder.parent / session_id)
+        if self.home and beside.folder.parent == self.folder.parent and os.path.isdir(beside.folder):  # noqa: PTH112
+            return beside
+        return self.home.find(session_id) if self.home else None
+
 
 class Home:
     def __init__(self, path: Path) -> None:
@@ -64,6 +71,9 @@ class Home:
     def sessions(self) -> list[Session]:
         """Every session's folder. One may not have its log yet."""
         return [session for project in self.projects() for session in self._folders_in(project)]
+
+    def find(self, session_id: str) -> Session | None:
+        return next((session for session in self.sessions() if session.name == session_id), None)
 
     def _folders_in(self, parent: Path) -> list[Session]:
         try:

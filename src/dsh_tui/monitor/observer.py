@@ -74,10 +74,6 @@ class Observer:
         self._watched.pop(session, None)
         self._parents.pop(session, None)
 
-    def session_of(self, session_id: str) -> Session | None:
-        """Where a session that a report names lies."""
-        return next((session for session in self._sessions() if session.name == session_id), None)
-
     def save(self) -> None:
         for watched in self._watched.values():
             watched.follower.save()
@@ -134,7 +130,7 @@ class Observer:
         return watched.report
 
     def _children(self, session_id: str, named: Iterable[str], shared: _Round) -> list[Session]:
-        unusual = (self.session_of(name) for name in named if name.startswith("session-"))
+        unusual = (self.home.find(name) for name in named if self.home and name.startswith("session-"))
         return [*shared.children.get(session_id, ()), *filter(None, unusual)]
 
     def _surroundings(self, session_id: str, watched: _Watched, live: bool | None, host: HostFacts) -> Surroundings:

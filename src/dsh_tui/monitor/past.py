@@ -14,14 +14,12 @@ from dsh_tui.state.report import Report, Surroundings
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.status import assess
 
-Locate = Callable[[str], Session | None]
 
-
-def report_then(present: Report, state: SessionState, locate: Locate, now: int | None = None) -> Report:
+def report_then(present: Report, state: SessionState, session: Session, now: int | None = None) -> Report:
     """`present`'s session when its log had got as far as `state`, with its children at that time."""
     now = now or state.last_time
     children = [
-        report_then(child, _state_by(child, now, locate), locate, now)
+        report_then(child, _state_by(child, now, session), session, now)
         for child in present.children
         if child.state.header and child.state.header.created_at <= now
     ]
@@ -37,9 +35,9 @@ def state_after(session: Session, seq: int) -> SessionState:
     return state
 
 
-def _state_by(child: Report, time: int, locate: Locate) -> SessionState:
-    session = locate(child.id) if child.state.last_time > time else None
-    return _replay(session, lambda _state, event: event.time > time) if session else child.state
+def _state_by(child: Report, time: int, session: Session) -> SessionState:
+    own = session.relative(child.id) if child.state.last_time > time else None
+    return _replay(own, lambda _state, event: event.time > time) if own else child.state
 
 
 def _replay(session: Session, stop_before: Callable[[SessionState, Event], bool]) -> SessionState:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from textual.screen import Screen
 
@@ -11,11 +12,13 @@ from dsh_tui.i18n import N_, _
 from dsh_tui.monitor.places import find_place, neighbour
 from dsh_tui.monitor.search import search
 from dsh_tui.monitor.timeline import Row, Timeline
+from dsh_tui.screens.feed import Feed
 from dsh_tui.screens.popups import AskScreen, SheetScreen
+from dsh_tui.screens.row import RowScreen, copy_row, save_row
 from dsh_tui.state.rows import Kind
 from dsh_tui.views.sheet import Choice, Link, Sheet, Target
+from dsh_tui.widgets.board import Board
 from dsh_tui.widgets.paint import set_title
-from dsh_tui.widgets.timeline_view import TimelineView
 
 _EVERYTHING, _ERRORS = N_("everything"), N_("errors")
 _FILTERS: dict[str, tuple[Kind, ...] | None] = {
@@ -32,10 +35,11 @@ _FILTERS: dict[str, tuple[Kind, ...] | None] = {
 
 
 class Explorer:
-    def __init__(self, screen: Screen[None], view: TimelineView) -> None:
-        self._screen, self._view = screen, view
+    def __init__(self, screen: Screen[None], board: Board, feed: Feed) -> None:
+        self._screen, self._board, self._view, self._feed = screen, board, board.timeline, feed
+        self._plan_query = ""
         self._filter = _EVERYTHING
-        self._query = ""
+        self.query = ""
         self._searching = False
         self._searched_rows = 0
         self._found: list[int] = []
@@ -48,12 +52,17 @@ class Explorer:
     def retitle(self) -> None:
         title = [_("Timeline"), "" if self._filter == _EVERYTHING else _(self._filter)]
         notes = ["" if self._view.following else _("not following: G")]
-        if self._query:
+        if self.query:
             count = _("searching…") if self._searching else _("{count} found").format(count=len(self._view.found))
-            notes.insert(0, f"/{self._query[:20]}: {count}")
+            notes.insert(0, f"/{self.query[:20]}: {count}")
         set_title(self._view, " · ".join(filter(None, title)), " · ".join(filter(None, notes)))
 
+    def go_to_event(self, position: int) -> None:
+        if timeline := self._timeline:
+            self.go_to(timeline.rows.at_position(position, self._view.row_count))
+
     def go_to(self, row: int) -> None:
+        self._board.select(self._view)
         if not self._view.shows(row):
             self._apply_filter(Choice(_EVERYTHING))
         self._view.go_to(row)
@@ -65,12 +74,24 @@ class Explorer:
     def _apply_filter(self, choice: Target | None) -> None:
         if isinstance(choice, Choice):
             self._filter = choice.value
+            self._board.select(self._view)
             self._view.filter(_FILTERS[choice.value], failures=choice.value == _ERRORS)
             self.retitle()
 
+    def ask_query(self) -> None:
+        def search(query: str | None) -> None:
+            if query is not None and in_plan:
+                self._plan_query = query
+                self.next_match(1)
+            elif query is not None:
+                self.search(query)
+
+        in_plan = self._board.current is self._board.plan
+        self._screen.app.push_screen(AskScreen(_("Search the plan") if in_plan else _("Search the whole log")), search)
+
     def search(self, query: str, step: int = -1) -> None:
         """An empty query ends the search. The first match is the nearest above, since the newest rows are last."""
-        self._query, self._found, self._view.found = query, [], ()
+        self.query, self._found, self._view.found = query, [], ()
         self._searching = bool(query and self._timeline)
         self._screen.workers.cancel_group(self._screen, "search")
         if query and self._timeline:
@@ -93,10 +114,14 @@ class Explorer:
         self.retitle()
 
     def next_match(self, step: int) -> None:
+        if self._board.current is self._board.plan:
+            if self._plan_query and not self._board.plan.drawing.find(self._plan_query, step):
+                self._screen.notify(_("No node has that text."))
+            return
         at_last_match = step > 0 and neighbour(self._found, self._view.row or 0, step) is None
-        if self._query and (not self._view.found or (at_last_match and self._searched_rows != self._view.row_count)):
-            self.search(self._query, step)
-        elif self._query:
+        if self.query and (not self._view.found or (at_last_match and self._searched_rows != self._view.row_count)):
+            self.search(self.query, step)
+        elif self.query:
             self._step_among(self._found, step, _("No row has that text."))
 
     def next_error(self) -> None:
@@ -115,9 +140,11 @@ class Explorer:
         row = neighbour(rows, self._view.row or 0, step)
         self.go_to(rows[0 if step > 0 else -1] if row is None else row)
 
-    def ask_place(self, last_turn: int) -> None:
+    def ask_place(self) -> None:
         async def go(wanted: str | None) -> None:
-            if wanted and (timeline := self._timeline):
+            if wanted and self._feed.snapshot and (timeline := self._timeline):
+                turn = self._feed.snapshot.report.state.turn
+                last_turn = turn.number if turn else 0
                 try:
                     self.go_to(await asyncio.to_thread(find_place, timeline, self._view.row_count, last_turn, wanted))
                 except Problem as problem:
@@ -125,7 +152,16 @@ class Explorer:
 
         self._screen.app.push_screen(AskScreen(_("Go to a turn (7) or a time (02:14)")), go)
 
-    def with_row(self, use: Callable[[Row], object]) -> None:
+    def open_row(self) -> None:
+        self._with_row(lambda row: self._screen.app.push_screen(RowScreen(row, self._feed.link.session_id)))
+
+    def copy_row(self) -> None:
+        self._with_row(lambda row: copy_row(self._screen.app, row))
+
+    def save_row(self) -> None:
+        self._with_row(lambda row: save_row(self._screen.app, row, self._feed.link.session_id))
+
+    def _with_row(self, use: Callable[[Row], object]) -> None:
         """Read the row under the cursor off the event loop, and hand it over."""
 
         async def read(timeline: Timeline, number: int) -> None:
@@ -133,3 +169,22 @@ class Explorer:
 
         if self._timeline and self._view.row is not None:
             self._screen.run_worker(read(self._timeline, self._view.row), group="row", exclusive=True)
+
+
+class ExplorerKey(NamedTuple):
+    key: str
+    title: str
+    act: Callable[[Explorer], None]
+    in_footer: bool = False
+
+
+EXPLORER_KEYS = {
+    "search": ExplorerKey("slash", N_("Search"), Explorer.ask_query, in_footer=True),
+    "search.next": ExplorerKey("n", N_("Next match"), lambda explorer: explorer.next_match(1)),
+    "search.previous": ExplorerKey("N", N_("Previous match"), lambda explorer: explorer.next_match(-1)),
+    "timeline.error": ExplorerKey("e", N_("Next error"), Explorer.next_error),
+    "timeline.filter": ExplorerKey("f", N_("Filter by kind"), Explorer.choose_filter),
+    "timeline.go": ExplorerKey("g", N_("Go to a turn or a time"), Explorer.ask_place),
+    "row.copy": ExplorerKey("y", N_("Copy"), Explorer.copy_row),
+    "row.save": ExplorerKey("Y", N_("Save to a file"), Explorer.save_row),
+}

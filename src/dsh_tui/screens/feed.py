@@ -21,6 +21,7 @@ class Feed:
     """Calls `on_change` on the event loop whenever one of its attributes is newer."""
 
     def __init__(self, session: Session, session_id: str, on_change: Callable[[], object], *, read_only: bool) -> None:
+        self.session = session
         self.snapshot: Snapshot | None = None
         self.summaries: Summaries | None = None
         self.progress = 0.0

@@ -12,8 +12,7 @@ from dsh_tui.i18n import N_, _
 from dsh_tui.monitor.timeline import Row
 from dsh_tui.screens.popups import CLOSE
 from dsh_tui.units import date_and_clock, duration
-from dsh_tui.views.detail import row_as_text, row_detail
-from dsh_tui.views.rows import summarise
+from dsh_tui.views.rows import row_as_text, summarise
 from dsh_tui.widgets.key_hints import KeyHints
 from dsh_tui.widgets.pager import Pager
 from dsh_tui.widgets.paint import set_title
@@ -53,6 +52,8 @@ class RowScreen(ModalScreen[None]):
         self._row, self._session_id = row, session_id
 
     def compose(self) -> ComposeResult:
+        from dsh_tui.views.detail import row_detail  # Markdown and Pygments are slow to import
+
         pager = Pager(partial(row_detail, self._row, "github-dark" if self.app.current_theme.dark else "friendly"))
         summary, event = summarise(self._row), self._row.event
         title = [summary.label[0], summary.outcome[0], "" if summary.took is None else duration(summary.took)]

@@ -4,58 +4,55 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
-from textual.screen import Screen
-
-from dsh_tui.log.home import Session
-from dsh_tui.monitor.observer import Observer
 from dsh_tui.monitor.past import report_then
 from dsh_tui.monitor.places import neighbour
 from dsh_tui.monitor.watch import Snapshot
+from dsh_tui.screens.feed import Feed
 from dsh_tui.state.report import Report
 from dsh_tui.state.rows import Kind
+from dsh_tui.widgets.timeline_view import TimelineView
 
-_STATE_CHANGES = (
-    Kind.PROMPT,
-    Kind.COMMAND,
-    Kind.APPROVAL,
-    Kind.TURN_END,
-    Kind.NUDGE,
-    Kind.RECOVERY,
-    Kind.TASK,
-    Kind.REVIEW,
-    Kind.GOAL,
-    Kind.RELOAD,
-)
+_CHANGE_NOTHING = {
+    Kind.REASONING,
+    Kind.REPLY,
+    Kind.TOOL,
+    Kind.EDIT,
+    Kind.RETRY,
+    Kind.NOTICE,
+    Kind.COMPACTION,
+    Kind.OTHER,
+}
 
 
 class TimeTravel:
-    def __init__(self, screen: Screen[None], session: Session, on_change: Callable[[], object]) -> None:
+    def __init__(self, view: TimelineView, feed: Feed, on_change: Callable[[], object]) -> None:
         # The row asked for, which is None in the present, and the report that was last worked out.
         self.row: int | None = None
         self.report: Report | None = None
-        self._screen, self._on_change = screen, on_change
-        self._locate = Observer(session.home).session_of
+        self._view, self._feed, self._on_change = view, feed, on_change
         self._busy = False
 
     @property
     def active(self) -> bool:
         return self.row is not None
 
-    def go(self, snapshot: Snapshot, row: int) -> None:
-        self.row = row
-        if not self._busy:
-            self._busy = True
-            self._screen.run_worker(self._travel(snapshot))
+    def go_to_cursor(self) -> None:
+        if self._feed.snapshot and self._view.row is not None:
+            self.row, self._view.following = self._view.row, False
+            if not self._busy:
+                self._busy = True
+                self._view.run_worker(self._travel(self._feed.snapshot))
 
     def leave(self) -> None:
         self.row = self.report = None
+        self._view.action_last()
         self._on_change()
 
-    @staticmethod
-    def next_change(snapshot: Snapshot, row: int, step: int) -> int | None:
-        if not snapshot.timeline:
+    def next_change(self, step: int) -> int | None:
+        snapshot, row = self._feed.snapshot, self._view.row
+        if not (snapshot and snapshot.timeline) or row is None:
             return None
-        return neighbour(snapshot.timeline.rows.matching(_STATE_CHANGES, 0, snapshot.row_count), row, step)
+        return neighbour(snapshot.timeline.rows.matching(set(Kind) - _CHANGE_NOTHING, 0, snapshot.row_count), row, step)
 
     async def _travel(self, snapshot: Snapshot) -> None:
         """A held key moves on meanwhile; only its latest row is worked out next."""
@@ -74,4 +71,6 @@ class TimeTravel:
             return None
         # A command's effects are logged between its two events, so its row stands for the second.
         settled = timeline.rows.partners[row] if timeline.rows.kind(row) is Kind.COMMAND else 0
-        return report_then(snapshot.report, timeline.state_at(settled or timeline.rows.positions[row]), self._locate)
+        return report_then(
+            snapshot.report, timeline.state_at(settled or timeline.rows.positions[row]), self._feed.session
+        )

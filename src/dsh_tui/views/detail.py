@@ -32,14 +32,6 @@ class _Changes(Shape):
     diffs: list[Diff] = []
 
 
-def row_as_text(row: Row) -> str:
-    """For the clipboard and for files."""
-    parts = [full_text(row.kind, row.event) or plain(summarise(row).text)]
-    if isinstance(row.partner, RESULTS) and row.partner is not row.event:
-        parts.append(full_text(row.kind, row.partner))
-    return printable("\n\n".join(parts), keep_tabs=True)
-
-
 def row_detail(row: Row, code_theme: str) -> Iterator[RenderableType]:
     """A plain `str` among them is text to be wrapped as it is, never markup."""
     text = printable(full_text(row.kind, row.event))

@@ -8,10 +8,10 @@ from dsh_tui.monitor.timeline import Timeline
 from dsh_tui.monitor.watch import Snapshot
 from dsh_tui.state.rows import Kind
 from dsh_tui.store.visits import Visit
-from dsh_tui.text import plain
+from dsh_tui.text import dotted, plain
 from dsh_tui.units import amount, date_and_clock, duration
 from dsh_tui.views.rows import row_line, summarise
-from dsh_tui.views.sheet import Link, Sheet, ToEvent, dotted, heading
+from dsh_tui.views.sheet import Link, Sheet, ToEvent, heading
 from dsh_tui.views.watchdog import subagent_link
 
 _SHOWN = 25

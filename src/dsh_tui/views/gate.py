@@ -3,9 +3,9 @@
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.gate import Act, GateState
 from dsh_tui.state.gate_outlook import GateAction, NoCountdown, would_revive
-from dsh_tui.text import Span, Tone, one_line
+from dsh_tui.text import Span, Tone, dotted, one_line
 from dsh_tui.units import age, clock
-from dsh_tui.views.sheet import Scene, Sheet, dotted, heading
+from dsh_tui.views.sheet import Scene, Sheet, heading
 from dsh_tui.views.status import short_path
 
 _STATES: dict[GateState, tuple[str, Tone]] = {

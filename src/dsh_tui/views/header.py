@@ -1,10 +1,13 @@
-"""The session screen's header. The status word, its reason and the title always show."""
+"""The session screen's header, and the notices under it."""
 
 from dsh_tui.host.link_state import Connection, LinkState
 from dsh_tui.i18n import N_, _
+from dsh_tui.state.report import Report
 from dsh_tui.text import Line, Span, Tone, one_line
-from dsh_tui.views.fit import fit, spread, width_of
-from dsh_tui.views.sheet import Scene, dotted
+from dsh_tui.units import date_and_clock
+from dsh_tui.views.banner import banner
+from dsh_tui.views.fit import wrap
+from dsh_tui.views.sheet import Scene
 from dsh_tui.views.status import facts, status_line, title_of
 
 _CONNECTIONS: dict[Connection, tuple[str, Tone]] = {
@@ -18,16 +21,8 @@ _CONNECTIONS: dict[Connection, tuple[str, Tone]] = {
 
 
 def header_lines(scene: Scene, tags: list[str], width: int) -> list[Line]:
-    """`tags` say what kind of window this is: a demo, read-only."""
     extras: list[Span] = [(fact, "dim") for fact in facts(scene.report)]
-    return _arrange(
-        status_line(scene.report, scene.now), title_of(scene.report), tags, extras + _link(scene.link), width
-    )
-
-
-def loading_lines(title: str, progress: float, tags: list[str], width: int) -> list[Line]:
-    status: Line = [("◐ " + _("loading").upper(), "dim"), (f"  {progress:.0%}" if progress else "", "")]
-    return _arrange(status, one_line(title, 200), tags, [], width)
+    return banner(status_line(scene.report, scene.now), title_of(scene.report), tags, extras + _link(scene.link), width)
 
 
 def _link(link: LinkState | None) -> list[Span]:
@@ -39,10 +34,21 @@ def _link(link: LinkState | None) -> list[Span]:
     return [(_(text), tone)]
 
 
-def _arrange(status: Line, title: str, tags: list[str], extras: list[Span], width: int) -> list[Line]:
-    """Always two lines, so that the panes never jump. Extras give way to the title."""
-    name: Line = [(title, "bold")]
-    while extras and width_of(name) + width_of(dotted(*extras)) + 2 > width:
-        extras = extras[1:]
-    labels: Line = [(f" {tag.upper()}", "warn") for tag in tags]
-    return [spread(status, labels, width), spread(name, dotted(*extras), width) if extras else fit(name, width)]
+def notice_lines(scene: Scene, width: int, *, outcome: Line | None, progress: float, has_news: bool) -> list[Line]:
+    """The two most pressing, each in two lines at most."""
+    notices = [outcome] if outcome else []
+    if progress < 1:
+        notices.append([(_("Out of date: reading the log, {done:.0%}").format(done=progress), "warn")])
+    if warnings := scene.report.warnings:
+        more = " " + _("(! shows {count} more)").format(count=len(warnings) - 1) if len(warnings) > 1 else ""
+        notices.append([("◆ " + one_line(warnings[0]) + more, "warn")])
+    if has_news:
+        notices.append([(_("Things have happened since you left: w shows them."), "accent")])
+    if scene.link and scene.link.message:
+        notices.append([(one_line(scene.link.message), "dim")])
+    return [line for notice in notices[:2] for line in wrap(notice, width)[:2]]
+
+
+def past_notice(then: Report | None, width: int) -> list[Line]:
+    moment = date_and_clock(then.state.last_time) if then else "…"
+    return wrap([("◀ " + _("THE PAST, {time}. Actions are off; Esc returns.").format(time=moment), "bold")], width)

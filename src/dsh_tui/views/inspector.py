@@ -7,11 +7,11 @@ from dsh_tui.state.rows import Rows
 from dsh_tui.state.task.history import Attempt
 from dsh_tui.state.task.records import Job, epoch_ms
 from dsh_tui.state.task.standing import PlanNode, Standing
-from dsh_tui.text import Line, Span, one_line
+from dsh_tui.text import Line, Span, dotted, one_line
 from dsh_tui.units import clock, duration
 from dsh_tui.views.plan import Picture
 from dsh_tui.views.rows import change_line
-from dsh_tui.views.sheet import Link, Scene, Sheet, ToEvent, ToSession, dotted, heading, paragraph
+from dsh_tui.views.sheet import Link, Scene, Sheet, ToEvent, ToSession, heading, paragraph
 from dsh_tui.views.task_notes import review_lines
 from dsh_tui.views.task_words import attempt_text, mark_of, word
 

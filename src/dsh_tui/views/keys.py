@@ -25,11 +25,9 @@ def hint_line(hints: list[KeyHelp], width: int) -> Line:
 
 
 def help_sheet(groups: dict[str, list[KeyHelp]]) -> Sheet:
-    column = max((cell_len(" ".join(entry.keys)) for group in groups.values() for entry in group), default=0)
+    column = max((cell_len(" ".join(entry.keys)) for group in groups.values() for entry in group), default=0) + 2
     sheet: Sheet = []
     for title, group in groups.items():
         sheet += heading(title)
-        sheet += [
-            [*fit([(" ".join(entry.keys), "accent")], min(column, 12) + 1), (entry.description, "")] for entry in group
-        ]
+        sheet += [[*fit([(" ".join(entry.keys), "accent")], column), (entry.description, "")] for entry in group]
     return sheet[1:]

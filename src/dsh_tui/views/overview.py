@@ -2,10 +2,10 @@
 
 from dsh_tui.i18n import _
 from dsh_tui.state.report import Report
-from dsh_tui.text import Line, one_line
+from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.views.panes import PANES
 from dsh_tui.views.plan import pictures
-from dsh_tui.views.sheet import Scene, dotted, lines_of
+from dsh_tui.views.sheet import Scene, lines_of
 from dsh_tui.views.status import facts, status_line, title_of
 from dsh_tui.views.task_notes import task_notes
 

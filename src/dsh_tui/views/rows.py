@@ -11,11 +11,11 @@ from dsh_tui.monitor.timeline import Row
 from dsh_tui.state.flaws import describe_flaw
 from dsh_tui.state.messages import Sender, sender_of
 from dsh_tui.state.needs import pause_reason
-from dsh_tui.state.row_text import full_text, messages_of
+from dsh_tui.state.row_text import RESULTS, full_text, messages_of
 from dsh_tui.state.rows import Kind
 from dsh_tui.state.session import Call
 from dsh_tui.state.task.history import Change
-from dsh_tui.text import Line, Span, Tone, one_line
+from dsh_tui.text import Line, Span, Tone, one_line, plain, printable
 from dsh_tui.units import age, clock, duration
 from dsh_tui.views.fit import fit, width_of
 from dsh_tui.views.task_words import attempt_text, word
@@ -88,6 +88,14 @@ def summarise(row: Row) -> Summary:
     outcome = _outcome(row.partner)
     took = row.partner.time - event.time if outcome and event.time and row.partner is not event else None
     return Summary(event.time, label, text, outcome or (_("no result"), "warn"), took)
+
+
+def row_as_text(row: Row) -> str:
+    """For the clipboard and for files."""
+    parts = [full_text(row.kind, row.event) or plain(summarise(row).text)]
+    if isinstance(row.partner, RESULTS) and row.partner is not row.event:
+        parts.append(full_text(row.kind, row.partner))
+    return printable("\n\n".join(parts), keep_tabs=True)
 
 
 def row_line(summary: Summary, width: int | None, running_at: int | None) -> Line:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dsh_tui.control.situation import Setup
 from dsh_tui.host.link_state import LinkState
 from dsh_tui.state.report import Report
-from dsh_tui.text import Line, Span, Tone, printable
+from dsh_tui.text import Line, Tone, printable
 
 
 class Scene(NamedTuple):
@@ -44,17 +44,10 @@ class Link(NamedTuple):
 
 
 Sheet = list[Line | Link]
-DOT: Span = (" · ", "dim")
 
 
 def lines_of(sheet: Sheet) -> list[Line]:
     return [item.line if isinstance(item, Link) else item for item in sheet]
-
-
-def dotted(*parts: Span | str | None) -> Line:
-    """The parts that are there, with dots between them."""
-    spans: Line = [(part, "") if isinstance(part, str) else part for part in parts if part]
-    return [piece for span in spans if span[0] for piece in (DOT, span)][1:]
 
 
 def heading(text: str) -> Sheet:

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.report import Report, Status
-from dsh_tui.text import Line, Span, Tone, one_line
+from dsh_tui.text import Line, Span, Tone, dotted, one_line
 from dsh_tui.units import age, amount
-from dsh_tui.views.sheet import dotted
 
 STATUSES: dict[Status, tuple[str, Tone, str]] = {
     "unreadable": ("✗", "bad", N_("unreadable")),

@@ -5,9 +5,9 @@ from dsh_tui.state.report import Report
 from dsh_tui.state.status import review_name
 from dsh_tui.state.task.records import Job, epoch_ms
 from dsh_tui.state.task.standing import Standing
-from dsh_tui.text import Line, one_line
+from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.units import age
-from dsh_tui.views.sheet import Scene, dotted
+from dsh_tui.views.sheet import Scene
 from dsh_tui.views.task_words import attempt_text
 
 _AFTER_A_PASS = {

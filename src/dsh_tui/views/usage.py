@@ -1,9 +1,9 @@
 """The usage pane: context, tokens, and activity over time."""
 
 from dsh_tui.i18n import _
-from dsh_tui.text import Span, one_line
+from dsh_tui.text import Span, dotted, one_line
 from dsh_tui.units import amount, clock
-from dsh_tui.views.sheet import Scene, Sheet, dotted
+from dsh_tui.views.sheet import Scene, Sheet
 
 ACTIVITY_STRETCHES = 24
 _BARS = "▁▂▃▄▅▆▇█"

@@ -3,9 +3,9 @@
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.report import Subagent
 from dsh_tui.state.watchdog import Relayer, WatchdogState
-from dsh_tui.text import Line, Span, Tone, one_line
+from dsh_tui.text import Line, Span, Tone, dotted, one_line
 from dsh_tui.units import amount
-from dsh_tui.views.sheet import Link, Scene, Sheet, ToSession, dotted
+from dsh_tui.views.sheet import Link, Scene, Sheet, ToSession
 from dsh_tui.views.status import STATUSES, title_of
 
 # The states that say something beyond the child's status, each with what can be done next.

@@ -6,9 +6,9 @@ from textual.widget import Widget
 
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.task.standing import standing
-from dsh_tui.text import Line, one_line
+from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.views.plan import Picture, pictures, task_picture
-from dsh_tui.views.sheet import Scene, dotted
+from dsh_tui.views.sheet import Scene
 from dsh_tui.views.task_notes import task_notes
 from dsh_tui.widgets.dag_view import DagView
 from dsh_tui.widgets.lines import Lines
