@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.support import wait_for
+from tests.support.controlling import busy_session, endings, log_in
 from tests.support.fleets import Running, asking, night
 from tests.support.logs import Log
 
@@ -33,6 +34,20 @@ def test_ls_as_text_cuts_nothing_in_a_pipe_and_obeys_nothing(cli):
 def test_ls_of_an_empty_or_missing_home(cli, tmp_path):
     assert cli("ls", "--home", tmp_path) == (0, "", f"There are no sessions in {tmp_path}.\n")
     assert cli("--home", tmp_path / "nowhere", "ls").code == 1
+
+
+def test_options_of_the_fleet_are_not_ignored_by_an_action(cli):
+    log = Log().prompt().flush()
+    elsewhere, read_only = cli("--on", "box", "cancel", log.id, "--yes"), cli("--read-only", "cancel", log.id, "--yes")
+    assert (elsewhere.code, read_only.code) == (2, 1)
+    assert "--on works with" in elsewhere.err
+    assert "read-only" in read_only.err
+
+
+def test_a_command_that_expects_a_turn_acts_only_in_that_turn(stock_host, monkeypatch, cli):
+    session, _tool = busy_session(log_in(stock_host, monkeypatch))
+    codes = [cli("cancel", session, "--yes", f"--expect=turn:{turns}").code for turns in (0, 1)]
+    assert (codes, endings(stock_host, session)) == ([1, 0], ["aborted"])
 
 
 def test_ls_follow_prints_changes_and_a_last_status_object_for_what_is_removed():

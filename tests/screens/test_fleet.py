@@ -84,6 +84,18 @@ async def test_rows_hold_still_under_the_keys_and_the_cursor_keeps_its_session(l
         assert selected(app) == logs.crashed.id
 
 
+async def test_left_alone_the_list_keeps_its_top_in_view():
+    for _number in range(30):
+        Log().turn(end="error")
+    log = asking(Log().prompt()).flush()
+    with log.held():
+        async with fleet_shown(log.home, size=(40, 20)) as (app, _pilot):
+            assert selected(app) == log.id
+            log.end().flush()
+            await until(lambda: order(app)[-1] == log.id)
+            assert (app.screen.list.scroll_y, app.screen.list.cursor) == (0, 0)
+
+
 async def test_a_key_does_nothing_to_a_session_that_has_just_come_under_the_cursor(logs, monkeypatch):
     async with fleet_shown(logs.plan.home) as (app, pilot):
         monkeypatch.setattr(fleet_list, "REACTION_SECONDS", 600)

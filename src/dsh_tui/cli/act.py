@@ -35,7 +35,7 @@ async def _act(call: Invocation) -> None:
     given, answers = Given(args.expect or ""), list(getattr(args, "answer", None) or ())
     if args.command == "say":
         given = given.plus(Filled(sys.stdin.read() if args.text == "-" else args.text, ("steer",) * args.steer))
-    async with controlling(call.session()) as controller:
+    async with controlling(call.session(), read_only="read_only" in args) as controller:
         while True:
             offer = _offer(controller, action_id, given, args)
             given = given._replace(subject=offer.subject or given.subject)

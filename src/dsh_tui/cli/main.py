@@ -9,8 +9,8 @@ from typing import NoReturn
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.cli.parser import build_parser
-from dsh_tui.errors import Problem
-from dsh_tui.i18n import use_language
+from dsh_tui.errors import Problem, UsageProblem
+from dsh_tui.i18n import _, use_language
 from dsh_tui.settings import load_settings
 from dsh_tui.terminal.crash import crash_report
 
@@ -27,6 +27,8 @@ def run(arguments: list[str]) -> int:
         if "_ARGCOMPLETE" in os.environ:
             import_module("dsh_tui.cli.completion").complete(parser, settings)
         args = parser.parse_args(arguments)
+        if args.on and args.module not in ("fleet", "ls", "watch"):
+            raise UsageProblem(_("--on works with the fleet, ls and watch. For this command, use ssh yourself."))
         code: int = import_module(f"dsh_tui.cli.{args.module}").run(Invocation(args, settings))
         sys.stdout.flush()
     except Problem as problem:

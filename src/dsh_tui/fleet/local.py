@@ -181,7 +181,12 @@ class LocalSource:
             yield farewell(before)
         self._entries[session], self._owners[entry.key] = entry, session
         self._unfinished.discard(session)
-        if report.pause.state != "none" or (report.live is not False and report.status in _UNFINISHED):
+        lives_by_growth = report.live and session not in self._survey.held
+        if (
+            lives_by_growth
+            or report.pause.state != "none"
+            or (report.live is not False and report.status in _UNFINISHED)
+        ):
             self._unfinished.add(session)
         if entry != before:
             yield entry

@@ -13,8 +13,8 @@ from dsh_tui.log.locks import LOCK_NAME, LockTable
 from dsh_tui.log.tail import Stamp
 
 # Each look covers the sessions that a host holds, this many that changed last, and this many of the rest in turn.
-RECENT = 60
-SWEPT = 60
+RECENT = 40
+SWEPT = 40
 
 
 class Sighting(NamedTuple):

@@ -35,7 +35,7 @@ from dsh_tui.widgets.lines import Lines
 from dsh_tui.widgets.paint import set_title
 from dsh_tui.widgets.sheet_view import SheetView
 
-# Updates that come closer together than this are shown as one.
+# Updates that come closer together than this are shown as one. A large fleet, slow to arrange, waits longer.
 _PACE_S = 0.25
 _NOTICE_LINES = 4
 _ROOMY = 90
@@ -123,14 +123,15 @@ class FleetScreen(Screen[None]):
                     self.fleet.apply(update)
                 if was_loading:
                     gc.freeze()  # collecting thousands of sessions would stop the screen
+                started = loop.time()
                 self._rearrange()
-                await asyncio.sleep(_PACE_S)
+                await asyncio.sleep(min(_PACE_S + 20 * (loop.time() - started), 1))
 
     def _tick(self) -> None:
         for entry in self._alerts.ring(self._counts)[:3]:
             if not self.is_active:
                 self.notify(plain(call_line(entry)))
-        if self.list.held:
+        if self.list.held and not self.list.in_use:
             self._rearrange()
         elif self.app.now() - self._drawn_at > _IDLE_REDRAW_MS or self._notices.size.height:
             self.redraw()

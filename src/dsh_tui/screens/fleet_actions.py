@@ -33,6 +33,8 @@ _LIKELY = {
     "resume": ("paused", "stopped", "failed", "crashed"),
     "cancel": ("working", "needs-you", "unknown"),
 }
+# An action, and its session unless it is for the marked ones.
+_Job = tuple[str, Key | None]
 
 
 def is_likely(binding: Binding, family: Family, *, marked: bool) -> bool:
@@ -52,7 +54,7 @@ class FleetActions:
         self._controls = Controls(screen, lambda _session_id: None)
         # What is being done for a session, or what came of it, and until when that is shown.
         self._news: dict[Key, tuple[Entry, Line, float]] = {}
-        self._busy: set[Key | None] = set()
+        self._busy: set[_Job] = set()
 
     def notices(self) -> list[Line]:
         self._news = {key: news for key, news in self._news.items() if news[2] > time.monotonic()}
@@ -76,15 +78,17 @@ class FleetActions:
         """`selected` gives the key under the cursor, which may move while the host is asked."""
         entry = family.lead if action_id == "approve" else family.entry
         if remote := self._sessions.remote_of(entry):
-            self._work(entry.key, self._start_there(action_id, entry, remote))
+            self._work((action_id, entry.key), self._start_there(action_id, entry, remote))
         else:
-            self._work(entry.key, self._start_here(action_id, entry, lambda: selected() == family.entry.key))
+            self._work(
+                (action_id, entry.key), self._start_here(action_id, entry, lambda: selected() == family.entry.key)
+            )
 
     def start_together(self, action_id: str, entries: list[Entry], on_sent: Callable[[], object]) -> None:
         from dsh_tui.screens.fleet_together import Together
 
         def sent() -> None:
-            self._busy.discard(None)
+            self._busy.discard((action_id, None))
             on_sent()
 
         if action_id not in _TOGETHER:
@@ -92,10 +96,10 @@ class FleetActions:
         elif len(entries) > _MOST_TOGETHER:
             self._tell(_("Mark at most {count} sessions for this.").format(count=_MOST_TOGETHER))
         else:
-            self._work(None, Together(self._app, self._sessions, action_id).run(entries, sent))
+            self._work((action_id, None), Together(self._app, self._sessions, action_id).run(entries, sent))
 
-    def _work(self, key: Key | None, work: Coroutine[Any, Any, None]) -> None:
-        """One thing at a time for each session, so that a held key sends once."""
+    def _work(self, job: _Job, work: Coroutine[Any, Any, None]) -> None:
+        """Not while the same is under way, so that a held key sends once."""
 
         async def run() -> None:
             try:
@@ -103,12 +107,12 @@ class FleetActions:
             except Problem as problem:
                 self._tell(str(problem))
             finally:
-                self._busy.discard(key)
+                self._busy.discard(job)
 
-        if key in self._busy:
+        if job in self._busy:
             work.close()
         else:
-            self._busy.add(key)
+            self._busy.add(job)
             self._screen.run_worker(run())
 
     async def _start_here(self, action_id: str, entry: Entry, is_selected: Callable[[], bool]) -> None:

@@ -70,7 +70,7 @@ def plan_bar(progress: Progress | None) -> Line:
     if not progress or progress.total < 1:
         return []
     filled = min(max(_BAR * progress.done // progress.total, 0), _BAR)
-    return [("█" * filled, "good"), ("░" * (_BAR - filled), "dim"), (f" {progress.done}/{progress.total}", "")]
+    return [("━" * filled, "good"), ("─" * (_BAR - filled), "dim"), (f" {progress.done}/{progress.total}", "")]
 
 
 def _steps(cell: Cell) -> Line:

@@ -18,6 +18,8 @@ from dsh_tui.widgets.cursor_list import CursorList
 HOLD_SECONDS = 3.0
 # A key that comes sooner than this after another session came under the cursor was meant for the one before.
 REACTION_SECONDS = 0.7
+# With no key for this long, the top of the list stays in view even if the selected session sinks out of it.
+UNATTENDED_SECONDS = 30.0
 
 
 class FleetList(CursorList):
@@ -47,8 +49,7 @@ class FleetList(CursorList):
         self.held = False
         self._fleet, self._now = fleet, now
         self._columns = columns_for(fleet, 0)
-        self._touched_at: float | None = None
-        self._swapped_at = float("-inf")
+        self._touched_at = self._swapped_at = float("-inf")
         self._at_top = True
 
     @property
@@ -64,6 +65,10 @@ class FleetList(CursorList):
         return time.monotonic() - self._swapped_at > REACTION_SECONDS
 
     @property
+    def in_use(self) -> bool:
+        return time.monotonic() - self._touched_at < HOLD_SECONDS
+
+    @property
     def heading(self) -> Line:
         return [("  ", ""), *heading_line(self._columns)]
 
@@ -73,12 +78,14 @@ class FleetList(CursorList):
     def show(self, rows: list[Row], *, asked: bool = False) -> None:
         """`asked`: the user's own key changed them, so nothing is held back."""
         selected, screen_row = self.row and self.row.key, self.cursor - self.scroll_offset.y
-        in_use = self._touched_at is not None and time.monotonic() - self._touched_at < HOLD_SECONDS
-        self.held = in_use and not asked
+        self.held = self.in_use and not asked
         self.rows = self._as_they_stand(rows) if self.held else rows
         self.marked -= {key for key in self.marked if key not in self._fleet.entries}
         if not self._at_top:
             self.cursor = next((at for at, row in enumerate(self.rows) if row.key == selected), self.cursor)
+        unattended = time.monotonic() - self._touched_at > UNATTENDED_SECONDS
+        if unattended and not self.scroll_offset.y and self.cursor >= self.size.height:
+            self.cursor = 0
         self._at_top = self._at_top and self._fleet.loading
         self.set_length(len(self.rows))
         if selected and self.row and self.row.key != selected and not asked:
