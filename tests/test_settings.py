@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import pytest
 
+from dsh_tui.errors import UsageProblem
 from dsh_tui.folders import write_private
+from dsh_tui.screens.keymap import all_bindings, check_keymap
 from dsh_tui.settings import Machine, load_settings, settings_path
 from tests.support.logs import Log
 
@@ -9,6 +13,7 @@ theme = "light"
 
 [keys]
 quit = "Q"
+action.pause = "ctrl+b"
 
 [machines.box1]
 command = "~/.local/bin/dshmon"
@@ -19,7 +24,7 @@ command = "~/.local/bin/dshmon"
 def test_settings_are_read(saved):
     write_private(settings_path(), saved)
     settings = load_settings()
-    assert (settings.home, settings.theme, settings.keys) == ("~/dsh", "light", {"quit": "Q"})
+    assert (settings.home, settings.theme, settings.keys) == ("~/dsh", "light", {"quit": "Q", "action.pause": "ctrl+b"})
     assert settings.machines == {"box1": Machine(command="~/.local/bin/dshmon")}
 
 
@@ -47,3 +52,18 @@ def test_the_option_beats_the_variable_which_beats_the_setting(cli, tmp_path, mo
     assert cli("status", "latest", "--json").json["id"] == by_variable.id
     monkeypatch.delenv("DSH_HOME")
     assert cli("status", "latest", "--json").json["id"] == by_setting.id
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [({"action.paws": "b"}, "keys.action.paws: no such action"), ({"quit": "Ctrl-Q"}, "is not a key")],
+)
+def test_a_wrong_key_is_named(keys, message):
+    check_keymap({"quit": "Q,ctrl+q", "action.pause": "+", "help": "pageup"})
+    with pytest.raises(UsageProblem, match=message):
+        check_keymap(keys)
+
+
+def test_every_action_that_can_be_remapped_is_documented():
+    page = (Path(__file__).parents[1] / "docs" / "keys.md").read_text()
+    assert [name for name in all_bindings() if f"`{name}`" not in page] == []

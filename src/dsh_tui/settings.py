@@ -1,5 +1,6 @@
 """The one optional config file."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -46,6 +47,16 @@ def settings_path() -> Path:
     return config_dir() / "config.toml"
 
 
+def _with_flat_keys(document: dict[str, Any]) -> dict[str, Any]:
+    """Actions' names have dots in them, and unless a name is quoted TOML reads it as tables."""
+
+    def flat(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+        for name, value in table.items():
+            yield from flat(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)]
+
+    return document | {"keys": dict(flat(keys, ""))} if isinstance(keys := document.get("keys"), dict) else document
+
+
 def load_settings() -> Settings:
     path = settings_path()
     try:
@@ -59,7 +70,7 @@ def load_settings() -> Settings:
     from pydantic import TypeAdapter, ValidationError
 
     try:
-        return TypeAdapter(Settings).validate_python(tomllib.loads(content.decode("utf-8-sig")))
+        return TypeAdapter(Settings).validate_python(_with_flat_keys(tomllib.loads(content.decode("utf-8-sig"))))
     except UnicodeDecodeError:
         raise UsageProblem(_("{path} is not UTF-8. Save it again as UTF-8.").format(path=path)) from None
     except tomllib.TOMLDecodeError as error:

@@ -1,10 +1,10 @@
 """The ways in: version, help, completion."""
 
 import os
-import re
 import shlex
 import subprocess
 import sys
+from itertools import takewhile
 
 import pytest
 
@@ -26,7 +26,9 @@ def test_every_example_in_the_help_is_a_valid_command():
         examples = each.epilog.splitlines()[1:]
         assert examples
         for example in examples:
-            assert parser.parse_args(shlex.split(re.split(r" [|<>]", example)[0])[1:]).module
+            assert parser.parse_args(
+                list(takewhile(lambda word: word not in ("|", "<", ">>"), shlex.split(example)[1:]))
+            ).module
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,10 @@ def run_app(call: Invocation, first_screen: "Callable[[], Screen[None]]", *, dem
     require_terminal(call)
     from dsh_tui.app import MonitorApp
 
+    if call.settings.keys:
+        from dsh_tui.screens.keymap import check_keymap  # it imports every screen
+
+        check_keymap(call.settings.keys)
     settings = dataclasses.replace(call.settings, ascii=call.ascii or not speaks_utf8(sys.stdout))
     app = MonitorApp(first_screen, settings, read_only="read_only" in call.args, demo=demo)
     app.fit_terminal(sys.stdout.encoding)

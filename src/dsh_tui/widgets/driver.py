@@ -5,7 +5,6 @@ import signal
 import sys
 import termios
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from textual.app import App
@@ -66,7 +65,7 @@ class TerminalDriver(LinuxDriver):
 
     def _deliver(self, items: list[str | Pasted]) -> None:
         with self._app._context():
-            self._app.run_worker(partial(self._keyboard.deliver, items), description="input", group="keyboard")
+            self._app.run_worker(self._keyboard.deliver(items), description="input", group="keyboard")
 
     def _get_terminal_size(self) -> tuple[int, int]:
         """Textual would believe an exported COLUMNS through every resize."""
