@@ -63,6 +63,7 @@ class MonitorApp(App[None], inherit_bindings=False):
         self.tags = [tag for tag, applies in ((_("demo"), demo), (_("read-only"), read_only)) if applies]
         # Those that are running, so that quitting can warn of what they have yet to send.
         self.controllers: list[Controller] = []
+        self.leave: Callable[[], object] = self.exit
         self._first_screen = first_screen
         self._ascii = [AsciiOnly()] if settings.ascii else []
         self._few_colours: list[LineFilter] = []
@@ -160,9 +161,7 @@ class MonitorApp(App[None], inherit_bindings=False):
                 signal.signal(signal.SIGTSTP, handler)
 
     async def action_quit(self) -> None:
-        from dsh_tui.screens.controls import confirm_leaving
-
-        confirm_leaving(self, self.controllers, self.exit)
+        self.leave()
 
     def action_help(self) -> None:
         from dsh_tui.screens.help import help_screen

@@ -10,6 +10,7 @@ from textual.app import App
 from textual.binding import Binding
 from textual.screen import Screen
 
+from dsh_tui.app import MonitorApp
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.offer import Filled, Form, Given, Offer, Option, yes
 from dsh_tui.control.table import actions
@@ -95,6 +96,8 @@ class Controls:
         self._screen, self._open_session = screen, open_session
         self._drafts: dict[tuple[str, str, str, int], str] = {}
         self._preparing = False
+        if isinstance(app := screen.app, MonitorApp):
+            app.leave = partial(confirm_leaving, app, app.controllers, app.exit)
 
     def start(self, action_id: str, controller: Controller, subject: str = "") -> None:
         """`subject` names the subagent or request that is selected, if any."""
