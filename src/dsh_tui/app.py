@@ -1,5 +1,6 @@
 """The Textual application: what all screens share."""
 
+import math
 import os
 import signal
 import sys
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _WIDTH_PROBE = "\x1b[H○─\x1b[6n\r\x1b[K"
 # Where it is if they came out wide, or as a character for each byte.
 _MISPLACED = range(3, 7)
+_WORD_GAP_S = 0.4
 
 
 def _palette() -> type[Provider]:
@@ -68,6 +70,7 @@ class MonitorApp(App[None], inherit_bindings=False):
         self._ascii = [AsciiOnly()] if settings.ascii else []
         self._few_colours: list[LineFilter] = []
         self._probing = False
+        self._typed_at = (-math.inf, -math.inf)
         self.animation_level = "none"
         for theme in THEMES:
             self.register_theme(theme)
@@ -105,6 +108,16 @@ class MonitorApp(App[None], inherit_bindings=False):
         self.app_resume_signal.subscribe(self, lambda _app: self._repaint())
         if self._probing and self._driver:
             self._driver.write(_WIDTH_PROBE)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and event.is_printable and not event.is_forwarded:
+            self._typed_at = (self._typed_at[1], event.time)
+        await super().on_event(event)
+
+    @property
+    def key_stood_alone(self) -> bool:
+        """The latest key was not part of a word, as it is when someone types into the wrong window."""
+        return self._typed_at[1] - self._typed_at[0] > _WORD_GAP_S
 
     def on_cursor_position(self, event: events.CursorPosition) -> None:
         if self._probing and event.y == 0 and event.x in _MISPLACED:

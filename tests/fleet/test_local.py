@@ -40,7 +40,6 @@ def quick_looks(monkeypatch):
 def no_sweep(monkeypatch):
     monkeypatch.setattr(survey, "RECENT", 0)
     monkeypatch.setattr(survey, "SWEPT", 0)
-    monkeypatch.setattr(survey, "TICK_NS", 0)
 
 
 def test_sessions_come_change_and_go():
@@ -56,6 +55,7 @@ def test_sessions_come_change_and_go():
 def test_the_lock_table_alone_tells_of_a_host_that_comes_and_dies(no_sweep):
     log = Log().prompt().flush()
     (log.folder / "session.lock").touch()
+    wait_for(lambda: survey.sight(log.session).stamps)
     with following(log.home) as statuses:
         assert statuses() == {log.id: "crashed"}
         with log.held():
@@ -75,14 +75,14 @@ def test_a_change_in_a_child_reaches_its_parent():
 
 
 def test_a_look_at_a_large_home_touches_few_sessions_and_the_sweep_reaches_all(monkeypatch):
-    monkeypatch.setattr(survey, "TICK_NS", 0)
     logs = [Log(version=0) for _number in range(400)]
+    wait_for(lambda: survey.sight(logs[-1].session).stamps)
     surveyed, looked_at = survey.Survey(Home(logs[0].home)), []
     surveyed.look()
-    is_as_seen = survey._is_as_seen
-    monkeypatch.setattr(survey, "_is_as_seen", lambda seen: looked_at.append(seen) or is_as_seen(seen))
+    stamp_of = survey.stamp_of
+    monkeypatch.setattr(survey, "stamp_of", lambda path: looked_at.append(path) or stamp_of(path))
     assert surveyed.look() == ([], set())
-    assert len(looked_at) <= survey.RECENT + survey.SWEPT
+    assert len(looked_at) < len(logs) / 2
     logs[0].turn()
     assert [session for _look in range(10) for session in surveyed.look()[0]] == [logs[0].session]
 

@@ -116,3 +116,11 @@ def test_a_lock_listed_under_another_device_is_checked_with_its_holder(tmp_path)
         )
         assert LockTable(tmp_path / "locks").is_held(log.folder, 4) is True
     assert LockTable(tmp_path / "locks").is_held(log.folder, 4) is False
+
+
+def test_a_turn_that_an_idle_host_left_open_is_stopped():
+    log = Log(version=0).prompt().flush()
+    observer = Observer(log.session.home)
+    assert observer.report(log.session, HostFacts(holds=True, seq=log.seq, idle=True)).status == "working"
+    assert observer.report(log.session, HostFacts(holds=True, seq=log.seq - 1, idle=True)).status == "stopped"
+    assert observer.report(log.session).status == "unknown"

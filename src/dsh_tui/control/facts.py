@@ -9,7 +9,7 @@ from dsh_tui.state.task.standing import PanelFacts
 
 
 def host_facts(link: LinkState, panel: PanelFacts | None = None) -> HostFacts:
-    return HostFacts(link.loaded, link.seq, panel if link.loaded else None)
+    return HostFacts(link.loaded, link.seq, panel if link.loaded else None, link.wire == "0.1" and not link.running)
 
 
 def panel_occasion(report: Report, link: LinkState) -> object:

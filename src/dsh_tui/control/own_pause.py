@@ -133,8 +133,6 @@ def _turn_of(situation: Situation) -> int:
 
 def _stopped(now: Situation, number: int) -> Outcome | None:
     turn = now.state.turn
-    if now.end_unlogged:
-        return Outcome("in-effect", _("The agent has stopped, but this host did not log the end of its turn."))
     if turn and turn.number == number and turn.end == "interrupted":
         return Outcome("lapsed", _("The host died before the turn was stopped."))
     return IN_EFFECT if turn and (turn.number > number or (turn.number == number and turn.end)) else None

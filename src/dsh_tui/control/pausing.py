@@ -29,7 +29,7 @@ class ControlPauseCommand(Command):
 
     def judge(self, now: Situation, *, succeeded: bool) -> Outcome | None:
         if now.report.around.control or now.state.control == "paused":
-            return None if now.state.turn_open and not now.end_unlogged else IN_EFFECT
+            return None if now.state.turn_open else IN_EFFECT
         if succeeded and now.state.control == "none":
             return Outcome("lapsed", _("The pause was withdrawn, or its host restarted."))
         return None
@@ -89,7 +89,7 @@ def cancel(now: Situation, given: Given) -> Offer:
 
 def _cancelled(before: Situation, now: Situation) -> bool:
     turn = now.state.turn
-    same_turn = turn is not None and now.state.turns == before.state.turns and before.running and not now.end_unlogged
+    same_turn = turn is not None and now.state.turns == before.state.turns and before.running
     return not now.report.around.control and not (turn and same_turn and turn.end in (None, "interrupted"))
 
 

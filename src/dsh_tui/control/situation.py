@@ -36,13 +36,7 @@ class Situation(NamedTuple):
 
     @property
     def running(self) -> bool:
-        return not self.cold and (self.link.running or (self.state.turn_open and not self.end_unlogged))
-
-    @property
-    def end_unlogged(self) -> bool:
-        """DSH 0.1 logs no end for a turn that is stopped while it waits for the model's first word."""
-        link, state = self.link, self.state
-        return link.wire == "0.1" and state.turn_open and not link.running and state.last_seq == link.seq
+        return not self.cold and (self.link.running or self.state.turn_open)
 
     @property
     def goal_phase(self) -> str | None:

@@ -16,6 +16,8 @@ from dsh_tui.log.tail import Stamp
 RECENT = 40
 SWEPT = 40
 
+Stamps = dict[str, Stamp | None]
+
 
 class Sighting(NamedTuple):
     """A session's files as they were just before it was read."""
@@ -25,8 +27,7 @@ class Sighting(NamedTuple):
     size: int
     written_ms: int
     lock_inode: int | None
-    # Empty if they changed too recently for their times to tell.
-    stamps: dict[str, Stamp | None]
+    stamps: Stamps
 
 
 def stamp_of(path: str | Path) -> Stamp | None:
@@ -44,9 +45,13 @@ def sight(session: Session) -> Sighting:
             stat = log.stat()
             stamps[str(log)], size, written_ms = Stamp.of(stat), stat.st_size, stat.st_mtime_ns // 1_000_000
     lock = stamp_of(f"{folder}/{LOCK_NAME}")
-    if any(stamp and abs(time.time_ns() - stamp.changed_ns) < TICK_NS for stamp in stamps.values()):
-        stamps = {}
-    return Sighting(log, size, written_ms, lock.inode if lock else None, stamps)
+    return Sighting(log, size, written_ms, lock.inode if lock else None, _if_settled(stamps))
+
+
+def _if_settled(stamps: Stamps) -> Stamps:
+    """Empty if a file changed too recently for its time to tell of the next change."""
+    now = time.time_ns()
+    return {} if any(stamp and abs(now - stamp.changed_ns) < TICK_NS for stamp in stamps.values()) else stamps
 
 
 class Survey:
@@ -54,6 +59,7 @@ class Survey:
         self.sightings: dict[Session, Sighting] = {}
         self._home = home
         self._sessions: list[Session] = []
+        self._folders: Stamps = {}
         self._locked: set[int] = set()
         self._by_lock: dict[int, Session] = {}
         self._recent: dict[Session, None] = {}
@@ -70,7 +76,7 @@ class Survey:
         held = self.held
         changed |= held ^ held_before
         for session in {*held, *self._recent, *self._next_of_sweep(), *also}:
-            if (seen := self.sightings.get(session)) and not _is_as_seen(seen):
+            if (seen := self.sightings.get(session)) and not _unchanged(seen.stamps):
                 changed.add(session)
         for session in changed - gone:
             self.sightings[session] = seen = sight(session)
@@ -82,9 +88,12 @@ class Survey:
         return latest, gone
 
     def _arrivals_and_departures(self) -> tuple[set[Session], set[Session]]:
-        before, self._sessions = self._sessions, self._home.sessions()
-        if self._sessions == before:
+        if _unchanged(self._folders):
             return set(), set()
+        top = self._home.path / "sessions"
+        stamps = {str(top): stamp_of(top)}
+        self._folders = _if_settled(stamps | {str(project): stamp_of(project) for project in self._home.projects()})
+        before, self._sessions = self._sessions, self._home.sessions()
         present, known = set(self._sessions), set(before)
         for session in known - present:
             self._by_lock.pop(self.sightings.pop(session).lock_inode or 0, None)
@@ -96,5 +105,5 @@ class Survey:
         return [self._sweep.popleft() for _turn in range(min(SWEPT, len(self._sweep)))]
 
 
-def _is_as_seen(seen: Sighting) -> bool:
-    return bool(seen.stamps) and all(stamp_of(path) == stamp for path, stamp in seen.stamps.items())
+def _unchanged(stamps: Stamps) -> bool:
+    return bool(stamps) and all(stamp_of(path) == stamp for path, stamp in stamps.items())

@@ -19,6 +19,8 @@ class HostFacts(Struct, frozen=True):
     holds: bool | None = None
     seq: int | None = None
     panel: PanelFacts | None = None
+    # DSH 0.1 logs no end for a turn that is stopped before the model's first word, but does say that it is idle.
+    idle: bool = False
     # For a child: its parent lives with no lock showing, so its own lock would not show either.
     lock_hidden: bool = False
 

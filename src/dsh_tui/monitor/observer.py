@@ -13,6 +13,7 @@ from dsh_tui.monitor.control_file import read_control_pause
 from dsh_tui.monitor.follower import Follower, Progress
 from dsh_tui.monitor.gate_config import read_gate_config
 from dsh_tui.monitor.liveness import HostFacts, Liveness
+from dsh_tui.state.fold import with_turn_stopped
 from dsh_tui.state.gate_outlook import GateConfig
 from dsh_tui.state.report import Report, Surroundings
 from dsh_tui.state.status import assess
@@ -106,6 +107,8 @@ class Observer:
         watched = self._watched[session]
         grew = follower.catch_up(shared.progress)
         state = follower.state
+        if host.idle and host.holds and state.turn_open and state.last_seq == host.seq:
+            state = with_turn_stopped(state)
         session_id = state.header.id if state.header else session.name
         live = watched.liveness.judge(session, state, shared.locks, host, shared.now, grew=grew)
 

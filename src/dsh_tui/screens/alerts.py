@@ -17,7 +17,7 @@ _MOST_NOTIFICATIONS = 3
 
 
 class Alerts:
-    """For the screen at the bottom of the stack, which outlives the others. Call `ring` about once a second."""
+    """For the screen at the bottom of the stack, which outlives the others. Call `ring` each second while `pending`."""
 
     def __init__(self, app: MonitorApp) -> None:
         # The last call that the user may not have seen. It stays in the title until it is cleared.
@@ -27,6 +27,11 @@ class Alerts:
         self._title: str | None = None
         self._report: Report | None = None
         self._own_title = ""
+
+    @property
+    def pending(self) -> bool:
+        """A change is still settling."""
+        return self._caller.wait(time.monotonic()) is not None
 
     def see(self, entry: Entry, *, at_start: bool) -> None:
         self._caller.see(entry, time.monotonic(), at_start=at_start)

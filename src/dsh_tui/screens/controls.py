@@ -105,7 +105,9 @@ class Controls:
         if self._preparing:
             return
         if not action or action.offer:
-            self._offer(controller, action_id, Given(subject))
+            self._offer(
+                controller, action_id, Given(subject), deliberate=isinstance(app, MonitorApp) and app.key_stood_alone
+            )
         elif action_id == "sent":
             app.push_screen(SheetScreen(_(action.title), lambda _width: [*sent_lines(controller.sent)], live=True))
         elif action_id == "login":
@@ -131,7 +133,9 @@ class Controls:
             dialog, lambda filled: self.start(filled.selected[0], controller) if filled else None
         )
 
-    def _offer(self, controller: Controller, action_id: str, given: Given, *, fresh: bool = False) -> None:
+    def _offer(
+        self, controller: Controller, action_id: str, given: Given, *, fresh: bool = False, deliberate: bool = False
+    ) -> None:
         try:
             offer = controller.offer(action_id, given)
         except Problem as problem:
@@ -141,7 +145,7 @@ class Controls:
         if offer.form:
             self._fill(controller, action_id, given, offer, offer.form)
         elif offer.ask:
-            self._confirm(controller, action_id, given, offer)
+            self._confirm(controller, action_id, given, offer, deliberate=deliberate)
         elif fresh:
             self._send(controller, action_id, given, offer, offer.choices[0].key)
         else:
@@ -171,7 +175,7 @@ class Controls:
         dialog = FormDialog(offer, form, check, self._drafts.get(draft, ""))
         self._keep_current(dialog, controller, partial(controller.offer, action_id, given), closed)
 
-    def _confirm(self, controller: Controller, action_id: str, given: Given, offer: Offer) -> None:
+    def _confirm(self, controller: Controller, action_id: str, given: Given, offer: Offer, *, deliberate: bool) -> None:
         from dsh_tui.screens.dialogs.confirm import ConfirmDialog
 
         def closed(key: str | None) -> None:
@@ -181,7 +185,7 @@ class Controls:
             elif key and seen.reply:
                 self._fill(controller, action_id, given, seen, seen.reply)
 
-        dialog = ConfirmDialog(offer)
+        dialog = ConfirmDialog(offer, deliberate=deliberate)
         self._keep_current(dialog, controller, partial(controller.offer, action_id, given), closed)
 
     def _keep_current(

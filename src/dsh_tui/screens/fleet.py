@@ -39,8 +39,8 @@ from dsh_tui.widgets.sheet_view import SheetView
 _PACE_S = 0.25
 _NOTICE_LINES = 4
 _ROOMY = 90
-# Ages are shown to the minute, so an idle fleet is seldom drawn.
-_IDLE_REDRAW_MS = 10_000
+# Ages are shown to the minute, so an idle fleet needs no tick each second.
+_IDLE_REDRAW_S = 15
 
 
 class _Filter(Input):
@@ -76,7 +76,6 @@ class FleetScreen(Screen[None]):
         self._counts = ""
         self._dismissed = read_dismissals()
         self._alerts = Alerts(self.app)
-        self._drawn_at = 0
         self._header, self._notices, self._columns = Lines(id="header"), Lines(id="notices"), Lines(id="columns")
         self._hints = KeyHints(self._is_offered)
         self._empty = SheetView(id="empty")
@@ -88,9 +87,10 @@ class FleetScreen(Screen[None]):
         yield from (self._header, self._frame, self.preview, self._notices, self._hints)
 
     def on_mount(self) -> None:
+        self._ticking = self.set_interval(1, self._tick)
+        self.set_interval(_IDLE_REDRAW_S, self._tick)
         self._rearrange()
         self.call_after_refresh(lambda: self.run_worker(self._listen()))
-        self.set_interval(1, self._tick)
 
     def on_unmount(self) -> None:
         self._alerts.close()
@@ -104,6 +104,7 @@ class FleetScreen(Screen[None]):
     def on_key(self) -> None:
         self.list.touch()
         self._alerts.unseen = ""
+        self._ticking.resume()
 
     async def _listen(self) -> None:
         loop, arrived = asyncio.get_running_loop(), asyncio.Event()
@@ -133,8 +134,10 @@ class FleetScreen(Screen[None]):
                 self.notify(plain(call_line(entry)))
         if self.list.held and not self.list.in_use:
             self._rearrange()
-        elif self.app.now() - self._drawn_at > _IDLE_REDRAW_MS or self._notices.size.height:
+        else:
             self.redraw()
+        if not (self.list.held or self._alerts.pending or self._notices.size.height):
+            self._ticking.pause()
 
     def _rearrange(self, *, asked: bool = False) -> None:
         self._roots = families(self.fleet.entries, self._dismissed)
@@ -153,9 +156,10 @@ class FleetScreen(Screen[None]):
         self.redraw()
 
     def redraw(self) -> None:
+        self._ticking.resume()
         if not (self.is_attached and self.is_current):
             return
-        self._drawn_at = now = self.app.now()
+        now = self.app.now()
         width, row = self.app.size.width - 2, self.list.row
         places = ", ".join(self._home if name == HERE else one_line(name) for name in self.fleet.machines)
         self._header.show([header_line(self._roots, places, self.app.tags, width)])

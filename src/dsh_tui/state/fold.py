@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from dsh_tui.log import events
+from dsh_tui.log.shapes import EndReason
 from dsh_tui.state import fold_messages, fold_plans
 from dsh_tui.state.gate import DECLARATIONS
 from dsh_tui.state.messages import Sender
 from dsh_tui.state.recent import EXCERPT, remember
-from dsh_tui.state.session import Call, Command, CutCall, SessionState, Turn
+from dsh_tui.state.session import Call, Command, CutCall, SessionState, Turn, pack_state, unpack_state
 from dsh_tui.state.task.history import Change
 from dsh_tui.state.watchdog import Recovery
 
@@ -45,6 +46,13 @@ def apply(state: SessionState, event: events.Event) -> News:
     news = handler(state, event) if (handler := _HANDLERS.get(kind)) else None
     state.last_time = event.time or state.last_time
     return news
+
+
+def with_turn_stopped(state: SessionState) -> SessionState:
+    """A copy, as it would be had the host logged the stop."""
+    copy = unpack_state(pack_state(state))
+    _turn_end(copy, events.TurnEnd(events.TurnEnd.Data(reason=EndReason("aborted", "user")), time=state.last_time))
+    return copy
 
 
 def _header(state: SessionState, header: events.Header) -> None:

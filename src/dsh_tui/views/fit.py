@@ -38,7 +38,10 @@ def wrap(line: Line, width: int) -> list[Line]:
     text = plain(line)
     indent = min(len(text) - len(text.lstrip(" ")) + 2, width // 2)
     breaks = [0, *(at for at in divide_line(text, max(width - indent, 2)) if text[:at].strip()), len(text)]
-    return [[(" " * indent if start else "", ""), *_between(line, start, end)] for start, end in pairwise(breaks)]
+    return [
+        [(" " * indent if start else "", ""), *_between(line, start, len(text[:end].rstrip()))]
+        for start, end in pairwise(breaks)
+    ]
 
 
 def _between(line: Line, start: int, end: int) -> Line:

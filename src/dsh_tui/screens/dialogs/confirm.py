@@ -15,8 +15,8 @@ REPLY_KEY = "i"
 class ConfirmDialog(Dialog[str]):
     """Returns the key that was pressed. `offer` is what the user had in front of them then."""
 
-    def __init__(self, offer: Offer, name: str | None = None) -> None:
-        super().__init__(name=name)
+    def __init__(self, offer: Offer, name: str | None = None, *, deliberate: bool = False) -> None:
+        super().__init__(name=name, deliberate=deliberate)
         self.offer = offer
 
     def show(self, offer: Offer) -> None:

@@ -52,17 +52,20 @@ class Body(ScrollView, can_focus=False):
 
 
 class Dialog(ModalScreen[T], inherit_bindings=False):
-    """Esc closes it with None. It is `armed` only after a moment with no key and no change to what it asks."""
+    """Esc closes it with None. It is `armed` only after a moment with no key and no change to what it asks.
+
+    One that a `deliberate` key opened is armed as soon as it shows.
+    """
 
     CSS_PATH = Path(__file__).with_name("dialogs.tcss")
     SCOPED_CSS = False
     AUTO_FOCUS = "#box"
 
-    def __init__(self, box: Widget | None = None, name: str | None = None) -> None:
+    def __init__(self, box: Widget | None = None, name: str | None = None, *, deliberate: bool = False) -> None:
         super().__init__(name)
         self.body, self.has_box, self._hints = Body(), box is not None, Lines()
         self._frame = Vertical(self.body, *filter(None, [box]), self._hints, id="frame")
-        self.armed = False
+        self.armed, self._deliberate = False, deliberate
         self.error = ""
         self._typing = False
         self._timers_by_use: dict[str, Timer] = {}
@@ -91,13 +94,21 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
     def on_mount(self) -> None:
         self.watch(self.body, "scroll_y", self.retitle, init=False)
         self.redraw()
-        self.call_after_refresh(self.disarm)
+        self.call_after_refresh(self._shown)
 
     def on_resize(self) -> None:
         self.redraw()
 
+    def _shown(self) -> None:
+        if self._deliberate:
+            self._deliberate = False
+            self._set_armed(True)
+        else:
+            self.disarm()
+
     def on_screen_resume(self) -> None:
-        self.disarm()
+        if not self._deliberate:
+            self.disarm()
         if self.gone:
             self.close()
 
@@ -126,6 +137,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         return [line[:-1] for line in lines]
 
     def disarm(self) -> None:
+        self._deliberate = False
         self._set_armed(False)
         self._later("arm", QUIET_SECONDS, lambda: self._set_armed(True))
 
