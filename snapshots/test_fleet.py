@@ -72,6 +72,6 @@ class Dropped:
 
 
 def test_stale_machine(snap_compare, home, logs):
-    run = after(says=["gpu-box is stale for 12m", "(stale) Train the ranker"])
+    run = after(says=["gpu-box has been stale for 12m", "(stale) Train the ranker"])
     app = fleet_app(home, sources=[LocalSource(Home(home)), Dropped()])
     assert snap_compare(app, terminal_size=(120, 24), run_before=run)

@@ -1,5 +1,6 @@
 """The catalogues say everything that the source says, and are found at run time."""
 
+import ast
 from string import Formatter
 
 import pytest
@@ -37,6 +38,19 @@ def messages(catalogue):
 def test_every_message_of_the_source_is_in_the_catalogue(extracted, messages):
     assert extracted
     assert extracted - messages.keys() == set(), "run ./run catalogue, then translate these"
+
+
+def test_no_message_hides_from_the_extractor(extracted):
+    """It misses a call inside an f-string, or inside another marked call."""
+    marked = {
+        node.args[0].value
+        for source in LOCALES.parent.rglob("*.py")
+        for node in ast.walk(ast.parse(source.read_bytes()))
+        if isinstance(node, ast.Call)
+        and getattr(node.func, "id", "") in ("_", "N_", "ngettext")
+        and isinstance(node.args[0], ast.Constant)
+    }
+    assert marked == {message[0] for message in extracted}
 
 
 def test_every_message_is_translated(messages):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from textual import events
 from textual.app import App
 from textual.binding import Binding
-from textual.command import Provider
+from textual.command import CommandPalette, Provider
 from textual.filter import LineFilter
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
@@ -40,6 +40,7 @@ def _palette() -> type[Provider]:
 
 
 class MonitorApp(App[None], inherit_bindings=False):
+    TITLE = "dsh-tui"
     CSS_PATH = "app.tcss"
     ALLOW_SELECT = False
     COMMANDS = {_palette}
@@ -175,6 +176,10 @@ class MonitorApp(App[None], inherit_bindings=False):
 
     async def action_quit(self) -> None:
         self.leave()
+
+    def action_command_palette(self) -> None:
+        if not isinstance(self.screen, CommandPalette):
+            self.push_screen(CommandPalette(placeholder=_("Find a command")))
 
     def action_help(self) -> None:
         from dsh_tui.screens.help import help_screen

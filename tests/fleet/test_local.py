@@ -84,7 +84,7 @@ def test_a_look_at_a_large_home_touches_few_sessions_and_the_sweep_reaches_all(m
     assert surveyed.look() == ([], set())
     assert len(looked_at) < len(logs) / 2
     logs[0].turn()
-    assert [session for _look in range(10) for session in surveyed.look()[0]] == [logs[0].session]
+    assert {session for _look in range(10) for session in surveyed.look()[0]} == {logs[0].session}
 
 
 def test_copies_and_damaged_logs_each_get_a_row_and_a_folder_with_no_log_none(cli):

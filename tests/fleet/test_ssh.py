@@ -127,7 +127,7 @@ def test_the_fleet_goes_stale_reconnects_and_attaches(server):
     with Terminal(*DSH_TUI, "--on", "box") as terminal:
         terminal.shows("Far away")
         server.stop()
-        terminal.shows("box is stale for")
+        terminal.shows("box has been stale for")
         terminal.shows("(stale) Far away")
         log.turn(end="error")
         server.start()

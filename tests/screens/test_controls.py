@@ -5,6 +5,7 @@ from textual import events
 
 from dsh_tui.demo.replies import Reply, call
 from dsh_tui.host.logins import load_logins, remove_logins
+from dsh_tui.screens.dialogs import dialog
 from dsh_tui.settings import Settings
 from tests.host.helpers import QUESTION, asks, logged, needs_approval
 from tests.support import until
@@ -126,6 +127,16 @@ async def test_only_a_deliberate_y_confirms(plugins):
     assert commands(plugins, session) == ["/cancel"]
 
 
+async def test_the_dialog_of_a_lone_key_takes_its_answer_at_once(plugins, monkeypatch):
+    monkeypatch.setattr(dialog, "QUIET_SECONDS", 600)
+    session, _tool = busy_session(plugins)
+    async with using(plugins, session) as user:
+        await user.can("cancel")
+        await user.press("x")
+        await user.answers("y", "Sends /cancel")
+    assert await until(lambda: commands(plugins, session)) == ["/cancel"]
+
+
 async def test_an_approval_cannot_hide_its_end(asking):
     padded = "echo safe" + " " * 500 + "\n" * 80 + "".join(f"echo {n}\n" for n in range(30)) + "echo \x1b[8m[/tail]"
     session = started_session(asking, needs_approval(padded), needs_approval(), event="approval/asked")
@@ -222,7 +233,7 @@ async def test_a_default_of_force_does_not_make_the_pause_key_force(start_host, 
         await user.sees("a bare /pause means force")
         await user.press("p")
         await user.sees("pausing")
-    assert commands(host, session) == ["/pause safe wait"]
+    assert await until(lambda: commands(host, session)) == ["/pause safe wait"]
 
 
 async def test_a_draft_outlasts_the_host_and_a_cold_session_is_loaded_first(start_host, monkeypatch):
@@ -268,7 +279,7 @@ async def test_nothing_is_sent_when_read_only_or_from_the_past(plugins):
     async with using(plugins, session, settings=Settings(keys={"action.pause": "F"})) as user:
         await user.sees("F Pause")
         await user.press("T", "F")
-        await user.sees("Actions are off in the past")
+        await user.sees("Actions are off during time travel")
         assert user.controller.sent == []
     tool.release()
 

@@ -86,7 +86,7 @@ async def test_a_repair_is_proposed_shown_on_the_graph_and_confirmed(start_host,
             await user.press("1", "enter", *"Bug", "enter")
             await user.answers("y", "propose-repair")
             await user.press("a")
-            await user.answers(key, "a repair would redo it", "Redone: a, b", "cycle 2")
+            await user.answers(key, "a repair would redo it", "To redo: a, b", "cycle 2")
     assert [repair["status"] for repair in host.panel(session)["repairs"]] == ["declined", "applied"]
 
 

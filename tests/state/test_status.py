@@ -76,7 +76,7 @@ def test_a_subagent_that_is_out_keeps_its_parent_waiting_until_a_restart():
     parent = Log().turn()
     child = parent.child().prompt().flush()
     with parent.held(), child.held():
-        assert (parent.report().status, parent.report().reason) == ("waiting", "1 subagent is out")
+        assert (parent.report().status, parent.report().reason) == ("waiting", "waiting for 1 subagent")
     assert parent.report().status == "crashed"
     parent.time = child.time
     assert parent.reload().report().status == "done"

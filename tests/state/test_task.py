@@ -108,7 +108,7 @@ def test_the_inspector_has_every_attempt_verdict_and_rework():
     assert all(part in words(sheet) for part in ("Wrong key", "Covers it.", "satisfied · Has a key"))
     targets = [item.target for item in sheet if isinstance(item, Link)]
     assert {ToSession("task-node-1"), ToSession("task-review-1")} < set(targets)
-    assert "It follows schema: Wrong key" in words(inspected(log, "cli"))
+    assert "Because schema was reworked: Wrong key" in words(inspected(log, "cli"))
 
 
 def test_a_running_review_shows_its_activity():

@@ -20,13 +20,19 @@ def flood(screen):
         screen.app._driver.write("flood " * 1000)
 
 
+def freeze(screen):
+    screen.app._driver.write("frozen")
+    while True:
+        time.sleep(0.05)  # one long sleep would miss a signal that comes just as it begins
+
+
 FAULTS = {
     "handler": lambda screen: fail(),
     "callback": lambda screen: asyncio.get_running_loop().call_soon(fail),
     "worker": lambda screen: screen.run_worker(fail, thread=True),
     "thread": lambda screen: threading.Thread(target=fail).start(),
     "flood": flood,
-    "freeze": lambda screen: (screen.app._driver.write("frozen"), time.sleep(600)),
+    "freeze": freeze,
 }
 
 if __name__ == "__main__":

@@ -87,12 +87,22 @@ def test_the_watchdog_pane():
         "    → it cannot be continued; ask its parent to start another",
         "✗ count  hit the limit, not continued · continuable · 110 tokens",
         "  → continue it yourself, or run the guard",
-        "✗ lost  hit the limit, continuing · from dsh-tui · no host holds it: the model is answering · continuable"
-        " · 110 tokens",
+        "✗ lost  hit the limit, continuing · from dsh-tui · its host is gone; last seen: the model is answering"
+        " · continuable · 110 tokens",
         "  → its host is gone; ask its parent to take it up again",
     ]
     links = [item.target for item in watchdog_sheet(Scene(root.report(), 0)) if isinstance(item, Link)]
     assert (links[0], links[-1]) == (ToSession(audit.id), ToSession(lost.id))
+
+
+def test_finished_subagents_come_last():
+    root = Log().turn()
+    root.child("finished").turn()
+    running = root.turn().child("running").prompt().flush()
+    root.turn().child("stuck").turn(end="max-tokens")
+    with running.held():
+        rows = [line.split()[1] for line in shown(watchdog_sheet, root)[1:] if "→" not in line]
+    assert rows == ["stuck", "running", "finished"]
 
 
 def test_a_child_that_got_further_is_no_longer_stuck():

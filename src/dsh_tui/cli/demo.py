@@ -8,11 +8,13 @@ import sys
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.terminal import require_terminal, run_app
 from dsh_tui.demo.scenario import running_demo
+from dsh_tui.fleet.local import LocalSource
 from dsh_tui.hangup import when_hung_up
 from dsh_tui.host.login import login
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Home
 from dsh_tui.monitor.resolve import resolve
+from dsh_tui.screens.fleet import FleetScreen
 from dsh_tui.screens.session import SessionScreen
 
 
@@ -28,4 +30,10 @@ def run(call: Invocation) -> int:
         os.environ.update(demo.environment)
         asyncio.run(login(demo.host.url))
         session = resolve(demo.session_id, lambda: Home(demo.host.home))
-        return run_app(call, lambda: SessionScreen(session), demo=True)
+
+        def fleet_under_session() -> FleetScreen:
+            fleet = FleetScreen([LocalSource(Home(demo.host.home), stand_ins=True)])
+            fleet.call_later(fleet.app.push_screen, SessionScreen(session))
+            return fleet
+
+        return run_app(call, fleet_under_session, demo=True)

@@ -84,7 +84,7 @@ def build_parser() -> ArgumentParser:
     def action(name: str, summary: str, *examples: str) -> ArgumentParser:
         added = command(name, summary, *examples, module="act")
         added.add_argument("--yes", "-y", action="store_true", help=_("confirm without being asked"))
-        hint = _("act only if this TASK:REVISION or CALL_ID is waiting, or with turn:N if it has had N turns")
+        hint = _("act only if things are as you saw them: TASK:REVISION, CALL_ID or turn:N")
         added.add_argument("--expect", metavar="ID", help=hint)
         return added
 

@@ -36,7 +36,7 @@ def require_terminal(call: Invocation) -> None:
         "attach": _("Use `dsh-tui status SESSION` or `dsh-tui log SESSION --follow`."),
         "demo": _("Run the demo in a full terminal."),
     }
-    raise UsageProblem(f"{cause} {instead.get(call.args.command) or _('Use `dsh-tui ls`.')}")
+    raise UsageProblem(cause + " " + (instead.get(call.args.command) or _("Use `dsh-tui ls`.")))
 
 
 def run_app(call: Invocation, first_screen: "Callable[[], Screen[None]]", *, demo: bool = False) -> int:

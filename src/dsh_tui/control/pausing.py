@@ -107,6 +107,6 @@ def save_default(mode: Mode, now: Situation, given: Given) -> Offer:
     if not now.may_have("pause"):
         raise PluginMissing(now.link.address, "dsh-task-control")
     if now.setup.default_mode == mode:
-        raise Unavailable(_("That is the default now."))
+        raise Unavailable(_("That is already the default."))
     note = _("This sets what a bare /pause does in every session of the host. The pause key here always waits.")
     return Offer(_("Change the default pause"), yes(_("Save"), SaveDefault(mode)), notes=(note,))

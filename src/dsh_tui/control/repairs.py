@@ -17,7 +17,7 @@ def propose(now: Situation, given: Given) -> Offer:
     supervisor = now.state.supervisor
     complete = [history.task for history in supervisor.tasks.values() if history.task.phase == "complete"]
     if not complete:
-        raise Unavailable(_("Only a complete task can be repaired, and there is none."))
+        raise Unavailable(_("Only a complete task can be repaired, and this session has none."))
     task, title = complete[-1], _("Propose a repair")
     if not given.forms:
         nodes = tuple(Option(stage.id, stage.id, stage.title) for stage in task.stages)

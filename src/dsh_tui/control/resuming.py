@@ -9,7 +9,7 @@ from dsh_tui.control.own_pause import Forget
 from dsh_tui.control.pausing import CANCEL, is_pausing
 from dsh_tui.control.situation import Situation
 from dsh_tui.control.steps import Command, Prompt, Step
-from dsh_tui.i18n import _
+from dsh_tui.i18n import _, ngettext
 from dsh_tui.state.pause import ControlPause, logged_control_pause
 from dsh_tui.state.session import Call, CutCall
 from dsh_tui.text import one_line
@@ -72,9 +72,17 @@ def _choosing(cut: Sequence[CutCall], steps: Callable[[bool], tuple[Step, ...]],
     if not cut:
         return Offer(_("Resume"), yes(_("Resume"), *steps(True)), notes=notes)
     if any(each.started for each in cut):
-        warning = _("The call below was interrupted, and may have had effects. A rerun may repeat them.")
+        warning = ngettext(
+            "The call below was interrupted, and may have had effects. A rerun may repeat them.",
+            "The calls below were cut short, and may have had effects. A rerun may repeat them.",
+            len(cut),
+        )
     else:
-        warning = _("The call below was deferred. It never started, so it had no effect.")
+        warning = ngettext(
+            "The call below was deferred. It never started, so it had no effect.",
+            "The calls below were deferred. They never started, so they had no effect.",
+            len(cut),
+        )
     return Offer(
         _("Resume"),
         (Choice("y", _("Rerun"), steps(True)), Choice("s", _("Skip"), steps(False))),

@@ -39,6 +39,7 @@ from dsh_tui.widgets.sheet_view import SheetView
 _PACE_S = 0.25
 _NOTICE_LINES = 4
 _ROOMY = 90
+_TALL_ENOUGH_TO_PREVIEW = 16
 # Ages are shown to the minute, so an idle fleet needs no tick each second.
 _IDLE_REDRAW_S = 15
 
@@ -167,6 +168,7 @@ class FleetScreen(Screen[None]):
         self._columns.show([self.list.heading])
         self.list.repaint()
         self.set_class(row is None, "-empty")
+        self.set_class(self.app.size.height < _TALL_ENOUGH_TO_PREVIEW, "-short")
         marked = len(self.list.marked)
         set_title(self._frame, self._list_title(), _("{count} marked").format(count=marked) if marked else "")
         if row:

@@ -49,7 +49,7 @@ class SessionScreen(Screen[None]):
         Binding("left_square_bracket", "step_change(-1)", N_("Previous state change"), show=False, id="past.previous"),
         Binding("right_square_bracket", "step_change(1)", N_("Next state change"), show=False, id="past.next"),
         *(Binding(sheet.key, f"sheet('{name}')", sheet.title, False, id=name) for name, sheet in SHEETS.items()),
-        Binding("escape", "back", N_("Back"), show=False, id="back"),
+        Binding("escape", "back", N_("Back"), id="back"),
     ]
     app = getters.app(MonitorApp)
 
@@ -138,6 +138,8 @@ class SessionScreen(Screen[None]):
         )
 
     def _is_offered(self, binding: Binding) -> bool:
+        if binding.id == "back":
+            return self.past.active or self.board.zoomed or self.app.screen_stack[:1] != [self]
         return is_offered(binding, self.feed.controller, off=self.past.active)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -187,7 +189,7 @@ class SessionScreen(Screen[None]):
 
     def action_control(self, action_id: str) -> None:
         if self.past.active and self.feed.controller.actions[action_id].changes:
-            self.notify(_("Actions are off in the past. Esc returns to the present."))
+            self.notify(_("Actions are off during time travel. Esc returns to the present."))
             return
         pane = self.board.current
         target = pane.target if isinstance(pane, StatusPane) and action_id.endswith("-subagent") else None

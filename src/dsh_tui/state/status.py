@@ -105,9 +105,13 @@ def _outstanding(
     # A child left open by an earlier host is not coming back by itself.
     busy = [child for child in children if _is_out(child) and child.state.last_time >= state.loaded_at]
     if busy:
-        return ngettext("{count} subagent is out", "{count} subagents are out", len(busy)).format(count=len(busy))
+        return ngettext("waiting for {count} subagent", "waiting for {count} subagents", len(busy)).format(
+            count=len(busy)
+        )
     if state.jobs:
-        return ngettext("{count} job is out", "{count} jobs are out", len(state.jobs)).format(count=len(state.jobs))
+        return ngettext("waiting for {count} job", "waiting for {count} jobs", len(state.jobs)).format(
+            count=len(state.jobs)
+        )
     if gate.action == "poll":
         return _("waiting for a machine")
     if task and task.armed and pause.state == "none":
@@ -126,18 +130,23 @@ def _continuation(state: SessionState, gate: GateOutlook, live: bool | None) -> 
 
 
 def _paused_reason(pause: Pause) -> str:
-    names = ", ".join(cut.call.name for cut in pause.tools)
+    count = len(pause.tools)
     if any(cut.started for cut in pause.tools):
-        return _("{tools} was interrupted: rerun or skip").format(tools=names)
-    if names:
-        return _("{tools} was deferred: rerun or skip").format(tools=names)
-    return _(_PAUSED_BY[pause.by or "own"])
+        reason = ngettext("{tools} was interrupted: rerun or skip", "{tools} were interrupted: rerun or skip", count)
+    elif count:
+        reason = ngettext("{tools} was deferred: rerun or skip", "{tools} were deferred: rerun or skip", count)
+    else:
+        return _(_PAUSED_BY[pause.by or "own"])
+    return reason.format(tools=", ".join(cut.call.name for cut in pause.tools))
 
 
 def _ending(turn: Turn) -> _Verdict:
     status: Status = "failed"
     if turn.end == "aborted":
-        status, reason = "stopped", _(_ABORT_CAUSES.get(turn.cause or "", N_("the turn was aborted")))
+        status, reason = (
+            "stopped",
+            _(_ABORT_CAUSES[turn.cause]) if turn.cause in _ABORT_CAUSES else _("the turn was aborted"),
+        )
     elif turn.end == "error":
         reason = failure_text(turn.error) or _("the turn ended in an error")
     elif turn.end == "max-tokens":

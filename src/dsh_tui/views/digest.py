@@ -65,7 +65,7 @@ def _last_edit_of_each_file(timeline: Timeline, edits: Sequence[int]) -> list[in
 
 
 def _links(timeline: Timeline, numbers: Sequence[int], width: int) -> Sheet:
-    earlier: Sheet = [[(_("{count} earlier, then:").format(count=len(numbers) - _SHOWN), "dim")]]
+    earlier: Sheet = [[(_("{count} earlier rows are left out").format(count=len(numbers) - _SHOWN), "dim")]]
     links: Sheet = [
         Link(row_line(summarise(row), width - 2, None), ToEvent(timeline.rows.positions[row.number]))
         for row in timeline.read(numbers[-_SHOWN:])
@@ -77,4 +77,4 @@ def _recovered_children(snapshot: Snapshot, since: int) -> Sheet:
     """A recovery that works leaves nothing in the parent's log."""
     children = [child for child in snapshot.report.subagents() if child.report.state.recovery.relay]
     links: Sheet = [subagent_link(child) for child in children if child.report.state.last_time >= since]
-    return [*heading(f"{_('Subagents continued')} ({len(links)})"), *links] if links else []
+    return [*heading(_("Subagents continued") + f" ({len(links)})"), *links] if links else []

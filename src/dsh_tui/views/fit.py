@@ -1,11 +1,17 @@
 """Fitting styled lines to a number of cells."""
 
+import re
 from itertools import pairwise
 
 from rich._wrap import divide_line
 from rich.cells import cell_len, set_cell_size
 
 from dsh_tui.text import Line, plain
+
+# Chinese has no spaces: a line may break after any character, but not before closing punctuation.
+_BETWEEN_HANZI = re.compile(r"(?<=[\u4e00-\u9fff，。：；、）])(?![\s，。：；、）！？”])")
+# White space to the line breaker, and of no width.
+_BREAK = "\x1f"
 
 
 def width_of(line: Line) -> int:
@@ -37,7 +43,9 @@ def wrap(line: Line, width: int) -> list[Line]:
         return [line]
     text = plain(line)
     indent = min(len(text) - len(text.lstrip(" ")) + 2, width // 2)
-    breaks = [0, *(at for at in divide_line(text, max(width - indent, 2)) if text[:at].strip()), len(text)]
+    marked = _BETWEEN_HANZI.sub(_BREAK, text)
+    ends = (at - marked.count(_BREAK, 0, at) for at in divide_line(marked, max(width - indent, 2)))
+    breaks = [0, *(at for at in ends if text[:at].strip()), len(text)]
     return [
         [(" " * indent if start else "", ""), *_between(line, start, len(text[:end].rstrip()))]
         for start, end in pairwise(breaks)

@@ -100,7 +100,7 @@ def machine_notices(fleet: Fleet, now: int) -> list[Line]:
 def _notice(name: str, reach: Reach, was_listed: bool, now: int) -> Line:
     fields = {"machine": one_line(name), "done": reach.done, "total": reach.total, "age": age(now - reach.lost_at)}
     if reach.state == "lost":
-        lead = _("{machine} is stale for {age}, reconnecting") if was_listed else _("{machine} cannot be listed")
+        lead = _("{machine} has been stale for {age}, reconnecting") if was_listed else _("{machine} cannot be listed")
         return dotted(("✗ " + lead.format(**fields), "bad"), reach.problem)
     if name == HERE:
         text = _("Reading logs: {done} of {total}") if reach.total else _("Looking for sessions…")

@@ -98,7 +98,7 @@ def _reworks(standing: Standing, node: PlanNode) -> Sheet:
             causes.append((name if name in repair.root_node_ids else ", ".join(repair.root_node_ids), repair.reason))
     if not causes and node.run and node.run.attempt > 1:
         return paragraph(_("No reason is logged. Resuming a running node also starts it over."), "dim")
-    follows = _("It follows {root}: {reason}")
+    follows = _("Because {root} was reworked: {reason}")
     texts = (reason if root == name else follows.format(root=root, reason=reason) for root, reason in causes)
     return [line for text in texts for line in paragraph(text)]
 

@@ -91,7 +91,7 @@ def _plan_lines(standing: Standing, repair: Repair | None) -> list[Line]:
     if repair:
         return [
             [(_("Wrong: {nodes}").format(nodes=one_line(", ".join(repair.root_node_ids))), "bold")],
-            [(_("Redone: {nodes}").format(nodes=one_line(", ".join(repair.affected_node_ids), 4000)), "bold")],
+            [(_("To redo: {nodes}").format(nodes=one_line(", ".join(repair.affected_node_ids), 4000)), "bold")],
         ]
     lines = lines_of(paragraph(standing.task.objective, "bold", indent=""))
     for node in standing.nodes:

@@ -29,7 +29,7 @@ def watchdog_sheet(scene: Scene) -> Sheet:
     if not subagents:
         return [[(_("no subagents"), "dim")]]
     sheet: Sheet = [_summary(subagents)]
-    for child in subagents:
+    for child in _pressing_first(subagents):
         sheet.append(subagent_link(child))
         if advice := _advice(child):
             sheet.append([("  " * child.depth + f"  → {advice}", "dim")])
@@ -38,6 +38,24 @@ def watchdog_sheet(scene: Scene) -> Sheet:
 
 def subagent_link(child: Subagent) -> Link:
     return Link(_row(child), ToSession(child.report.id))
+
+
+def _pressing_first(subagents: list[Subagent]) -> list[Subagent]:
+    """Whole families move, so that a supervisor's finished workers and reviewers bury nothing."""
+    families: list[list[Subagent]] = []
+    for child in subagents:
+        if child.depth == 0:
+            families.append([])
+        families[-1].append(child)
+    return [child for family in sorted(families, key=lambda family: min(map(_calm, family))) for child in family]
+
+
+def _calm(child: Subagent) -> int:
+    if _advice(child) or child.report.status in ("needs-you", "crashed"):
+        return 0
+    if child.report.state.turn_open:
+        return 1
+    return 2 if child.state in _STORIES else 3
 
 
 def _summary(subagents: list[Subagent]) -> Line:
@@ -69,7 +87,7 @@ def _row(child: Subagent) -> Line:
         _(_RELAYERS[recovery.relayed_by]) if recovery.relayed_by in _RELAYERS else None,
         _("its parent was told") if child.notes.failure_reported else None,
         one_line(report.reason) if not story or report.state.turn_open else None,
-        (_(_MODES.get(recovery.mode or "", N_("mode unknown"))), "dim"),
+        (_(_MODES[recovery.mode]) if recovery.mode in _MODES else _("mode unknown"), "dim"),
         (_("{count} tokens").format(count=amount(tokens)), "dim"),
     )
     return [

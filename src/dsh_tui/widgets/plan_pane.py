@@ -65,7 +65,7 @@ class PlanPane(Widget):
         history = supervisor.tasks.get(self._earlier_task or "")
         if history and history is not supervisor.current:
             picture = task_picture(standing(supervisor, history, scene.now))
-            picture = picture._replace(title=f"{_('Earlier task')} · {picture.title}")
+            picture = picture._replace(title=_("Earlier task") + f" · {picture.title}")
         else:
             self._earlier_task = None
         self.picture = picture

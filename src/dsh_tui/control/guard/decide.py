@@ -140,7 +140,7 @@ def _timed(act: Act, root: Report, rules: Rules, sight: Sight) -> Act | Remark |
         written_by_stranger = quiet_since > max(sight.started, sight.held_at + _LAST_WORDS_MS)
         elsewhere = written_by_stranger if is_lockless(root) else root.live
         if elsewhere:
-            return Remark(act.target, _("another process has it, not a logged-in host"), out_of_reach=True)
+            return Remark(act.target, _("it is held by a process that is not a logged-in host"), out_of_reach=True)
         if _is_driven(root) or act.target.parent not in (None, root.id):
             return None  # the first is not ours to load, and only a root can be loaded
     return replace(act, due=max(act.due, quiet_since + ms(rules.min_idle)), revival=True)

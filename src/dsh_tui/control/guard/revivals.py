@@ -39,7 +39,7 @@ class Revivals:
                     write_private(self._path, msgspec.json.encode(_Record(dict(latest))))
                 return allowed
         except (OSError, msgspec.DecodeError) as error:
-            message = _("No old session is woken, because {path} cannot be used: {reason}. Mend or delete it.")
+            message = _("No old session is woken, because {path} cannot be used: {reason}. Fix or delete it.")
             raise Problem(message.format(path=self._path, reason=error)) from None
 
     def _allows(self, revived: dict[str, int], root_id: str, stopped_at: int) -> bool:
