@@ -1,18 +1,24 @@
 """Damage costs only the damaged part, and a log reads the same however it was saved."""
 
+import io
 import json
+import random
 import re
 import resource
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dsh_tui.log import bulk
+from dsh_tui.log.frames import MAGIC, pieces
 from dsh_tui.log.limits import EVENT_BYTES, NESTING
 from tests.support.logs import Log, frame, line
+from tests.support.stories import busy_log
 
 TURNS = 4
 
@@ -77,6 +83,29 @@ def test_a_flipped_byte_costs_at_most_its_frame(data, tmp_path_factory):
     if report.state.tokens.output != 10 * TURNS:
         assert report.state.tokens.output == 10 * (TURNS - 1)
         assert report.warnings
+
+
+@given(stretch=st.integers(300, 3000), cuts=st.booleans(), data=st.data())
+def test_reading_in_stretches_changes_nothing(stretch, cuts, data, tmp_path_factory):
+    def read(size):
+        with patch.object(bulk, "STRETCH", size), log.path.open("rb") as file:
+            return list(pieces(file, 0))
+
+    log = busy_log(tmp_path_factory.mktemp("home"), session_id="session-1")
+    content = log.path.read_bytes()
+    at, junk = data.draw(st.integers(0, len(content))), data.draw(st.sampled_from([b"", b"?", MAGIC]))
+    log.path.write_bytes(content[:at] + junk + (b"" if cuts else content[at + 1 :]))
+    in_stretches, singly = read(stretch), read(len(content) + 9)
+    assert b"".join(piece.content for piece in in_stretches) == b"".join(piece.content for piece in singly)
+    assert {piece[1:] for piece in in_stretches} <= {piece[1:] for piece in singly}
+
+
+def test_a_long_log_is_read_in_stretches_up_to_a_frame_that_expands_too_far():
+    sound = [frame(random.Random(number).randbytes(1000)) for number in range(3 * bulk.STRETCH // 1000)]
+    file = io.BytesIO(b"".join([*sound, frame(bytes(40 * bulk.STRETCH)), *sound]))
+    ends = [end for _content, end in bulk.sound_stretches(file, 0)]
+    assert len(ends) >= 2
+    assert ends[-1] <= sum(map(len, sound))
 
 
 def test_damage_leaves_a_marker_where_it_was(cli):

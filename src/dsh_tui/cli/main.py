@@ -47,4 +47,6 @@ def main() -> NoReturn:
     sys.excepthook = lambda _kind, error, _trace: complain(crash_report(error))
     # Imports and folds make many objects and no cycles; at the default threshold collecting takes a tenth of the time.
     gc.set_threshold(20_000, 3, 3)
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # or the interpreter would search them all for cycles on its way out
+    sys.exit(code)

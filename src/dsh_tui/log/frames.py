@@ -6,6 +6,7 @@ from typing import BinaryIO, NamedTuple
 
 import zstandard
 
+from dsh_tui.log import bulk
 from dsh_tui.log.events import DamageKind
 from dsh_tui.log.limits import EVENT_BYTES, EXPANSION
 
@@ -57,10 +58,14 @@ def _blocks(file: BinaryIO, offset: int) -> Iterator[Piece]:
 
 def _frames(file: BinaryIO, offset: int) -> Iterator[Piece]:
     decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 28)
-    lost = False
+    lost, careful_until = False, offset
     while True:
         if lost:
             offset = _next_magic(file, offset)
+        elif offset > careful_until:
+            for content, offset in bulk.sound_stretches(file, offset):  # noqa: B020
+                yield Piece(content, offset)
+            careful_until = offset + bulk.STRETCH
         try:
             offset, lost = (yield from _frame(decompressor, file, offset)), False
             continue

@@ -31,7 +31,7 @@ def apply(state: SessionState, event: events.Event) -> News:
     kind = type(event)
     if kind is events.Header or kind is events.Damage:
         return _HANDLERS[kind](state, event)
-    count = event.count if isinstance(event, events.Packed) else 1
+    count = event.count if type(event) is events.Packed else 1
     if (seq := event.seq) is not None:
         expected = 0 if state.last_seq is None else state.last_seq + 1
         if seq != expected and not state.ends_in_damage:
