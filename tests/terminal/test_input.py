@@ -1,5 +1,4 @@
 import os
-import threading
 from itertools import combinations
 
 import pytest
@@ -123,7 +122,7 @@ def test_a_script_need_not_wait_after_a_line(line, key):
 
 def test_bytes_that_are_not_utf8_spoil_nothing():
     ours, theirs = os.pipe()
-    arrivals = read_input(ours, "utf-8", threading.Event())
+    arrivals = read_input(ours, "utf-8", os.pipe()[0])
     for data, expected in [
         (b"\x81p", ["\ufffd"] * 2),
         (b"\xc4", []),

@@ -35,6 +35,9 @@ from dsh_tui.widgets.lines import Lines
 from dsh_tui.widgets.sheet_view import SheetView
 from dsh_tui.widgets.status_pane import StatusPane
 
+# With nothing under way, the screen's ages are shown to the minute.
+_IDLE_REDRAW_S = 10
+
 
 class SessionScreen(Screen[None]):
     AUTO_FOCUS = "#timeline"
@@ -74,7 +77,8 @@ class SessionScreen(Screen[None]):
         self.app.controllers.append(self.feed.controller)
         self.update()
         self.run_worker(self.feed.run())
-        self.set_interval(1, self.update)
+        self.set_interval(1, self._tick)
+        self.set_interval(_IDLE_REDRAW_S, self.update)
 
     def on_resize(self) -> None:
         self.update()
@@ -90,6 +94,12 @@ class SessionScreen(Screen[None]):
         self._alerts.close()
         self.app.controllers.remove(self.feed.controller)
         self._absence.save()
+
+    def _tick(self) -> None:
+        report = self.feed.snapshot.report if self.feed.snapshot else None
+        counts_seconds = report and (report.status == "working" or report.state.turn_open or report.gate.due_at)
+        if counts_seconds or self._alerts.pending or latest_outcome(self.feed.controller):
+            self.update()
 
     def update(self) -> None:
         if not self.is_attached:

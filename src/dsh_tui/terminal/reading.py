@@ -3,7 +3,6 @@
 import os
 import re
 import select
-import threading
 import time
 from codecs import getincrementaldecoder
 from collections.abc import Iterator
@@ -11,7 +10,6 @@ from collections.abc import Iterator
 from dsh_tui.terminal.bursts import Bursts, Pasted
 from dsh_tui.terminal.sequences import Splitter
 
-_STOP_CHECK_S = 0.1
 # Bytes closer together than any fingers could make them count as one arrival.
 _TOGETHER_S = 0.002
 _LONGEST_ARRIVAL_S = 0.05
@@ -19,27 +17,29 @@ _LONGEST_ARRIVAL_S = 0.05
 _GARBLED = re.compile("(?<=\ufffd)[@-~]")
 
 
-def read_input(descriptor: int, encoding: str, stop: threading.Event) -> Iterator[list[str | Pasted]]:
-    """Yield what arrives together, until `stop`. Raises EOFError or OSError when the terminal has gone."""
+def read_input(descriptor: int, encoding: str, stop: int) -> Iterator[list[str | Pasted]]:
+    """Yield what arrives together, until `stop` is readable. Raises EOFError or OSError when the terminal has gone."""
     decoder, splitter, bursts = getincrementaldecoder(encoding)("replace"), Splitter(), Bursts()
     quiet_since = time.monotonic()
-    while not stop.is_set():
-        left = _STOP_CHECK_S if splitter.timeout is None else quiet_since + splitter.timeout - time.monotonic()
-        if data := _arrival(descriptor, min(max(left, 0), _STOP_CHECK_S)):
+    while True:
+        left = None if splitter.timeout is None else max(quiet_since + splitter.timeout - time.monotonic(), 0)
+        ready = select.select([descriptor, stop], [], [], left)[0]
+        if stop in ready:
+            return
+        if ready:
+            data = _arrival(descriptor)
             stray = "\ufffd" if decoder.getstate()[0] else ""  # an earlier byte must not spoil this key
             tokens = splitter.feed(_GARBLED.sub("\ufffd", decoder.decode(data).removeprefix(stray)))
-        elif splitter.timeout is not None and left <= _STOP_CHECK_S:
-            tokens = splitter.time_out()
         else:
-            continue
+            tokens = splitter.time_out()
         quiet_since = time.monotonic()
         yield bursts.sort(tokens, quiet_since)
 
 
-def _arrival(descriptor: int, wait: float) -> bytes:
-    data, deadline = b"", float("inf")
-    while time.monotonic() < deadline and select.select([descriptor], [], [], _TOGETHER_S if data else wait)[0]:
-        if not (more := os.read(descriptor, 65536)):
-            raise EOFError
-        data, deadline = data + more, min(deadline, time.monotonic() + _LONGEST_ARRIVAL_S)
-    return data
+def _arrival(descriptor: int) -> bytes:
+    data, deadline = b"", time.monotonic() + _LONGEST_ARRIVAL_S
+    while more := os.read(descriptor, 65536):
+        data += more
+        if time.monotonic() > deadline or not select.select([descriptor], [], [], _TOGETHER_S)[0]:
+            return data
+    raise EOFError

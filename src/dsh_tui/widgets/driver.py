@@ -34,6 +34,8 @@ class TerminalDriver(LinuxDriver):
         self._encoding = sys.stdin.encoding
         self._keyboard = Keyboard(app)
         self._drawing = False
+        # Wakes the input thread to end it, so that it need not poll.
+        self._stop_heard, self._stop_said = os.pipe()
 
     def write(self, data: str) -> None:
         super().write(_INSTEAD.get(data, data))
@@ -48,6 +50,11 @@ class TerminalDriver(LinuxDriver):
         super().stop_application_mode()
         self._drawing = False
 
+    def disable_input(self) -> None:
+        os.write(self._stop_said, b".")
+        super().disable_input()
+        os.read(self._stop_heard, 1)
+
     def abandon(self) -> None:
         """Restore the terminal from any thread, without waiting for it."""
         if self._drawing and self.attrs_before:
@@ -58,7 +65,7 @@ class TerminalDriver(LinuxDriver):
 
     def _run_input_thread(self) -> None:
         try:
-            for items in read_input(self.fileno, self._encoding, self.exit_event):
+            for items in read_input(self.fileno, self._encoding, self._stop_heard):
                 self._loop.call_soon_threadsafe(self._deliver, items)
         except (EOFError, OSError):
             os.kill(os.getpid(), signal.SIGHUP)  # on macOS this is the only sign of a hang-up
