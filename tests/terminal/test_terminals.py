@@ -72,7 +72,7 @@ def test_ascii_without_a_mouse_and_with_stderr_redirected(attach, tmp_path):
     settings_path().parent.mkdir()
     settings_path().write_text("mouse = false")
     terminal = attach("--ascii", before=("sh", "-c", '"$@" 2>"$0"', tmp_path / "errors"))
-    for keys, words in (("pasted text", "ignored"), ("\x10", "Search for"), ("\x1b[27u?", "Anywhere")):
+    for keys, words in (("pasted text", "ignored"), ("\x10", "Find a command"), ("\x1b[27u?", "Anywhere")):
         terminal.send(keys)
         terminal.shows(words)
         time.sleep(0.15)  # or the next keys would be more of the paste

@@ -1,6 +1,7 @@
 """Running the app in a terminal, and leaving the terminal as it was found."""
 
 import asyncio
+import ctypes
 import dataclasses
 import os
 import sys
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 # For threads to save their caches once the screen has gone.
 _TIDYING_S = 1.0
+_M_ARENA_MAX = -8
 
 
 def require_terminal(call: Invocation) -> None:
@@ -50,8 +52,7 @@ def run_app(call: Invocation, first_screen: "Callable[[], Screen[None]]", *, dem
     settings = dataclasses.replace(call.settings, ascii=call.ascii or not speaks_utf8(sys.stdout))
     app = MonitorApp(first_screen, settings, read_only="read_only" in call.args, demo=demo)
     app.fit_terminal(sys.stdout.encoding)
-    # A thread that folds or searches hands over this soon, many times within one key's handling.
-    sys.setswitchinterval(0.0005)
+    _tune_threads()
     earlier_threads = set(threading.enumerate())
     runner = asyncio.Runner()
     loop = runner.get_loop()
@@ -76,6 +77,14 @@ def run_app(call: Invocation, first_screen: "Callable[[], Screen[None]]", *, dem
             if not thread.daemon:
                 thread.join()
     return leaving.code
+
+
+def _tune_threads() -> None:
+    # A thread that folds or searches hands over this soon, many times within one key's handling.
+    sys.setswitchinterval(0.0005)
+    # glibc would keep a heap for each thread, and never reuse what one frees in another.
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _outcome(app: "MonitorApp") -> int:

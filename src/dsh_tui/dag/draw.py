@@ -1,5 +1,6 @@
 """Choose a view and lay the plan out, once for each shape of plan."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -14,14 +15,28 @@ from dsh_tui.dag.untangle import untangle
 from dsh_tui.i18n import _
 
 MAX_WIRES = 12_000  # edges passing a layer, which is what makes boxes slow and large
+_SHORTEST_LAYER = 3  # rows
 _SMALLEST_BOX = 8  # columns, with the gap beside it
 
 _graph = lru_cache(maxsize=4)(Graph)
 
 
-def draw(nodes: Sequence[Node], view: View | None = None, *, width: int | None, all_edges: bool = False) -> Drawing:
-    """With no view, boxes if they fit the width and lanes otherwise. With no width, everything fits."""
-    return _draw(_graph(tuple(nodes)), view, width, all_edges)
+def draw(
+    nodes: Sequence[Node],
+    view: View | None = None,
+    *,
+    width: int | None,
+    height: float = math.inf,
+    all_edges: bool = False,
+) -> Drawing:
+    """With no view, boxes if they fit and lanes otherwise. With no width, everything fits."""
+    graph = _graph(tuple(nodes))
+    # A plan with too many layers is spared the layout of its boxes, and numpy with it.
+    if view or len(graph.critical_path) * _SHORTEST_LAYER <= height:
+        drawing = _draw(graph, view, width, all_edges)
+        if view or drawing.height <= height:
+            return drawing
+    return _draw(graph, "lanes", width, all_edges)
 
 
 @lru_cache(maxsize=8)

@@ -58,7 +58,8 @@ def _blocks(file: BinaryIO, offset: int) -> Iterator[Piece]:
 
 def _frames(file: BinaryIO, offset: int) -> Iterator[Piece]:
     decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 28)
-    lost, careful_until = False, offset
+    # A reader that wants only a row or two is done before stretches would pay.
+    lost, careful_until = False, offset + bulk.STRETCH
     while True:
         if lost:
             offset = _next_magic(file, offset)

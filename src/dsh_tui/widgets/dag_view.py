@@ -179,10 +179,8 @@ class DagView(ScrollView, can_focus=True):
         from dsh_tui.dag.draw import draw  # networkx and numpy load here, after the first frame
 
         if not get_current_worker().is_cancelled:
-            draw_as = partial(draw, request.nodes, width=request.room.width, all_edges=request.all_edges)
-            drawing = draw_as(request.view)
-            if request.view is None and drawing.height > request.room.height * _TALLEST_BOXES:
-                drawing = draw_as("lanes")
+            nodes, view, all_edges, (width, height) = request
+            drawing = draw(nodes, view, width=width, height=height * _TALLEST_BOXES, all_edges=all_edges)
             self.post_message(self._Drawn(request, drawing))
 
     def _follow(self) -> None:
