@@ -1,0 +1,1 @@
+"""Measures dsh-tui beside its baselines. Run with `./run bench`."""
