@@ -127,7 +127,7 @@ def memory(homes, _scratch):
             terminal.watch(0.5)
             terminal.key_ms("v", "▼")  # boxes load numpy
             report(
-                f"Peak memory, logged in, with every feature used, {events} events",
+                f"Peak memory, every feature used, {events} events",
                 terminal.peak_mib(),
                 "MiB",
                 goal=goal,

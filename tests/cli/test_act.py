@@ -25,21 +25,6 @@ from tests.support.supervising import planned_session, settled_task
 PROGRAM = [sys.executable, "-m", "dsh_tui"]
 
 
-@pytest.fixture
-def stock(either_stock_host, monkeypatch):
-    return log_in(either_stock_host, monkeypatch)
-
-
-@pytest.fixture
-def asking(either_host, monkeypatch):
-    return log_in(either_host, monkeypatch)
-
-
-@pytest.fixture
-def plugins(plugin_host, monkeypatch):
-    return log_in(plugin_host, monkeypatch)
-
-
 def pause_of(cli, session):
     return cli("status", session, "--json").json["pause"]
 

@@ -7,10 +7,9 @@ import pytest
 from dsh_tui.demo.replies import Reply, call
 from dsh_tui.host import errors
 from dsh_tui.host.client import HostClient
-from dsh_tui.host.link import connect
 from dsh_tui.host.login import login
 from dsh_tui.host.models import Delta, Event, PauseSettings, ReplyOver
-from tests.host.helpers import finished_session, first, logged, new_session
+from tests.host.helpers import connect, finished_session, first, logged, new_session
 from tests.support import until
 from tests.support.hosts import logged_events
 

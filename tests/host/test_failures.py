@@ -8,9 +8,8 @@ import pytest
 from dsh_tui.errors import Exit
 from dsh_tui.host import errors
 from dsh_tui.host.client import HostClient
-from dsh_tui.host.link import connect
 from dsh_tui.host.login import login
-from tests.host.helpers import Tunnel, finished_session, logged, new_session
+from tests.host.helpers import Tunnel, connect, finished_session, logged, new_session
 from tests.support import SHARED, needs_shared, until
 
 SLOW = Path(__file__).with_name("slow.mjs")

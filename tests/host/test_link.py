@@ -8,11 +8,10 @@ import pytest
 from dsh_tui.demo.replies import Reply
 from dsh_tui.host import errors, tracker
 from dsh_tui.host.client import HostClient
-from dsh_tui.host.link import connect
 from dsh_tui.host.link_state import Connection
 from dsh_tui.host.login import login, logout
-from dsh_tui.host.logins import DamagedLogins, Login, save_login, store_path
-from tests.host.helpers import Tunnel, finished_session, logged, needs_approval, new_session, running_link
+from dsh_tui.host.logins import DamagedLogins, Login, remove_logins, save_login, store_path
+from tests.host.helpers import Tunnel, connect, finished_session, logged, needs_approval, new_session, running_link
 from tests.support import until
 from tests.support.hosts import logged_events
 
@@ -123,7 +122,9 @@ async def test_a_cut_tunnel_drops_a_request_and_brings_it_back(either_host):
 async def test_a_connected_link_makes_no_further_calls(client, either_host):
     session = await finished_session(either_host)
     async with Tunnel(either_host) as tunnel:
-        async with connect(session, [await login(tunnel.url)]) as link:
+        remove_logins(None)
+        await login(tunnel.url)
+        async with connect(session) as link:
             calls = len(tunnel.requests)
             await finished_session(either_host)
             await client.load_and_prompt(session, "Again")

@@ -16,11 +16,10 @@ from hypothesis import strategies as st
 from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.host import errors
 from dsh_tui.host.client import HostClient
-from dsh_tui.host.link import connect
 from dsh_tui.host.login import login, logout, parse_url
 from dsh_tui.host.logins import DamagedLogins, Login, load_logins, save_login, store_path
 from dsh_tui.host.transport import Transport
-from tests.host.helpers import Tunnel, new_session
+from tests.host.helpers import Tunnel, connect, new_session
 
 
 @pytest.mark.parametrize(

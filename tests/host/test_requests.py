@@ -6,9 +6,8 @@ import pytest
 from dsh_tui.demo.replies import call
 from dsh_tui.errors import UsageProblem
 from dsh_tui.host.errors import NoLongerPending
-from dsh_tui.host.link import connect
 from dsh_tui.host.models import Answer, Request, Settled
-from tests.host.helpers import QUESTION, asks, first, logged, needs_approval, new_session
+from tests.host.helpers import QUESTION, asks, connect, first, logged, needs_approval, new_session
 from tests.support import until
 from tests.support.hosts import logged_events
 

@@ -1,6 +1,5 @@
 import json
 
-import pytest
 from textual import events
 
 from dsh_tui.demo.replies import Reply, call
@@ -25,21 +24,6 @@ from tests.support.pressing import using
 from tests.support.screens import gone, screen_text
 
 SMALL = (40, 20)
-
-
-@pytest.fixture
-def stock(either_stock_host, monkeypatch):
-    return log_in(either_stock_host, monkeypatch)
-
-
-@pytest.fixture
-def asking(either_host, monkeypatch):
-    return log_in(either_host, monkeypatch)
-
-
-@pytest.fixture
-def plugins(plugin_host, monkeypatch):
-    return log_in(plugin_host, monkeypatch)
 
 
 def burst(user, *keys):

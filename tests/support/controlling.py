@@ -2,6 +2,8 @@
 
 from uuid import uuid4
 
+import pytest
+
 from dsh_tui.demo.replies import Call, Reply, bash
 from dsh_tui.host.logins import save_login
 from tests.support import wait_for
@@ -13,6 +15,21 @@ def log_in(host, monkeypatch):
     monkeypatch.setenv("DSH_TASK_CONTROL_STATE_DIR", str(host.task_control_dir))
     save_login(host.login)
     return host
+
+
+@pytest.fixture
+def stock(either_stock_host, monkeypatch):
+    return log_in(either_stock_host, monkeypatch)
+
+
+@pytest.fixture
+def asking(either_host, monkeypatch):
+    return log_in(either_host, monkeypatch)
+
+
+@pytest.fixture
+def plugins(plugin_host, monkeypatch):
+    return log_in(plugin_host, monkeypatch)
 
 
 class HeldTool:

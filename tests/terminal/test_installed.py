@@ -22,7 +22,7 @@ def test_attach_runs_in_chinese(commands, tmp_path):
     assert subprocess.check_output([commands / "dshmon", "--version"], text=True).startswith("dsh-tui ")
     log = Log().task("awaiting-approval", DIAMOND).flush()
     with Terminal(commands / "dsh-tui", "attach", log.id, env={"LANGUAGE": "zh_CN"}, cwd=tmp_path) as terminal:
-        terminal.shows("Build the reader")
+        terminal.shows("Build the schema")
         assert "等待批准" in terminal.text
         terminal.send("q")
         assert terminal.exit_code() == 0

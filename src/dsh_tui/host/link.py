@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from dsh_tui.host.errors import HostDown, NoLogin
@@ -19,18 +19,12 @@ LOGIN_CHECK_SECONDS = 2
 
 
 class HostLink:
-    """Run `run()` as a task and cancel it to stop. `logins`, when given, stands in for the stored ones."""
+    """Run `run()` as a task and cancel it to stop."""
 
-    def __init__(
-        self,
-        session_id: str,
-        on_change: Callable[[LinkState], object] | None = None,
-        logins: Sequence[Login] | None = None,
-    ) -> None:
+    def __init__(self, session_id: str, on_change: Callable[[LinkState], object] | None = None) -> None:
         self.session_id = session_id
         self.state = LinkState()
         self._on_change = on_change
-        self._logins = logins
         self._trackers: dict[Login, tuple[Tracker, asyncio.Task[None]]] = {}
         self._chosen: Tracker | None = None
         self._without_hosts = LinkState()
@@ -68,7 +62,7 @@ class HostLink:
 
     def _track_logins(self, tasks: asyncio.TaskGroup) -> None:
         try:
-            logins = load_logins() if self._logins is None else self._logins
+            logins = load_logins()
             self._without_hosts = LinkState.failed(Connection.NO_LOGIN, NoLogin())
         except DamagedLogins as problem:
             logins = []
@@ -103,23 +97,3 @@ def _rank(tracker: Tracker) -> tuple[bool, bool, bool, int]:
     state = tracker.state
     unheard = state.connection is Connection.CONNECTING
     return not state.running, not state.loaded, not unheard, list(Connection).index(state.connection)
-
-
-@asynccontextmanager
-async def connect(session_id: str, logins: Sequence[Login] | None = None) -> AsyncIterator[HostLink]:
-    """A link that is connected, with its pending requests and, unless the session is cold, its commands known."""
-    link = HostLink(session_id, logins=logins)
-    running = asyncio.create_task(link.run())
-    ready = asyncio.create_task(link.until(lambda state: state.connection is not Connection.CONNECTING))
-    try:
-        await asyncio.wait([running, ready], return_when=asyncio.FIRST_COMPLETED)
-        if link.state.problem:
-            raise link.state.problem
-        if ready.done():
-            yield link
-    finally:
-        ready.cancel()
-        running.cancel()
-        await asyncio.wait([running])
-        if not running.cancelled():
-            running.result()

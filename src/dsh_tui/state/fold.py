@@ -153,7 +153,6 @@ def _tool_result(state: SessionState, event: events.ToolResult) -> News:
     if not (call := state.open_calls.pop(result.tool_call_id, None)):
         return None
     if result.is_error:
-        state.failed_calls += 1
         if event.data.error and event.data.error.code in _CUT_SHORT and state.turn:
             state.turn.cut.append(CutCall(call, started=_CUT_SHORT[event.data.error.code]))
         elif call.name in DECLARATIONS:

@@ -36,7 +36,6 @@ class GateConfig(Struct, frozen=True):
 
 class GateOutlook(Struct, frozen=True):
     action: GateAction
-    interval_sec: float
     limit: float
     no_countdown: NoCountdown | None
     # The plugin holds reminders back while a turn runs.
@@ -68,7 +67,7 @@ def gate_outlook(state: SessionState, settings: GateSettings) -> GateOutlook:
     elif 0 < limit <= gate.unanswered or (action == "nudge" and 0 < settings.max_undeclared_turns <= gate.undeclared):
         no_countdown = "limit"
     due_at = None if no_countdown else state.last_time + int(interval * 1000)
-    return GateOutlook(action, interval, limit, no_countdown, held=state.turn_open, due_at=due_at)
+    return GateOutlook(action, limit, no_countdown, held=state.turn_open, due_at=due_at)
 
 
 def would_revive(state: SessionState, settings: GateSettings, now: int) -> bool:

@@ -142,7 +142,6 @@ class SessionState(Struct):
     last_said: str = ""
     # How a reviewer's activity is measured.
     evidence_reads: int = 0
-    failed_calls: int = 0
 
     open_calls: dict[str, Call] = {}
     approvals: dict[str, ApprovalAsked] = {}

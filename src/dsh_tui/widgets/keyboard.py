@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from textual import events
+from textual._time import get_time
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.message import Message
@@ -41,9 +42,12 @@ class Keyboard:
     def __init__(self, app: App[Any]) -> None:
         self._app = app
         self._in_order = asyncio.Lock()
+        self._arrived_at = 0.0
 
     async def deliver(self, items: list[str | Pasted]) -> None:
+        arrived_at = get_time()
         async with self._in_order:
+            self._arrived_at = arrived_at
             await _caught_up(self._app)  # keys may be typed ahead of the first screen
             if self._editing() and items in _BY_WORD:
                 items = ["".join(map(str, items))]
@@ -83,6 +87,7 @@ class Keyboard:
         """A key may open a dialog that the next one is meant for, so it is followed until it has had its effect."""
         app = self._app
         path = (app.focused or app.screen).ancestors_with_self
+        event.time = self._arrived_at  # however long it has waited its turn
         app.post_message(event.set_sender(app))
         if isinstance(event, events.Key | events.Paste):
             for node in (app, *path):

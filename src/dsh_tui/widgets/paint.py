@@ -1,11 +1,9 @@
 """Styled lines to terminal cells. All outside text reaches the screen through here."""
 
-from collections.abc import Iterable
 from functools import cache
 
 from rich.segment import Segment
 from rich.style import Style
-from rich.text import Text
 from textual.content import Content
 from textual.strip import Strip
 from textual.widget import Widget
@@ -35,13 +33,6 @@ def to_strip(widget: Widget, line: Line, base: Style | None = None) -> Strip:
     """One row for the Line API, over the widget's own colours or `base`."""
     base = base or widget.rich_style
     return Strip([Segment(printable(text).replace("\n", " "), base + tone_style(widget, tone)) for text, tone in line])
-
-
-def to_text(widget: Widget, lines: Iterable[Line]) -> Text:
-    """Lines that may wrap, for a Static. Never read as markup."""
-    return Text("\n").join(
-        Text.assemble(*((printable(text), tone_style(widget, tone)) for text, tone in line)) for line in lines
-    )
 
 
 def set_title(widget: Widget, title: str, subtitle: str = "") -> None:

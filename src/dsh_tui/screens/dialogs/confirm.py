@@ -51,7 +51,7 @@ class ConfirmDialog(Dialog[str]):
         return [*((choice.key, choice.label) for choice in self.offer.choices), *reply]
 
     def press(self, event: events.Key) -> bool:
-        if not self.armed or event.key not in ("enter", *dict(self.hints())):
+        if not self.takes(event.time) or event.key not in ("enter", *dict(self.hints())):
             if event.is_printable or event.key == "enter":
                 self.disarm()
             return False

@@ -1,10 +1,12 @@
 """What the dialogs share: a frame around text that scrolls, and deafness to keys that were not meant for them."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from textual import events
+from textual._time import get_time
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.geometry import Size
@@ -31,6 +33,7 @@ _TALLEST_BOX = 5
 
 class Body(ScrollView, can_focus=False):
     lines: Sequence[Line] = ()
+    painted_at = math.inf
 
     def show(self, lines: Sequence[Line], room: int) -> None:
         self.styles.height = min(len(lines), room)
@@ -46,6 +49,7 @@ class Body(ScrollView, can_focus=False):
         self.scroll_to(y=y, animate=False, immediate=True, force=True)
 
     def render_line(self, y: int) -> Strip:
+        self.painted_at = min(self.painted_at, get_time())
         index = self.scroll_offset.y + y
         strip = to_strip(self, self.lines[index] if index < len(self.lines) else [])
         return strip.adjust_cell_length(self.size.width, self.rich_style)
@@ -54,7 +58,7 @@ class Body(ScrollView, can_focus=False):
 class Dialog(ModalScreen[T], inherit_bindings=False):
     """Esc closes it with None. It is `armed` only after a moment with no key and no change to what it asks.
 
-    One that a `deliberate` key opened is armed as soon as it shows.
+    One that a `deliberate` key opened is armed as soon as it shows, for keys that were typed after that.
     """
 
     CSS_PATH = Path(__file__).with_name("dialogs.tcss")
@@ -65,10 +69,17 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         super().__init__(name)
         self.body, self.has_box, self._hints = Body(), box is not None, Lines()
         self._frame = Vertical(self.body, *filter(None, [box]), self._hints, id="frame")
-        self.armed, self._deliberate = False, deliberate
+        self._quiet = deliberate
         self.error = ""
         self._typing = False
         self._timers_by_use: dict[str, Timer] = {}
+
+    def takes(self, typed_at: float) -> bool:
+        return self._quiet and self.body.painted_at < typed_at
+
+    @property
+    def armed(self) -> bool:
+        return self.takes(math.inf)
 
     @property
     def heading(self) -> str:
@@ -94,20 +105,14 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
     def on_mount(self) -> None:
         self.watch(self.body, "scroll_y", self.retitle, init=False)
         self.redraw()
-        self.call_after_refresh(self._shown)
+        if not self._quiet:
+            self.call_after_refresh(self.disarm)
 
     def on_resize(self) -> None:
         self.redraw()
 
-    def _shown(self) -> None:
-        if self._deliberate:
-            self._deliberate = False
-            self._set_armed(True)
-        else:
-            self.disarm()
-
     def on_screen_resume(self) -> None:
-        if not self._deliberate:
+        if self.body.painted_at < math.inf:  # it was covered
             self.disarm()
         if self.gone:
             self.close()
@@ -129,7 +134,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
     def _hint_lines(self, width: int) -> list[Line]:
         lines: list[Line] = [[]]
         for key, label in [*self.hints(), ("Esc", _("Close") if self.has_box else _("Do nothing"))]:
-            live = self.armed or self.has_box or key == "Esc"
+            live = self._quiet or self.has_box or key == "Esc"
             hint: Line = [(key, "accent" if live else "dim"), (f" {label}", "" if live else "dim")]
             if lines[-1] and width_of([*lines[-1], *hint]) > width:
                 lines.append([])
@@ -137,12 +142,11 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         return [line[:-1] for line in lines]
 
     def disarm(self) -> None:
-        self._deliberate = False
-        self._set_armed(False)
-        self._later("arm", QUIET_SECONDS, lambda: self._set_armed(True))
+        self._set_quiet(False)
+        self._later("arm", QUIET_SECONDS, lambda: self._set_quiet(True))
 
-    def _set_armed(self, armed: bool) -> None:
-        self.armed = armed
+    def _set_quiet(self, quiet: bool) -> None:
+        self._quiet = quiet
         self.redraw()
 
     def _later(self, use: str, seconds: float, callback: Callable[[], object]) -> None:
