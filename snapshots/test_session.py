@@ -55,6 +55,8 @@ def after(*keys, says):
         app, screen = pilot.app, pilot.app.screen
         await until(lambda: screen.scene and screen.scene.link.message)
         await until(lambda: screen.board.plan.drawing.drawing or not screen.board.plan.display)
+        if screen.board.arrangement == "wide":
+            await until(lambda: screen_text(app).count("Parse the CSV") == 2)
         await pilot.press(*keys)
         await shown(app, *says)
         await until(lambda: "\n│ …" not in screen_text(app))

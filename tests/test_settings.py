@@ -56,12 +56,30 @@ def test_the_option_beats_the_variable_which_beats_the_setting(cli, tmp_path, mo
 
 @pytest.mark.parametrize(
     ("keys", "message"),
-    [({"action.paws": "b"}, "keys.action.paws: no such action"), ({"quit": "Ctrl-Q"}, "is not a key")],
+    [
+        ({"action.paws": "b"}, "keys.action.paws: no such action"),
+        ({"quit": "Ctrl-Q"}, "is not a key"),
+        ({"quit": "p"}, "also the key of action.pause"),
+        ({"action.pause": "?"}, "also the key of help"),
+        ({"action.pause": "j"}, "also the key of (list|plan).down"),
+        ({"search.next": "e"}, "also the key of timeline.error"),
+    ],
 )
 def test_a_wrong_key_is_named(keys, message):
-    check_keymap({"quit": "Q,ctrl+q", "action.pause": "+", "help": "pageup"})
+    check_keymap({"quit": "Q,ctrl+q", "action.pause": "+", "help": "f1"})
+    check_keymap({"action.pause": "r", "action.resume": "p"})
     with pytest.raises(UsageProblem, match=message):
         check_keymap(keys)
+
+
+def test_no_default_key_clashes():
+    check_keymap({name: binding.key for name, binding in all_bindings().items()})
+
+
+def test_help_works_with_a_broken_config(cli):
+    write_private(settings_path(), b"mose = true")
+    with pytest.raises(SystemExit, match="0"):
+        cli("--help")
 
 
 def test_every_action_that_can_be_remapped_is_documented():

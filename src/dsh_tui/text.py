@@ -11,6 +11,7 @@ DOT: Span = (" · ", "dim")
 # C0 but for tab and newline, DEL and C1; direction marks, overrides and isolates; line separators; lone surrogates.
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOUR = re.compile(r"\x1b\[[0-9;:]*[mK]|\x1b\(B")
+_EMPHASIS = re.compile(r"\*\*(\w[^*]*)\*\*")
 _RETURNS = re.compile(r"\r+\n?")
 
 # Every glyph of ours, cell for cell. A crossing is drawn as its upright so that it cannot be read as a join.
@@ -28,6 +29,11 @@ def printable(text: str, *, keep_tabs: bool = False) -> str:
         return text
     text = UNSAFE.sub("\N{REPLACEMENT CHARACTER}", _RETURNS.sub("\n", _COLOUR.sub("", text)))
     return text if keep_tabs else text.expandtabs(4)
+
+
+def unemphasised(text: str) -> str:
+    """Without the marks of Markdown's bold, which a model uses freely."""
+    return _EMPHASIS.sub(r"\1", text)
 
 
 def verbatim(text: str) -> str:

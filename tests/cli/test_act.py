@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -10,6 +11,7 @@ from dsh_tui.demo.replies import Reply, call
 from tests.host.helpers import QUESTION, asks, needs_approval
 from tests.support import wait_for
 from tests.support.controlling import (
+    HeldTool,
     busy_session,
     commands,
     decisions,
@@ -87,6 +89,69 @@ def test_own_force_pause_then_skip(cli, stock):
         "Continue the task from where it stopped. "
         f'Skip these unfinished tool calls: bash "Migrate 迁移" ({tool.call_id}).'
     ]
+
+
+def test_of_several_resumes_at_once_one_is_sent(cli, stock):
+    session, _tool = busy_session(stock)
+    assert cli("pause", session, "--force", "--yes").code == 0
+    racing = [subprocess.Popen([*PROGRAM, "resume", session, "--yes", how]) for how in ("--skip", "--rerun") * 2]
+    assert sorted(map(exit_code, racing)) == [0, 1, 1, 1]
+    assert len(prompts(stock, session)) == 2
+
+
+def test_skip_reaches_the_model_no_later_than_a_queued_message(cli, stock):
+    session, _tool = busy_session(stock, Reply("Fine"))
+    assert cli("say", session, "Also this").code == cli("pause", session, "--force", "--yes").code == 0
+    assert cli("resume", session, "--skip", "--yes").code == 0
+    wait_for_events(stock, session, "assistant/message", 2)
+    events = logged_events(stock, session)
+    answered = [event["seq"] for event in events if event["type"] == "assistant/message"][1]
+    assert "Skip these" in str([event for event in events[:answered] if event["type"] == "user/message"])
+
+
+@pytest.mark.parametrize("expects", [False, True])
+def test_a_late_yes_does_not_cancel_a_later_turn(cli, stock, expects):
+    later = HeldTool(stock)
+    session, tool = busy_session(stock, Reply("Done"), later.step)
+    terminal = pexpect.spawn(PROGRAM[0], [*PROGRAM[1:], "cancel", session, *["--expect", tool.call_id] * expects])
+    terminal.expect("anything else does nothing")
+    tool.release()
+    wait_for_events(stock, session, "turn/end")
+    assert cli("say", session, "More").code == 0
+    wait_for_events(stock, session, "tool/call", 2)
+    terminal.sendline("y")
+    terminal.expect(pexpect.EOF)
+    later.release()
+    assert (terminal.wait(), "aborted" in endings(stock, session)) == (1, False)
+
+
+def test_a_stale_copy_of_a_log_controls_nothing(cli, stock, tmp_path):
+    later = HeldTool(stock)
+    session, tool = busy_session(stock, later.step)
+    copy = shutil.copytree(next(stock.home.glob(f"sessions/*/{session}")), tmp_path / session)
+    tool.release()
+    wait_for(later.started)
+    refused = cli("cancel", copy, "--yes")
+    later.release()
+    assert (refused.code, "must be a copy" in refused.err) == (1, True)
+
+
+def test_a_pause_that_is_over_leaves_nothing_to_cancel(cli, stock):
+    session, _tool = busy_session(stock, Reply("Done"))
+    assert cli("pause", session, "--force", "--yes").code == cli("resume", session, "--skip", "--yes").code == 0
+    wait_for_events(stock, session, "turn/end", 2)
+    assert "nothing to cancel" in cli("cancel", session, "--yes").err
+
+
+def test_a_supervised_resume_names_the_cut_call_and_cannot_skip_it(cli, plugins):
+    session = planned_session(plugins, lambda request: slow_to_ask("sleep 60"))
+    settled_task(plugins, session, "awaiting-approval")
+    assert cli("approve", session, "--yes").code == 0
+    wait_for(lambda: cli("status", session, "--json").json["reason"] == "running bash")
+    assert cli("pause", session, "--yes").code == 0
+    wait_for(lambda: "interrupted, may have had effects" in cli("status", session).out)
+    assert "cannot be told to skip" in cli("resume", session, "--skip", "--yes").err
+    assert "sleep 60" in cli("resume", session, "--yes").out
 
 
 def test_cancel_is_a_stop_and_not_a_pause(cli, stock):
@@ -212,7 +277,10 @@ def test_questions(cli, stock):
     assert "orders 订单" in result
 
 
-@pytest.mark.parametrize(("how", "fails"), [((), False), (("--deny",), True), (("--answer", "Shorter"), True)])
+@pytest.mark.parametrize(
+    ("how", "fails"),
+    [((), False), (("--deny",), True), (("--answer", "Shorter"), True), (("--deny", "--answer", "Less"), True)],
+)
 def test_the_hosts_own_plan_review(cli, approval_host, monkeypatch, how, fails):
     host = log_in(approval_host, monkeypatch)
     session = host.create_session(call("exit_plan_mode", plan="# Plan\n\nDo it."))
@@ -242,7 +310,7 @@ def test_a_cold_session_is_loaded_only_after_saying_so(cli, start_either_host, m
     before = logged_events(host, session)
     unconfirmed = cli("say", session, "Hi")
     assert (unconfirmed.code, "will load it" in unconfirmed.out) == (2, True)
-    assert cli("resume", session, "--yes").code == cli("approve", session, "--yes").code == 1
+    assert {cli(verb, session, "--yes").code for verb in ("resume", "approve", "pause", "cancel")} == {1}
     assert not host.with_client(lambda client: client.holds(session))
     assert logged_events(host, session) == before
     assert cli("say", session, "Hi", "--yes").code == 0

@@ -5,12 +5,14 @@ import shlex
 import subprocess
 import sys
 from itertools import takewhile
+from pathlib import Path
 
 import pytest
 
 from dsh_tui import __version__
 from dsh_tui.cli.parser import build_parser
 from tests.support.logs import Log
+from tests.support.terminal import DSH_TUI
 
 MODULE = [sys.executable, "-m", "dsh_tui"]
 
@@ -48,3 +50,29 @@ def test_completion_offers_sessions(typed, offered, tmp_path, cli):
     )
     assert sorted((tmp_path / "out").read_text().split()) == offered
     assert "dshmon" in cli("completion", "bash").out
+
+
+@pytest.mark.parametrize("before", [[], ["attach"], ["status"], ["ls"], ["logout"]])
+def test_no_error_repeats_a_token(before):
+    Log().turn()
+    ran = subprocess.run([*DSH_TUI, *before, "http://127.0.0.1:1/?token=hunter2"], capture_output=True, text=True)
+    assert (ran.returncode != 0, "hunter2" in ran.stdout + ran.stderr) == (True, False)
+
+
+def test_a_full_disk_is_one_plain_line():
+    Log().turn()
+    with Path("/dev/full").open("w") as full:
+        ran = subprocess.run([*DSH_TUI, "ls"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (ran.returncode, ran.stderr) == (1, "The output cannot be written: No space left on device.\n")
+
+
+def test_a_tilde_that_names_no_user_is_only_a_missing_path(cli):
+    assert "no DSH home" in cli("ls", "--home", "~.dsh").err
+    assert "no file or folder" in cli("status", "~nobody-here/x").err
+
+
+def test_a_file_in_the_working_folder_is_found_by_any_name(cli, tmp_path, monkeypatch):
+    log = Log().turn()
+    monkeypatch.chdir(tmp_path)
+    Path("saved.json").write_bytes(log.path.read_bytes())
+    assert cli("status", "saved.json", "--json").json["id"] == log.id

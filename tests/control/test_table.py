@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from dsh_tui.control.offer import Filled, Given
+from dsh_tui.control.offer import Filled, Form, Given, Option
 from dsh_tui.control.setup import has_first_task_control
 from dsh_tui.control.situation import Setup, Situation
+from dsh_tui.control.steps import Receipt
 from dsh_tui.control.table import actions, offer_for
 from dsh_tui.errors import Problem
 from dsh_tui.host.link_state import Connection, LinkState
@@ -171,3 +172,14 @@ def test_read_only_leaves_nothing_that_sends():
 def test_the_table_is_cheap_to_import():
     code = "import sys, dsh_tui.control.controller; print({'aiohttp', 'pydantic', 'textual'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_resume_that_task_control_had_no_pause_for_has_lapsed():
+    now = situation(CONTROL, running=False, control=ControlPause(True, CUT, 0))
+    (step,) = offer("resume", now).choices[0].steps
+    assert step.outcome(now, None, Receipt("id", "no paused task to resume")).stage == "lapsed"
+
+
+def test_numbers_name_options_only_where_no_label_is_a_number():
+    assert Form(options=(Option("a", "None"), Option("b", "Many"))).read("2") == Filled(selected=("b",))
+    assert Form(options=(Option("a", "3"), Option("b", "5"))).read("2") == Filled("2")

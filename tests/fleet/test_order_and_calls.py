@@ -100,6 +100,10 @@ def test_a_log_that_was_unreadable_for_a_while_does_not_call_again():
     assert calls(entry(), (entry(status="unreadable"), LONG), (entry(), LONG)) == []
 
 
+def test_a_session_that_comes_back_or_is_copied_does_not_call_again():
+    assert calls(entry(), (entry(gone=True), LONG), (entry(), LONG), (entry(folder="/copy"), LONG)) == []
+
+
 def test_new_sessions_call_unless_empty_forked_or_a_finished_subagent():
     quiet = entry("empty", turns=0), entry("fork", since=1, created=2), entry("child", parent="s")
     loud = entry("quick"), entry("asking", "needs-you", parent="s")

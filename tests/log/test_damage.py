@@ -54,6 +54,10 @@ SAVED_AS = {
     ),
     "as an array": lambda content: json.dumps(list(map(json.loads, content.splitlines())), indent=2).encode(),
     "as an array of lines": lambda content: b"[\n" + b",\n".join(content.splitlines()) + b"\n]\n",
+    "as an array with no lines of its own": lambda content: b"[" + b",\n".join(content.splitlines()) + b"]",
+    "as an array indented by 8": lambda content: json.dumps(
+        list(map(json.loads, content.splitlines())), indent=8
+    ).encode(),
     "with its numbers as floats": lambda content: re.sub(rb'(":\d+)([,}])', rb"\1.0\2", content),
     "as one frame": frame,
     "as one frame with no checksum": zstandard.compress,
@@ -130,11 +134,53 @@ def test_damage_that_may_hide_the_end_of_a_turn_is_not_called_a_crash():
     assert log.report().status == "unknown"
 
 
-def test_a_recompressed_log_that_is_cut_short_gives_what_it_has():
+def damage(log, write):
+    """Write a frame, and spoil it."""
+    start = log.flush().path.stat().st_size
+    content = bytearray(write(log).flush().path.read_bytes())
+    content[start + 20] ^= 255
+    log.path.write_bytes(content)
+    return log
+
+
+def test_a_lost_frame_leaves_no_job_or_message_waiting_for_good():
+    log = Log().prompt().add("job/registered", jobId="j").reply().end().queue("Next")
+    damage(log, lambda log: log.add("job/settled", jobId="j").start().deliver())
+    with log.reply().flush().held():
+        assert log.report().status == "working"
+    report = log.end().flush().report()
+    assert (report.status, report.state.queued, report.state.turns) == ("done", [], 2)
+
+
+def test_a_turn_whose_end_may_be_lost_is_unknown_until_the_log_tells():
+    log = damage(Log().prompt().reply(), lambda log: log.end("aborted")).title("Later").flush()
+    assert log.report().status == "unknown"
+    assert log.turn().report().status == "done"
+
+
+def test_a_damaged_last_frame_may_hide_a_turn_but_trailing_junk_does_not():
+    assert damage(Log().turn(), lambda log: log.prompt().reply().end("error")).report().status == "unknown"
+    log = Log().turn()
+    log.path.write_bytes(log.path.read_bytes() + bytes(100))
+    assert (log.report().status, len(log.report().warnings)) == ("done", 1)
+
+
+@pytest.mark.parametrize("name", ["saved.zst", "saved.zstd", "saved.jsonl"])
+@pytest.mark.parametrize("start", [SKIPPABLE, bytes(40)], ids=["skippable", "zeroed"])
+@pytest.mark.parametrize("compressed", [True, False])
+def test_neither_the_name_nor_the_first_bytes_decide_how_it_is_read(name, start, compressed, cli, tmp_path):
+    log, _starts = written(compressed=compressed)
+    (tmp_path / name).write_bytes(start + log.path.read_bytes())
+    assert cli("status", tmp_path / name, "--json").json["turns"] == TURNS
+
+
+@pytest.mark.parametrize("header_apart", [False, True])
+def test_a_recompressed_log_that_is_cut_short_gives_what_it_has(header_apart):
     log = Log(compressed=False)
     for number in range(2000):
         log.prompt(f"prompt {number}").reply().end()
-    packed = frame(log.flush().path.read_bytes())
+    header, rest = log.flush().path.read_bytes().split(b"\n", 1)
+    packed = frame(header + b"\n") + frame(rest) if header_apart else frame(header + b"\n" + rest)
     log.path.write_bytes(packed[: len(packed) // 2])
     report = log.report()
     assert 500 < report.state.turns < 2000

@@ -160,7 +160,9 @@ async def test_questions_take_options_and_free_text(stock):
     async with using(stock, session, SMALL) as user:
         await user.press("a", "enter", "enter")
         await user.sees("Question 1 of 3", "2 PostgreSQL")
-        await user.press("down", "down", "enter")
+        await user.press("2")
+        await user.sees("▸ 2 PostgreSQL")
+        await user.press("backspace", "down", "down", "enter")
         await user.sees("Extras?")
         await user.press("down", "space", "down", "space", "enter")
         await user.sees("Its name?")

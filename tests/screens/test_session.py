@@ -108,6 +108,27 @@ async def test_time_travel_shows_the_plan_as_it_was():
         assert "THE PAST" not in screen_text(app)
 
 
+async def test_time_travel_ends_when_the_log_is_rewritten():
+    log = Log().turn("first")
+    short = log.path.read_bytes()
+    async with attached(log.turn().turn()) as (app, pilot):
+        await pilot.press("T")
+        await shown(app, "THE PAST, 20", "turn 3")
+        log.path.write_bytes(short)
+        await shown(app, "turn 1 completed")
+        assert "THE PAST" not in screen_text(app)
+
+
+async def test_a_plan_of_six_lanes_fits_a_small_screen():
+    chains = {f"node-{at:02}": [f"node-{at - 6:02}"] if at >= 6 else [] for at in range(23)}
+    plan = {"root": []} | {name: needs or ["root"] for name, needs in chains.items()}
+    plan |= {f"last-{at}": [f"node-{at:02}" for at in range(17 + at, 23)] for at in range(2)}
+    async with attached(Log().task("awaiting-approval", plan), size=(40, 20)) as (app, pilot):
+        await pilot.press("tab")
+        await shown(app, "│▸○")
+        assert app.screen.board.plan.drawing.max_scroll_x == 0
+
+
 async def test_since_you_left_counts_from_the_last_visit_and_leads_to_the_event():
     log = Log().task("awaiting-approval", DIAMOND).task(runs={"schema": "passed"})
     async with attached(log) as (app, _pilot):

@@ -36,7 +36,7 @@ def test_memory_threads_and_files_stay_flat():
     log = Log().task("awaiting-approval", DIAMOND).flush()
     seen = []
     with log.held(), Terminal(*DSH_TUI, "attach", log.id, size=(120, 40)) as terminal:
-        terminal.shows("Build the reader")
+        terminal.shows("Build the schema")
         for until in range(EVENTS // 10, EVENTS + 1, EVENTS // 10):
             threading.Thread(target=append, args=(until,)).start()
             terminal.shows(f"reached {until}.", timeout=300)

@@ -25,8 +25,10 @@ class Pane(App):
     def on_dag_view_opened(self, message):
         self.opened.append(message.node_id)
 
-    def on_dag_view_selected(self, message):
-        self.selections.append(message.node_id)
+    def on_dag_view_changed(self):
+        selected = self.query_one(DagView).selected
+        if self.selections[-1:] != [selected]:
+            self.selections.append(selected)
 
 
 @asynccontextmanager

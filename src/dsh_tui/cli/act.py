@@ -40,11 +40,14 @@ async def _act(call: Invocation) -> None:
             offer = _offer(controller, action_id, given, args)
             given = given._replace(subject=offer.subject or given.subject)
             if form := offer.form or (offer.reply if answers else None):
+                if offer.choice("d") and getattr(args, "key", None) == "d":
+                    args.key = None  # a reply denies too
                 given = given.plus(parse_answer(answers.pop(0), form) if answers else await fill(call, offer, form))
                 continue
             if answers and not offer.loads:
                 raise UsageProblem(_("Nothing that is waiting takes that --answer."))
             key = await _decide(call, offer)
+            _offer(controller, action_id, given, args)  # the question may have stood for a long time
             await _follow(call, controller, controller.send(action_id, given, offer, key))
             if not offer.loads:
                 return
@@ -72,6 +75,8 @@ def _offer(controller: Controller, action_id: str, given: Given, args: Namespace
 async def _decide(call: Invocation, offer: Offer) -> str:
     args = call.args
     wanted = getattr(args, "key", None)
+    if wanted == "s" and offer.calls and not offer.choice("s"):
+        raise Problem(_("A supervised task cannot be told to skip a call. Resume it without --skip."))
     if offer.loads or (wanted == "s" and not offer.choice("s")):  # with no tool cut short there is nothing to skip
         wanted = "y"
     if offer.ask:

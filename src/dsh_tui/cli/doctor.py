@@ -4,6 +4,7 @@ import sys
 
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import speaks_utf8
+from dsh_tui.cli.terminal import check_keys
 from dsh_tui.doctor.finding import Finding, Level
 from dsh_tui.doctor.home import home_findings
 from dsh_tui.doctor.hosts import look_at_hosts
@@ -22,6 +23,7 @@ _GLYPHS: dict[Level, Span] = {
 
 
 def run(call: Invocation) -> int:
+    check_keys(call)
     try:
         home = call.home()
         about_home = list(home_findings(home))

@@ -38,7 +38,7 @@ def run(call: Invocation) -> int:
         done, pretended, tone = _WORDS[outcome]
         about = dotted(one_line(target.id), one_line(target.state.recovery.label or target.title, 60), one_line(reason))
         word = _(pretended if args.dry_run else done)
-        output.lines([[(date_and_clock(now_ms()) + "  ", "dim"), (word + " ", tone), *about]])
+        output.record([(date_and_clock(now_ms()) + "  ", "dim"), (word + " ", tone), *about])
 
     guard = Guard(scope, rules, tell, dry_run=args.dry_run)
     complain(_("Dry run: nothing is sent. Ctrl+C ends it.") if args.dry_run else _("On guard. Ctrl+C ends it."))

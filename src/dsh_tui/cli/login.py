@@ -11,7 +11,8 @@ from dsh_tui.i18n import _
 
 
 def run(call: Invocation) -> int:
-    granted = asyncio.run(login(_read_url() if call.args.url == "-" else call.args.url))
+    pasted = " ".join(call.args.url)  # it may be the whole line, unquoted
+    granted = asyncio.run(login(_read_url() if pasted in ("", "-") else pasted))
     call.output.say(_("Logged in to {address}.").format(address=granted.address))
     return Exit.DONE
 

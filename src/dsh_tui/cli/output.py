@@ -2,15 +2,24 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TextIO
 
+from dsh_tui.errors import Problem
 from dsh_tui.hangup import when_hung_up
+from dsh_tui.i18n import _
 from dsh_tui.text import ASCII, UNSAFE, Line, Tone, printable
 
 _SGR: dict[Tone, int] = {"dim": 2, "bold": 1, "good": 32, "warn": 33, "bad": 31, "accent": 36}
+_TOKEN = re.compile(r"(?<=[?&]token=)[\w.~%-]+")
+
+
+class Unwritable(Problem):
+    pass
 
 
 def speaks_utf8(stream: TextIO) -> bool:
@@ -28,6 +37,11 @@ class Output:
     def lines(self, lines: Iterable[Line]) -> None:
         text = "".join("".join(self._span(*span) for span in line).rstrip(" ") + "\n" for line in lines)
         _write(sys.stdout, text.translate(ASCII) if self._ascii_only else text)
+
+    def record(self, line: Line) -> None:
+        """For commands whose work matters more than their output: a full disk does not stop them."""
+        with suppress(Unwritable):
+            self.lines([line])
 
     def say(self, text: str, tone: Tone = "") -> None:
         self.lines([(line, tone)] for line in text.split("\n"))
@@ -47,9 +61,16 @@ class Output:
 
 
 def complain(message: str) -> None:
-    _write(sys.stderr, printable(message) + "\n")
+    """A message may quote an argument, and that may be a host's URL."""
+    with suppress(Unwritable):
+        _write(sys.stderr, _TOKEN.sub("…", printable(message)) + "\n")
 
 
 def _write(stream: TextIO, text: str) -> None:
-    stream.write(text.encode(stream.encoding, "replace").decode(stream.encoding))
-    stream.flush()
+    try:
+        stream.write(text.encode(stream.encoding, "replace").decode(stream.encoding))
+        stream.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Unwritable(_("The output cannot be written: {reason}.").format(reason=error.strerror)) from None

@@ -3,22 +3,23 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 
 from dsh_tui import __version__
+from dsh_tui.cli.arguments import Parser
 from dsh_tui.i18n import _
 
 
 def build_parser() -> ArgumentParser:
-    everywhere = ArgumentParser(add_help=False, argument_default=SUPPRESS)
+    everywhere = Parser(add_help=False, argument_default=SUPPRESS)
     everywhere.add_argument("--home", metavar="DIR", help=_("the DSH home (default: $DSH_HOME, else ~/.dsh)"))
     everywhere.add_argument("--ascii", action="store_true", help=_("draw with ASCII symbols only"))
 
-    parser = ArgumentParser(
+    parser = Parser(
         prog="dsh-tui",
         description=_("Watch and control DeepSeek Harness agents. With no command, show every session."),
         epilog=_examples("", "attach latest", "ls --json", "demo"),
         parents=[everywhere],
         formatter_class=RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="version", version=f"dsh-tui {__version__}")
+    parser.add_argument("--version", action="version", version=f"dsh-tui {__version__}", help=_("print the version"))
     parser.add_argument("--read-only", action="store_true", default=SUPPRESS, help=_("turn off every action"))
     _machine_option(parser, "on")
     parser.set_defaults(module="fleet")
@@ -116,7 +117,7 @@ def build_parser() -> ArgumentParser:
 
     login = command("login", _("connect to a host"), "", "- < dsh-web.log", session=False)
     hint = _("as `dsh web` printed it; by default it is read from standard input, unseen")
-    login.add_argument("url", metavar="URL", nargs="?", default="-", help=hint)
+    login.add_argument("url", metavar="URL", nargs="*", help=hint)
     logout = command("logout", _("forget a login"), "", "127.0.0.1:3080", session=False)
     logout.add_argument("address", metavar="ADDRESS", nargs="?", help=_("default: every host"))
 

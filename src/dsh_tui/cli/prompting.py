@@ -31,10 +31,9 @@ async def choose(offer: Offer, wanted: str | None) -> str:
 
 async def fill(call: Invocation, offer: Offer, form: Form) -> Filled:
     show(call, offer)
-    numbered = enumerate(form.options, 1)
-    call.output.lines(
-        dotted(f"  {n}. {one_line(option.label)}", (one_line(option.note), "dim")) for n, option in numbered
-    )
+    for number, option in enumerate(form.options, 1):
+        label = f"{number}. " * form.numbered + one_line(option.label)
+        call.output.lines([dotted("  " + label, (one_line(option.note), "dim"))])
     if call.args.yes or not sys.stdin.isatty():
         raise UsageProblem(_("Nothing was sent: this needs an answer. Give it with --answer, once for each question."))
     return parse_answer(await _read_line(_("Your answer:")), form)

@@ -40,7 +40,7 @@ def run(call: Invocation) -> int:
                 complain(ngettext("Watching {count} session.", "Watching {count} sessions.", count).format(count=count))
             for entry in caller.due(time.monotonic()):
                 runner.start(entry)
-                call.output.lines([change_line(entry, now_ms())])
+                call.output.record(change_line(entry, now_ms()))
     return Exit.DONE
 
 

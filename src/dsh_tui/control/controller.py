@@ -23,6 +23,8 @@ from dsh_tui.units import now_ms
 
 # The host writes about 200 ms after an event.
 CATCH_UP_SECONDS = 2
+# By then the report says so, if the log does not catch up.
+_BEHIND_SECONDS = 6
 EFFECT_SECONDS = 20
 
 
@@ -79,7 +81,7 @@ class Controller:
     async def refresh(self) -> None:
         """Before an offer is made: let the log catch up with the host, and read what may have changed unseen."""
         seq = self.link.state.seq or 0
-        await self.until(lambda now: (now.state.last_seq or 0) >= seq, CATCH_UP_SECONDS)
+        await self.until(lambda now: (now.state.last_seq or 0) >= seq or now.report.around.behind, _BEHIND_SECONDS)
         await self._read_setup()
 
     def offer(self, action_id: str, given: Given) -> Offer:

@@ -36,9 +36,14 @@ class Form(NamedTuple):
     ways: tuple[Option, ...] = ()
     completions: tuple[Option, ...] = ()
 
+    @property
+    def numbered(self) -> bool:
+        """Not where a number could also be a label."""
+        return bool(self.options) and not any(option.label.strip().isdecimal() for option in self.options)
+
     def read(self, text: str) -> Filled:
         """An option's label or number, several with commas between them, or else the user's own words."""
-        known = {str(number): option.value for number, option in enumerate(self.options, 1)}
+        known = {str(number): option.value for number, option in enumerate(self.options, 1) if self.numbered}
         known |= {option.label.casefold(): option.value for option in self.options}
         for parts in ([text], text.split(",")) if self.several else ([text],):
             names = [part.strip().casefold() for part in parts]
@@ -79,6 +84,8 @@ class Offer:
     expect: tuple[str, ...] = ()
     # Pins later offers to the same request.
     subject: str = ""
+    # The number of the turn that it would stop.
+    turn: int | None = None
 
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
@@ -93,7 +100,7 @@ class Offer:
     @property
     def terms(self) -> object:
         """What the user agrees to. If it changes before the sending, they are asked again."""
-        return self.expect, self.choices
+        return self.expect, self.turn, self.choices
 
     def choice(self, key: str) -> Choice | None:
         return next((choice for choice in self.choices if choice.key == key), None)

@@ -57,7 +57,7 @@ def pause(mode: Mode, now: Situation, given: Given) -> Offer:
 
 
 def _pause_step(mode: Mode, now: Situation) -> Step:
-    if now.mechanism == "task-control":
+    if now.mechanism == "task-control" and not (now.cold and now.goal_phase != "active"):
         return ControlPauseCommand("/pause" if mode == now.setup.default_mode == "safe-wait" else _PAUSE_LINES[mode])
     if now.running:
         waits = mode == "safe-wait" or (mode == "safe-stop" and bool(now.state.open_calls))
@@ -76,11 +76,12 @@ def cancel(now: Situation, given: Given) -> Offer:
     if now.supervised and not now.running:
         raise Unavailable(_("The task is paused already. To end it, use off or clear in the task menu."))
     steps: list[Step] = [_PAUSE_GOAL] if now.goal_phase == "active" else []
-    if now.may_have("cancel"):
+    if now.link.has_command("cancel") or (now.cold and now.report.around.control):
         steps.append(replace(CANCEL, effect=lambda later: _cancelled(now, later)))
     elif now.running:
         steps.append(Stop())
-    if now.report.around.own and Stop() not in steps:
+    own, turn = now.report.around.own, now.state.turn
+    if own and turn and own.turn == turn.number and Stop() not in steps:
         steps.insert(0, Forget())
     if not steps:
         raise Unavailable(_("No turn is running, so there is nothing to cancel."))
@@ -100,7 +101,7 @@ def _cutting_short(title: str, now: Situation, *steps: Step) -> Offer:
     else:
         warning = _("This stops the turn at once.") if now.running else _("No turn is running.")
     note = _("Subagents, queued prompts and schedules are not stopped.")
-    return Offer(title, yes(title, *steps), warnings=(warning,), calls=calls, notes=(note,))
+    return Offer(title, yes(title, *steps), turn=now.state.turns, warnings=(warning,), calls=calls, notes=(note,))
 
 
 def save_default(mode: Mode, now: Situation, given: Given) -> Offer:

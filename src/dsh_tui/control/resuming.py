@@ -1,20 +1,36 @@
 """Resume undoes whichever pause is in force, or picks up a turn that was cut off."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from dsh_tui.control import tasks
 from dsh_tui.control.offer import Choice, Given, Offer, Unavailable, yes
 from dsh_tui.control.own_pause import Forget
 from dsh_tui.control.pausing import CANCEL, is_pausing
+from dsh_tui.control.sent import Outcome, Sent
 from dsh_tui.control.situation import Situation
-from dsh_tui.control.steps import Command, Prompt, Step
+from dsh_tui.control.steps import Command, Prompt, Receipt, Step
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.state.pause import ControlPause, logged_control_pause
 from dsh_tui.state.session import Call, CutCall
 from dsh_tui.text import one_line
 
+if TYPE_CHECKING:
+    from dsh_tui.host.models import Delivery
+
 RESUME_GOAL = Command("/goal resume")
+
+
+@dataclass(frozen=True)
+class _ControlResume(Command):
+    def outcome(self, now: Situation, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        if receipt and receipt.text.startswith("no paused task"):
+            return Outcome("lapsed", _("It was resumed or cancelled elsewhere first."))
+        return super().outcome(now, sent, receipt)
 
 
 def resume(now: Situation, given: Given) -> Offer:
@@ -25,8 +41,7 @@ def resume(now: Situation, given: Given) -> Offer:
         return tasks.resume(now)
     if control := now.report.around.control or logged_control_pause(now.state):
         return _undo_task_control(now, control)
-    turn = now.state.turn
-    cut = turn.cut if turn and turn.end else []
+    turn, cut = now.state.turn, now.state.cut_calls
     if now.goal_phase in ("paused", "blocked") or any(need.kind == "goal-stalled" for need in now.report.needs):
         return _choosing(cut, lambda rerun: (_prompt(now, cut, rerun), RESUME_GOAL) if cut else (RESUME_GOAL,))
     if now.running or not turn or turn.end == "completed" or standing:
@@ -59,7 +74,7 @@ def _undo_task_control(now: Situation, control: ControlPause) -> Offer:
 
     def steps(rerun: bool) -> tuple[Step, ...]:
         line = "/resume" if not cut else "/resume confirm rerun" if rerun else "/resume confirm skip"
-        return Command(line, lambda later: not later.report.around.control), *goal
+        return _ControlResume(line, lambda later: not later.report.around.control), *goal
 
     return _choosing(cut, steps)
 
@@ -100,7 +115,9 @@ def _prompt(now: Situation, cut: Sequence[CutCall], rerun: bool) -> Prompt:
         calls = ", ".join(_named(each.call) for each in cut)
         message += f" {'Rerun' if rerun else 'Skip'} these unfinished tool calls: {calls}."
     state = now.state
-    return Prompt(message, request_id=f"dshmon-resume-{now.report.id}-{state.turns}-{state.loaded_at}")
+    # Behind a queued message, it would reach the model a turn late.
+    delivery: Delivery = "steer" if state.queued else "queue"
+    return Prompt(message, delivery, f"dshmon-resume-{now.report.id}-{state.turns}-{state.loaded_at}")
 
 
 def _named(call: Call) -> str:

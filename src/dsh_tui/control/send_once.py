@@ -7,16 +7,16 @@ covers the time in between. Hosts cannot be relied on to drop a repeated request
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 import msgspec
 
 from dsh_tui.errors import Problem
-from dsh_tui.folders import make_private, state_dir, write_private
+from dsh_tui.folders import make_private, note_path, write_private
 from dsh_tui.host.errors import HostProblem, OutcomeUnknown
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 RECHECK_SECONDS = 15.0
 # The host writes about 200 ms after an event.
 _FLUSH_SECONDS = 1
+_CATCH_UP_SECONDS = 3
 _TRIES = 3
 
 
@@ -52,6 +53,17 @@ async def read_state(follower: Follower) -> SessionState:
     return follower.state
 
 
+async def catches_up(follower: Follower, client: HostClient) -> bool:
+    """Whether the log comes to hold all that the host has of the session now."""
+    host_seq = (await client.projections(follower.session.name)).as_of_seq or 0
+    deadline = time.monotonic() + _CATCH_UP_SECONDS
+    while ((await read_state(follower)).last_seq or 0) < host_seq:
+        if time.monotonic() > deadline:
+            return False
+        await asyncio.sleep(0.05)
+    return True
+
+
 async def send_once(
     client: HostClient,
     follower: Follower,
@@ -65,10 +77,9 @@ async def send_once(
     session = follower.session
     with _alone_with(session) as note:
         tries = await _lost_tries(client, follower, _read(note), request_id, recheck)
-        host_seq = (await client.projections(session.name)).as_of_seq if await client.holds(session.name) else None
-        state = await read_state(follower)
         # What the host has not written yet may be a person's message.
-        unwritten = not state.turn_open and (host_seq or 0) > (state.last_seq or 0)
+        unwritten = await client.holds(session.name) and not await catches_up(follower, client)
+        state = await read_state(follower)
         if unwritten or state.has_request(request_id) or not still_wanted():
             raise Overtaken(_("The session has moved on, so nothing was sent. Look at it again."))
         write_private(note, msgspec.json.encode(_Intent(request_id, now_ms(), tries + 1)))
@@ -111,12 +122,13 @@ def _alone_with(session: Session) -> Iterator[Path]:
     """Yield the path of the session's note. The lock goes with a process that dies."""
     from filelock import FileLock, Timeout
 
-    folder, name = state_dir() / "sent", quote(session.name, safe="")[:200]
+    note = note_path("sent", session.name)
     try:
-        with FileLock(make_private(folder) / f"{name}.lock", blocking=False, mode=0o600):
-            yield folder / f"{name}.json"
+        make_private(note.parent)
+        with FileLock(note.with_suffix(".lock"), blocking=False, mode=0o600):
+            yield note
     except Timeout:
         raise Overtaken(_("Another dsh-tui is sending to this session. Look at it again in a moment.")) from None
     except OSError as error:
         message = _("Nothing was sent, because no note of it can be kept in {path}: {reason}. Check that folder.")
-        raise Problem(message.format(path=folder, reason=error.strerror)) from None
+        raise Problem(message.format(path=note.parent, reason=error.strerror)) from None

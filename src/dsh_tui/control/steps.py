@@ -6,11 +6,14 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from dsh_tui.control.send_once import send_once
 from dsh_tui.control.sent import IN_EFFECT, Outcome, Sent
 from dsh_tui.control.situation import Situation
 from dsh_tui.i18n import _
+from dsh_tui.monitor.follower import Follower
 from dsh_tui.state.pause import Mode
 from dsh_tui.state.recent import EXCERPT
 from dsh_tui.state.session import Command as LoggedCommand
@@ -101,7 +104,7 @@ class Command(Step):
 class Prompt(Step):
     message: str
     delivery: Delivery = "queue"
-    # A fixed id makes the host ignore a repeat, from whichever process.
+    # With a fixed id it goes once, however many processes try, and only if no turn has begun since it was offered.
     request_id: str = ""
 
     @property
@@ -109,8 +112,13 @@ class Prompt(Step):
         return f"session/prompt ({self.delivery}): {self.message}"
 
     async def send(self, via: Controller, sent: Sent) -> None:
-        request_id = self.request_id or sent.request_id
-        await via.link.client.load_and_prompt(via.session_id, self.message, self.delivery, request_id)
+        client, request_id, log = via.link.client, self.request_id or sent.request_id, Follower(via.session)
+        post = partial(client.load_and_prompt, via.session_id, self.message, self.delivery, request_id)
+        if self.request_id:
+            turns = sent.before.state.turns
+            await send_once(client, log, request_id, post, still_wanted=lambda: log.state.turns == turns)
+        else:
+            await post()
 
     def outcome(self, now: Situation, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         return IN_EFFECT if now.state.has_request(self.request_id or sent.request_id) else None

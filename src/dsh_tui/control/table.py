@@ -9,7 +9,7 @@ from dsh_tui.control.offer import Given, Offer, Unavailable, yes
 from dsh_tui.control.situation import Situation
 from dsh_tui.control.steps import Load
 from dsh_tui.errors import Problem
-from dsh_tui.host.errors import HeadlessSession, SessionHeld, SubagentSession
+from dsh_tui.host.errors import HeadlessSession, SessionHeld, StaleCopy, SubagentSession
 from dsh_tui.i18n import N_, _
 
 Menu = Literal["task-menu", "pause-menu"]
@@ -74,6 +74,8 @@ def offer_for(action: Action, now: Situation, given: Given) -> Offer:
         raise HeadlessSession
     if not link.connected:
         raise Unavailable(link.message or _("Still connecting to the host. Try again in a moment."))
+    if now.report.around.behind == "copy":
+        raise StaleCopy
     if now.state.is_subagent and not (link.pending and action.offer is answering.answer):
         raise SubagentSession
     if not now.cold:

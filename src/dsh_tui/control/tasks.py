@@ -93,8 +93,12 @@ def resume(now: Situation) -> Offer:
     if "resume" not in standing.actions:
         raise Unavailable(_("A review failed. Retry or restart it before the task can go on."))
     offer = _offer("resume", now, standing)
+    if cut := now.state.cut_calls:
+        note = _("What is below was cut short. The supervisor leaves it to the model whether to run it again.")
+        offer = replace(offer, notes=(note,), calls=tuple(each.call for each in cut))
     if standing.task.pending_review:
-        return replace(offer, notes=(_("This reruns only the interrupted review. Resume again after it."),))
+        note = _("This reruns only the interrupted review. Resume again after it.")
+        return replace(offer, notes=(note, *offer.notes))
     return offer
 
 

@@ -21,7 +21,8 @@ from dsh_tui.text import Line
 _LONGEST_TITLE = 60
 _FEW_LANES = 4
 _LABEL_ROOM = 20
-_LEAST_TEXT_ROOM = 16
+_LEAST_TEXT_ROOM = 10
+_LEAST_ID_ROOM = 6
 
 
 class Lanes(Drawing):
@@ -62,7 +63,7 @@ class Lanes(Drawing):
         fixed = self._text_x + (2 if self._critical else 0) + 2
         self.width = fixed + self._id_room + self._title_room + _LABEL_ROOM
         if width is not None:
-            self._id_room = min(self._id_room, max(width // 3, 8))
+            self._id_room = min(self._id_room, max(min(width // 3, width - fixed - _LEAST_TEXT_ROOM), _LEAST_ID_ROOM))
             room = max(width - fixed - self._id_room, _LEAST_TEXT_ROOM)
             self._title_room = min(self._title_room, max(room - _LABEL_ROOM, room * 3 // 5))
             self._label_room = room - self._title_room

@@ -37,11 +37,11 @@ class Caller:
         """`at_start`: it is part of the first listing, so if this is its first sight it is no news."""
         key, found = entry.key, occasions(entry)
         before = self._settling.pop(key, None)
-        if entry.gone:
-            self._settled.pop(key, None)
-        elif entry.loading:
+        # One that has gone is not forgotten: its disk may be back in a moment.
+        if entry.gone or entry.loading:
             return
-        elif at_start and key not in self._settled:
+        is_copy = Key(entry.machine, entry.id) in self._settled
+        if key not in self._settled and (at_start or is_copy):
             self._settled[key] = found
         elif entry.status not in ("unreadable", "unknown") and found != self._settled.get(key):
             due = before.due if before and before.occasions == found else now + SETTLE_SECONDS

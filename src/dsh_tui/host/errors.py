@@ -91,6 +91,10 @@ class PluginMissing(HostProblem):
     )
 
 
+class StaleCopy(HostProblem):
+    template = N_("The host has more of this session than this log, which must be a copy. Use the host's own home.")
+
+
 class AgentBusy(HostProblem):
     template = N_("The agent cannot take this now: {detail}. Wait for its turn to end, then try again.")
 

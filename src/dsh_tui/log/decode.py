@@ -112,8 +112,10 @@ def decode(line: bytes, position: int = 0) -> Event:
 
 
 def _decode_awkward(line: bytes) -> Event:
+    # Someone may have made an array of the lines.
+    text = line.decode("utf-8-sig", "replace").lstrip("[").rstrip("], \r\n")
     try:
-        fields = json.loads(line.decode("utf-8-sig", "replace").rstrip(", \r\n"), parse_constant=lambda _nan: None)
+        fields = json.loads(text, parse_constant=lambda _nan: None)
         if not isinstance(fields, dict) or not isinstance(name := fields.get("type"), str):
             return Damage("line")
         if name not in _KNOWN_TYPES:

@@ -334,7 +334,7 @@ class Other(Event):
     fault: str = ""
 
 
-DamageKind = Literal["frame", "expansion", "line", "size", "nesting"]
+DamageKind = Literal["frame", "junk", "expansion", "line", "size", "nesting"]
 
 
 class Damage(Event, tag="dshmon/damage"):

@@ -14,6 +14,7 @@ MAGIC = zstandard.FRAME_HEADER
 # zstandard copies whatever it is fed beyond a frame's end, so large windows make reading quadratic.
 _WINDOW = 4096
 _BLOCK = 1 << 16
+_MANY_LINES = 500
 
 
 class Piece(NamedTuple):
@@ -39,14 +40,17 @@ def damage_line(kind: DamageKind) -> bytes:
 
 def pieces(file: BinaryIO, offset: int) -> Iterator[Piece]:
     file.seek(0)
-    start = file.read(64)
+    start = file.read(_BLOCK)
     if len(start) < len(MAGIC):
         return iter(())
-    # People decompress and recompress logs without renaming them.
-    is_json = start.removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", b"["))
-    if start.startswith(MAGIC) or (file.name.endswith(".zstd") and not is_json):
-        return _frames(file, offset)
-    return _blocks(file, offset)
+    return _frames(file, offset) if _is_compressed(start, file.name) else _blocks(file, offset)
+
+
+def _is_compressed(start: bytes, name: str) -> bool:
+    """People decompress and recompress logs without renaming them, and the first bytes may be damaged."""
+    if start[:64].removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", b"[")):
+        return False
+    return MAGIC in start or (name.endswith((".zstd", ".zst")) and start.count(b'}\n{"type":"') < 3)
 
 
 def _blocks(file: BinaryIO, offset: int) -> Iterator[Piece]:
@@ -76,7 +80,8 @@ def _frames(file: BinaryIO, offset: int) -> Iterator[Piece]:
                 return
             kind: DamageKind = "frame"
         except zstandard.ZstdError:
-            kind = "frame"
+            file.seek(offset)
+            kind = "frame" if file.read(len(MAGIC)) == MAGIC else "junk"
         except _Bomb:
             kind = "expansion"
         offset += 1
@@ -98,16 +103,17 @@ def _frame(decompressor: zstandard.ZstdDecompressor, file: BinaryIO, start: int)
         used = len(window) - len(frame.unused_data)
         offset += used
         size += len(part)
-        if len(part) > 100 * used:
+        expands = len(part) > 100 * used
+        if expands or not frame.eof:
             lines += part.count(b"\n")
-            if size > EVENT_BYTES + EXPANSION * (offset - start) or lines > EXPANSION + offset - start:
-                raise _Bomb
+        if expands and (size > EVENT_BYTES + EXPANSION * (offset - start) or lines > EXPANSION + offset - start):
+            raise _Bomb
         held.append(part)
         if frame.eof:
             yield Piece(b"".join(held), offset)
             return offset
-        # The host's first frame is one short line. A long one is a whole log recompressed, too large to hold back.
-        if start == 0 or size > 2 * EVENT_BYTES:
+        # The host's first frame is one short line, and its others hold a few. This one is too large to hold back.
+        if start == 0 or lines > _MANY_LINES or size > 2 * EVENT_BYTES:
             yield from (Piece(content, None) for content in held if content)
             held = []
 
@@ -128,7 +134,7 @@ def _whole_frame_after(decompressor: zstandard.ZstdDecompressor, file: BinaryIO,
     end = file.seek(0, 2)
     while (offset := _next_magic(file, offset + 1)) < end:
         try:
-            return bool(list(_frame(decompressor, file, offset)))
+            return any(piece.resume_at for piece in _frame(decompressor, file, offset))
         except (_Torn, _Bomb, zstandard.ZstdError):
             continue
     return False

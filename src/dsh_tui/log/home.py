@@ -52,7 +52,7 @@ class Session(NamedTuple):
 
 class Home:
     def __init__(self, path: Path) -> None:
-        self.path = path.expanduser().absolute()
+        self.path = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (it never raises)
         self._listings: dict[Path, tuple[int | None, list[Session]]] = {}
 
     @classmethod

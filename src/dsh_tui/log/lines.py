@@ -10,7 +10,7 @@ from dsh_tui.log.frames import damage_line
 from dsh_tui.log.limits import EVENT_BYTES
 
 # `jq .` spreads each event over lines, and `jq -s .` also puts them in an array.
-_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?([ \t]{0,4})\{\r?\n")
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?([ \t]{0,8})\{\r?\n")
 _FILLER = re.compile(rb"(?:\xef\xbb\xbf)?[\s\[\],]*")
 
 
@@ -65,9 +65,9 @@ class Splitter(msgspec.Struct):
 
     def finish(self) -> Iterator[tuple[int, bytes]]:
         """At the end of the file: an event that lacks only its newline is whole, as no part of one is valid JSON."""
-        if self.held[-8:].rstrip().endswith(b"}"):
+        if self.held[-8:].rstrip().endswith((b"}", b"}]")):
             try:
-                msgspec.json.decode(self.held.removeprefix(b"\xef\xbb\xbf"), type=msgspec.Raw)
+                msgspec.json.decode(self.held.removeprefix(b"\xef\xbb\xbf").rstrip(b"] "), type=msgspec.Raw)
             except (ValueError, RecursionError):
                 return
             yield self._release(len(self.held))

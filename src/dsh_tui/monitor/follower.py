@@ -42,7 +42,7 @@ class Follower:
 
     @property
     def cut_short(self) -> bool:
-        """The whole log is one frame, and that frame has no end."""
+        """The log ends inside a frame that events were taken from."""
         return self._cursor.unfinished and self.state.events > 0
 
     def catch_up(self, progress: Progress | None = None) -> bool:

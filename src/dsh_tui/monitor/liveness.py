@@ -1,5 +1,7 @@
 """Whether a host holds a session: from its lock, from a connected host, and from the log's own growth."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from dsh_tui.log.home import Session
@@ -28,7 +30,7 @@ class HostFacts(Struct, frozen=True):
 class Liveness:
     def __init__(self) -> None:
         self.lock_hidden = False
-        self.log_stalled = False
+        self.behind: Literal["stalled", "copy"] | None = None
         self._held_before: bool | None = None
         self._grew_at = 0
         self._level_at = 0
@@ -51,7 +53,7 @@ class Liveness:
 
         if grew or not self._level_at or not host.holds or (host.seq or 0) <= (state.last_seq or 0):
             self._level_at = now
-        self.log_stalled = now - self._level_at > _FLUSHED_MS
+        self.behind = None if now - self._level_at <= _FLUSHED_MS else "stalled" if held else "copy"
 
         if held or host.holds or now - self._grew_at < _GROWTH_PROVES_MS:
             return True

@@ -146,11 +146,11 @@ class Observer:
             except (OSError, ValueError):
                 warnings.append(_("task-control's state file cannot be read, so a pause may be missed"))
         if follower.cut_short:
-            warnings.append(_("the log is one compressed frame that is cut short; what it held so far was read"))
-        if watched.liveness.log_stalled:
+            warnings.append(_("the log is cut short inside a large frame; what that held so far was read"))
+        if behind := watched.liveness.behind:
             warnings.append(_("the host is ahead of its log on disk; if it restarts, the newest events are lost"))
         gate = self.gate_config() if follower.state.gate.governed else GateConfig()
-        return Surroundings(live, control, own, gate, host.panel, follower.trouble, tuple(warnings))
+        return Surroundings(live, control, own, gate, host.panel, follower.trouble, tuple(warnings), behind)
 
 
 def _same(before: list[Report], now: list[Report]) -> bool:

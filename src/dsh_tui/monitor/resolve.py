@@ -18,7 +18,7 @@ _SHOWN = 8
 def resolve(wanted: str, locate_home: Callable[[], Home]) -> Session:
     """In order: a path, an id, `latest`, the start of an id, words of the title."""
     if os.sep in wanted or wanted in (".", "..") or (".jsonl" in wanted and os.path.isfile(wanted)):  # noqa: PTH113
-        if (path := Path(wanted).expanduser()).exists():
+        if (path := Path(os.path.expanduser(wanted))).exists():  # noqa: PTH111 (it never raises)
             return _at_path(path.resolve())
         if wanted.startswith((os.sep, ".", "~")) or ".jsonl" in wanted:
             raise Problem(_("There is no file or folder {path}.").format(path=wanted))
@@ -30,6 +30,8 @@ def resolve(wanted: str, locate_home: Callable[[], Home]) -> Session:
     if not found and wanted.strip():
         found = [session for session in sessions if session.name.startswith((wanted, f"session-{wanted}"))]
         found = found or _by_title(wanted, sessions)
+    if not found and os.path.isfile(wanted):  # noqa: PTH113
+        return _at_path(Path(wanted).resolve())
     if len(found) == 1:
         return found[0]
     if not (recent := newest_first(sessions)):

@@ -11,9 +11,11 @@ from dsh_tui.log.seek import lines_from
 from dsh_tui.monitor.timeline import Timeline
 from dsh_tui.state.row_text import RESULTS, full_text
 from dsh_tui.state.rows import Rows
+from dsh_tui.text import printable, unemphasised
 
 # Characters that JSON writes as they are, even in a string inside a string, and that have no case outside ASCII.
-_LITERAL = re.compile(r"[ !#-.0-9;-\[\]-~\u2e80-\ud7ff]+")
+_LITERAL = re.compile(r"[!#-.0-9;-\[\]-~\u2e80-\ud7ff]+")
+_ESCAPE = rb"\u001b"
 _BATCH_BYTES = 1 << 20
 
 
@@ -22,20 +24,28 @@ def search(timeline: Timeline, query: str, row_count: int) -> Iterator[set[int]]
     rows, wanted = timeline.rows, query.lower()
     changes = [(row, change) for row, change in list(rows.changes.items()) if row < row_count]
     found = {row for row, change in changes if wanted in f"{change.subject} {change.value} {change.text}".lower()}
-    literal = max(_LITERAL.findall(wanted), key=len, default="")
-    needle, escaped = literal.encode(), json.dumps(literal)[1:-1].encode()
+    # Word by word, since emphasis marks and colour codes may stand between them.
+    words = sorted(_LITERAL.findall(wanted), key=len, reverse=True)
+    needle, *more = [word for word in map(str.encode, words) if word.isascii()] or [b""]
+    wide = next(({word.encode(), json.dumps(word)[1:-1].encode()} for word in words if not word.isascii()), {b""})
     batch_end = _BATCH_BYTES
     for position, line in lines_from(timeline.path, timeline.table, 0):
         lowered = line.lower()
-        if needle in lowered or (escaped != needle and escaped in lowered):
+        likely = needle in lowered and all(word in lowered for word in more) and any(form in lowered for form in wide)
+        if likely or _ESCAPE in lowered:
             event = decode(line, position)
             found.update(
-                row for row in _rows_of(rows, event, row_count) if wanted in full_text(rows.kind(row), event).lower()
+                row for row in _rows_of(rows, event, row_count) if _holds(full_text(rows.kind(row), event), wanted)
             )
         if position > batch_end:
             yield found
             found, batch_end = set(), position + _BATCH_BYTES
     yield found
+
+
+def _holds(text: str, wanted: str) -> bool:
+    """As it was logged, or as it is shown."""
+    return wanted in text.lower() or wanted in unemphasised(printable(text)).lower()
 
 
 def _rows_of(rows: Rows, event: events.Event, row_count: int) -> range:

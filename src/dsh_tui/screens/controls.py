@@ -214,6 +214,7 @@ class Controls:
 
         listener = partial(dialog.call_later, follow)
         controller.listeners.append(listener)
+        self._screen.app.clear_notifications()  # they would cover part of it
         self._screen.app.push_screen(dialog, done)
 
     def _send(self, controller: Controller, action_id: str, given: Given, offer: Offer, key: str) -> None:

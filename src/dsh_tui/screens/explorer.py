@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from textual.screen import Screen
@@ -103,9 +102,13 @@ class Explorer:
         self._searched_rows = self._view.row_count
         batches = search(timeline, query, self._searched_rows)
         found: set[int] = set()
-        with suppress(OSError):  # the header says so
+        try:
             while (batch := await asyncio.to_thread(next, batches, None)) is not None:
                 found |= batch
+        except OSError as error:
+            self.search("")
+            self._screen.notify(_("the log cannot be read: {error}").format(error=error.strerror), severity="error")
+            return
         self._searching, self._found, self._view.found = False, sorted(found), found
         if step < 0 and self._view.row in found:
             self._view.repaint()

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from textual.binding import Binding
 from textual.dom import DOMNode
-from textual.keys import Keys
+from textual.keys import Keys, key_to_character
 
 from dsh_tui import screens
 from dsh_tui.errors import UsageProblem
@@ -15,10 +15,15 @@ from dsh_tui.settings import settings_path
 
 
 def all_bindings() -> dict[str, Binding]:
+    return {binding.id or "": binding for group in _groups() for binding in group}
+
+
+def _groups() -> list[list[Binding]]:
+    """The bindings that have a name, by the class that declares them."""
     for module in pkgutil.walk_packages(screens.__path__, f"{screens.__name__}."):
         import_module(module.name)
-    declared = (binding for node in _ours(DOMNode) for binding in vars(node).get("BINDINGS", ()))
-    return {binding.id: binding for binding in declared if isinstance(binding, Binding) and binding.id}
+    declared = (vars(node).get("BINDINGS", ()) for node in _ours(DOMNode))
+    return [[binding for binding in group if isinstance(binding, Binding) and binding.id] for group in declared]
 
 
 def check_keymap(keys: Mapping[str, str]) -> None:
@@ -30,14 +35,30 @@ def check_keymap(keys: Mapping[str, str]) -> None:
             fault = _("“{key}” is not a key. Write one character, or a name such as ctrl+r or pageup.").format(
                 key=wanted
             )
+        elif rival := _rival(name, {other: keys.get(other, binding.key) for other, binding in known.items()}):
+            fault = _("“{key}” is also the key of {other}. Give that another.").format(key=wanted, other=rival)
         else:
             continue
         raise UsageProblem(f"{settings_path()}: keys.{name}: {fault}")
 
 
+def _rival(name: str, keys: Mapping[str, str]) -> str | None:
+    """Another binding with one of the same keys, that would be in force at the same time."""
+
+    def pressed(name: str) -> set[str]:
+        return {binding.key for binding in Binding.make_bindings([Binding(keys[name], "")])}
+
+    def everywhere(name: str) -> bool:
+        return name.startswith("action.") or name in ("quit", "help", "palette")
+
+    beside = {binding.id for group in _groups() if any(each.id == name for each in group) for binding in group}
+    rivals = (other for other in keys if other != name and (other in beside or everywhere(name) or everywhere(other)))
+    return next((other for other in rivals if other != "popup.close" and pressed(other) & pressed(name)), None)
+
+
 def _is_key(key: str) -> bool:
     *modifiers, name = key.strip().split("+") if len(key) > 1 else [key]
-    return set(modifiers) <= {"ctrl", "shift"} and (len(name) == 1 or name in {each.value for each in Keys} | {"comma"})
+    return set(modifiers) <= {"ctrl", "shift"} and bool(key_to_character(name) or name in {each.value for each in Keys})
 
 
 def _ours(base: type[DOMNode]) -> Iterator[type[DOMNode]]:

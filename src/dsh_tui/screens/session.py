@@ -87,11 +87,13 @@ class SessionScreen(Screen[None]):
         self.update()
 
     def on_key(self) -> None:
+        self.call_after_refresh(self.update)
         if self.feed.snapshot:
             self._absence.look(self.feed.snapshot, self.app.now())
 
     def on_unmount(self) -> None:
         self._alerts.close()
+        self.app.clear_notifications()
         self.app.controllers.remove(self.feed.controller)
         self._absence.save()
 
@@ -109,6 +111,9 @@ class SessionScreen(Screen[None]):
             title = self._head.title or self.session.name
             self._header.show(loading_banner(title, self.feed.progress, self.app.tags, width))
             return
+        if self.past.outlived_by(snapshot):
+            self.past.leave()
+            return
         if self.scene is None:
             self._absence.look(snapshot, self.app.now())
         if self.app.screen_stack[:1] == [self]:
@@ -122,7 +127,7 @@ class SessionScreen(Screen[None]):
         if self.feed.summaries:
             timeline = self.board.timeline
             trailer, running_at = (
-                trailer_lines(present, timeline.line_width),
+                [] if self.past.active else trailer_lines(present, timeline.line_width),
                 present.now if present.report.live else None,
             )
             timeline.show(self.feed.summaries, snapshot.row_count, trailer, running_at)

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from dsh_tui.monitor.past import report_then
 from dsh_tui.monitor.places import neighbour
+from dsh_tui.monitor.timeline import Timeline
 from dsh_tui.monitor.watch import Snapshot
 from dsh_tui.screens.feed import Feed
 from dsh_tui.state.report import Report
@@ -31,6 +32,7 @@ class TimeTravel:
         self.report: Report | None = None
         self._view, self._feed, self._on_change = view, feed, on_change
         self._busy = False
+        self._timeline: Timeline | None = None
 
     @property
     def active(self) -> bool:
@@ -39,9 +41,14 @@ class TimeTravel:
     def go_to_cursor(self) -> None:
         if self._feed.snapshot and self._view.row is not None:
             self.row, self._view.following = self._view.row, False
+            self._timeline = self._feed.snapshot.timeline
             if not self._busy:
                 self._busy = True
                 self._view.run_worker(self._travel(self._feed.snapshot))
+
+    def outlived_by(self, snapshot: Snapshot) -> bool:
+        """The log that it went back in has been replaced, or cannot be read."""
+        return self.active and (snapshot.timeline is not self._timeline or snapshot.report.status == "unreadable")
 
     def leave(self) -> None:
         self.row = self.report = None

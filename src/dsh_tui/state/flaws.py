@@ -7,6 +7,7 @@ from dsh_tui.state.session import SessionState
 
 _FLAWS = {
     "frame": N_("a damaged frame was skipped"),
+    "junk": N_("bytes that are no frame were skipped"),
     "line": N_("a line that is not an event was skipped"),
     "size": N_("an event over the limit of {size} MiB was skipped"),
     "expansion": N_("a frame that expands beyond the limit ({ratio} times, or {size} MiB for one event) was skipped"),

@@ -23,6 +23,7 @@ _CUT_SHORT = {
     "TOOL_NOT_STARTED": False,
 }
 _EVIDENCE_TOOLS = ("read_task", "inspect_task_artifact", "read_review_evidence")
+_INSIDE_A_TURN = (events.Reply, events.ToolCall, events.ToolResult)
 _RECENT = 32
 _OPEN = 1000
 
@@ -34,13 +35,15 @@ def apply(state: SessionState, event: events.Event) -> News:
     count = event.count if type(event) is events.Packed else 1
     if (seq := event.seq) is not None:
         expected = 0 if state.last_seq is None else state.last_seq + 1
-        if seq != expected and not state.ends_in_damage:
-            state.flag("seq-back" if seq < expected else "seq-gap", expected)
+        if seq != expected:
+            _jump(state, seq, expected)
         if state.header and seq == state.header.seed_length:
             _forget_inherited(state)
         state.last_seq = seq + count - 1
     state.events += count
-    state.ends_in_damage = False
+    state.ends_in_damage = None
+    if state.in_doubt:
+        _regain_track(state, event)
     if event.time - state.last_time > state.longest_silence and state.turn_open:
         state.longest_silence = event.time - state.last_time
     news = handler(state, event) if (handler := _HANDLERS.get(kind)) else None
@@ -63,7 +66,23 @@ def _header(state: SessionState, header: events.Header) -> None:
 
 def _damage(state: SessionState, damage: events.Damage) -> None:
     state.flag(damage.kind, 0 if state.last_seq is None else state.last_seq + 1)
-    state.ends_in_damage = True
+    state.ends_in_damage = damage.kind
+
+
+def _jump(state: SessionState, seq: int, expected: int) -> None:
+    if not state.ends_in_damage:
+        state.flag("seq-back" if seq < expected else "seq-gap", expected)
+        return
+    # What ended these may be among the lost events, and then they would stay for good.
+    state.jobs.clear()
+    state.inbox.clear()
+    state.in_doubt = True
+
+
+def _regain_track(state: SessionState, event: events.Event) -> None:
+    if isinstance(event, _INSIDE_A_TURN) and not state.turn_open:
+        _turn_start(state, events.TurnStart(events.TurnStart.Data(), time=event.time))
+    state.in_doubt = not isinstance(event, (*_INSIDE_A_TURN, events.TurnStart, events.TurnEnd))
 
 
 def _other(state: SessionState, event: events.Other) -> None:

@@ -29,6 +29,8 @@ class Surroundings(Struct, frozen=True):
     # Why the log cannot be read just now.
     trouble: str | None = None
     warnings: tuple[str, ...] = ()
+    # The host is ahead of this log: it has `stalled`, or it is a `copy`, since the host has not locked it either.
+    behind: Literal["stalled", "copy"] | None = None
 
 
 class Report(Struct, frozen=True):

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct, field
 
 from dsh_tui.log.decode import parse
-from dsh_tui.log.events import ApprovalAsked, Header, Retry
+from dsh_tui.log.events import ApprovalAsked, DamageKind, Header, Retry
 from dsh_tui.log.shapes import Failure, Goal, TeamTask, Todo
 from dsh_tui.state.gate import Gate
 from dsh_tui.state.messages import Sender
@@ -130,8 +130,10 @@ class SessionState(Struct):
     loaded_at: int = 0
     longest_silence: int = 0
     flaws: dict[str, Flaw] = {}
-    # The latest thing in the log is damage, which may hide the end of the turn.
-    ends_in_damage: bool = False
+    # The kind of damage that is the latest thing in the log.
+    ends_in_damage: DamageKind | None = None
+    # Damage took events, and nothing since has shown whether a turn is open.
+    in_doubt: bool = False
 
     turns: int = 0
     turn: Turn | None = None
@@ -179,6 +181,11 @@ class SessionState(Struct):
     @property
     def turn_open(self) -> bool:
         return self.turn is not None and self.turn.end is None
+
+    @property
+    def cut_calls(self) -> list[CutCall]:
+        """What the end of the last turn cut short."""
+        return self.turn.cut if self.turn and self.turn.end else []
 
     @property
     def is_subagent(self) -> bool:

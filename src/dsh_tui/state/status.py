@@ -50,8 +50,8 @@ def assess(name: str, state: SessionState, around: Surroundings, children: list[
 
     if around.trouble or not (state.header or state.events):
         verdict = _Verdict("unreadable", around.trouble or _no_header(state), state.last_time)
-    elif state.turn_open and state.ends_in_damage and not around.live:
-        verdict = _Verdict("unknown", _("the log ends in damage, inside a turn"), state.last_time)
+    elif state.turn_open and (state.ends_in_damage or state.in_doubt) and not around.live:
+        verdict = _Verdict("unknown", _("damage to the log may hide the end of its turn"), state.last_time)
     elif around.live is False and (state.turn_open or review_open or outstanding):
         reason = _("its host is gone; last seen: {work}").format(work=_activity(state, task) or outstanding)
         verdict = _Verdict("crashed", reason, state.last_time)
@@ -65,6 +65,8 @@ def assess(name: str, state: SessionState, around: Surroundings, children: list[
         verdict = _Verdict("paused", _paused_reason(pause), pause.since)
     elif waiting_for := outstanding or _continuation(state, gate, around.live):
         verdict = _Verdict("waiting", waiting_for, state.turn.ended if state.turn else state.last_time)
+    elif state.in_doubt or state.ends_in_damage in ("frame", "expansion"):
+        verdict = _Verdict("unknown", _("damage to the log may hide a later turn"), state.last_time)
     else:
         verdict = _ending(state.turn) if state.turn else _Verdict("done", _("no turn yet"), state.last_time)
 
@@ -78,7 +80,11 @@ def review_name(kind: str) -> str:
 
 
 def _no_header(state: SessionState) -> str:
-    return _("the file is not a DSH log in UTF-8, or is damaged") if state.flaws else _("the log is empty")
+    return (
+        _("the file is damaged, or no DSH log: JSON lines in UTF-8, plain or in zstd")
+        if state.flaws
+        else _("the log is empty")
+    )
 
 
 def _activity(state: SessionState, task: Standing | None) -> str | None:

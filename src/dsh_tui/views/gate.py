@@ -3,7 +3,7 @@
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.gate import Act, GateState
 from dsh_tui.state.gate_outlook import GateAction, NoCountdown, would_revive
-from dsh_tui.text import Span, Tone, dotted, one_line
+from dsh_tui.text import Span, Tone, dotted, one_line, unemphasised
 from dsh_tui.units import age, clock
 from dsh_tui.views.sheet import Scene, Sheet, heading
 from dsh_tui.views.status import short_path
@@ -47,7 +47,7 @@ def gate_sheet(scene: Scene) -> Sheet:
     name, tone = _STATES[gate.state]
     sheet: Sheet = [dotted((_(name), tone), _timer(scene), nudges)]
     if gate.standing and gate.explanation:
-        sheet.append([(_("It said: "), "dim"), (one_line(gate.explanation, 600), "")])
+        sheet.append([(_("It said: "), "dim"), (unemphasised(one_line(gate.explanation, 600)), "")])
     if gate.refused_for:
         sheet.append([(_("Completion was refused for these open todos:"), "warn")])
         sheet += [[(f"  ○ {one_line(todo)}", "")] for todo in gate.refused_for]

@@ -104,13 +104,13 @@ def _reworks(standing: Standing, node: PlanNode) -> Sheet:
 
 
 def _attempt(attempt: Attempt, scene: Scene) -> Line | Link:
-    worked = sum((end or scene.now) - start for start, end in attempt.work)
+    worked = sum((end or scene.work_until) - start for start, end in attempt.work)
     details = dotted(
         attempt_text(attempt.number),
         word(attempt.status),
         _("a worker") if attempt.worker else _("the main agent"),
         _("worked {time}").format(time=duration(worked)) if attempt.work else None,
-        (_("{time} in all").format(time=duration((attempt.ended or scene.now) - attempt.started)), "dim"),
+        (_("{time} in all").format(time=duration((attempt.ended or scene.work_until) - attempt.started)), "dim"),
     )
     target = ToSession(attempt.worker) if attempt.worker else ToEvent(attempt.first_position)
     return Link([("  " + clock(attempt.started) + " ", "dim"), *details], target)

@@ -26,7 +26,7 @@ def pause_sheet(scene: Scene) -> Sheet:
         first, *more = outlook(Situation(scene.report, scene.link, scene.setup))
         return [[*line, DOT, (first, "dim")], *paragraph("\n".join(more), "dim", indent="")]
     sheet: Sheet = [_summary(pause)]
-    for cut in pause.tools:
+    for cut in scene.report.state.cut_calls if pause.by == "supervisor" else pause.tools:
         how = _("interrupted, may have had effects") if cut.started else _("deferred, had no effect")
         sheet.append(dotted((one_line(cut.call.name), "bold"), one_line(cut.call.purpose), (how, "dim")))
     if going_on := _not_stopped(scene.report):

@@ -1,6 +1,5 @@
 """A timeline row in one line."""
 
-import re
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -15,7 +14,7 @@ from dsh_tui.state.row_text import RESULTS, full_text, messages_of
 from dsh_tui.state.rows import Kind
 from dsh_tui.state.session import Call
 from dsh_tui.state.task.history import Change
-from dsh_tui.text import Line, Span, Tone, one_line, plain, printable
+from dsh_tui.text import Line, Span, Tone, one_line, plain, printable, unemphasised
 from dsh_tui.units import age, clock, duration
 from dsh_tui.views.fit import fit, width_of
 from dsh_tui.views.task_words import attempt_text, word
@@ -57,7 +56,6 @@ _ENDS: dict[str, tuple[str, Tone]] = {
     "interrupted": (N_("cut off by the host's death"), "bad"),
 }
 _OPENINGS = (events.ToolCall, events.CommandRun, events.ApprovalAsked)
-_EMPHASIS = re.compile(r"\*\*(\w[^*]*)\*\*")
 _NONE: Span = ("", "")
 
 
@@ -140,7 +138,7 @@ def _text(row: Row, event: events.Event) -> Line:
         case events.Damage():
             return [(describe_flaw(event.kind), "bad")]
     if row.kind is Kind.REPLY:
-        text = _EMPHASIS.sub(r"\1", text)
+        text = unemphasised(text)
     quiet = row.kind in (Kind.REASONING, Kind.NOTICE, Kind.OTHER)
     return [(text, "dim" if quiet else "bold" if row.kind is Kind.PROMPT else "")]
 

@@ -18,6 +18,11 @@ class Scene(NamedTuple):
     activity: Sequence[int] = ()
     setup: Setup = Setup()
 
+    @property
+    def work_until(self) -> int:
+        """How far unfinished work is counted: with no host, only to the last event."""
+        return self.now if self.report.live else self.report.state.last_time
+
 
 class ToSession(NamedTuple):
     id: str

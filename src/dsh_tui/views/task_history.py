@@ -26,7 +26,7 @@ def history_sheet(scene: Scene) -> Sheet:
     sheet: Sheet = []
     for history in reversed(supervisor.tasks.values()):
         then, task = standing(supervisor, history, scene.now), history.task
-        took = duration((history.updated if task.finished else scene.now) - history.created)
+        took = duration((history.updated if task.finished else scene.work_until) - history.created)
         facts = dotted(
             word(task.phase),
             f"{then.passed}/{len(then.nodes)}",
@@ -44,7 +44,7 @@ def history_sheet(scene: Scene) -> Sheet:
 def time_sheet(scene: Scene, task: Standing, width: int) -> Sheet:
     """A bar for each attempt, with its reviews, and for each review of the task as a whole."""
     history = task.history
-    until = history.updated if task.task.finished else scene.now if scene.report.live else scene.report.state.last_time
+    until = history.updated if task.task.finished else scene.work_until
     bars: dict[tuple[str, int], tuple[list[_Stretch], ToEvent | ToSession | None]] = {}
     for attempt in history.attempts:
         stretches = bars.setdefault((attempt.node, attempt.number), ([], ToEvent(attempt.first_position)))[0]

@@ -59,9 +59,8 @@ class DagView(ScrollView, can_focus=True):
     class Opened(Message):
         node_id: str
 
-    @dataclass
-    class Selected(Message):
-        node_id: str
+    class Changed(Message):
+        """The selection or the drawing."""
 
     @dataclass
     class _Drawn(Message, bubble=False):
@@ -156,6 +155,7 @@ class DagView(ScrollView, can_focus=True):
             if self.selected not in drawing.rects:
                 self.selected, self._following = None, True
             self._follow()
+            self.post_message(self.Changed())
             self.call_after_refresh(self._reveal)
             self.refresh()
 
@@ -195,7 +195,7 @@ class DagView(ScrollView, can_focus=True):
     def _move_to(self, node_id: str) -> None:
         if node_id != self.selected:
             self.selected = node_id
-            self.post_message(self.Selected(node_id))
+            self.post_message(self.Changed())
             self.refresh()
         self._reveal()
 

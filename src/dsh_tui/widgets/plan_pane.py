@@ -49,7 +49,7 @@ class PlanPane(Widget):
             self._earlier_task = None
             self._redraw()
 
-    def on_dag_view_selected(self) -> None:
+    def on_dag_view_changed(self) -> None:
         if self._scene:
             self.show(self._scene)
 

@@ -1,6 +1,7 @@
 """The guard as its user runs it: a process of its own, against the real host."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -23,6 +24,7 @@ from dsh_tui.log.home import Home
 from dsh_tui.monitor.observer import Observer
 from dsh_tui.monitor.resolve import resolve
 from tests.support import wait_for
+from tests.support.controlling import HeldTool
 from tests.support.hosts import logged_events, wait_for_events
 
 QUICK = ["--delay", "0.2", "--settle", "0.4", "--min-idle", "0.5", "--recheck", "2"]
@@ -185,7 +187,11 @@ async def test_a_guard_outlives_its_host(start_either_host, guard):
     parent = delegating(host, TOO_LONG)
     child = failed_child(host, parent)
     settles_as(host, parent, "not-continued")
-    guards = [guard(host, crashing, stopped) for _each in range(2)]
+    refused = new_session(host, Reply(status=401))
+    host.prompt(refused, "Go")
+    guards = [guard(host, crashing, stopped, refused) for _each in range(2)]
+    # On DSH 0.1 they must have seen the host hold the sessions, or its last writes would be a stranger's.
+    wait_for(lambda: all(each.lines("left alone") for each in guards))
     for session in (crashing, stopped):
         host.prompt(session, "Go")
     wait_for(lambda: sum(request.session_id in (crashing, stopped) for request in host.model.requests) == 4)
@@ -280,3 +286,32 @@ async def test_the_real_watchdog_is_left_to_it(start_host):
     failed_child(host, parent)
     settles_as(host, parent, "failed-again")
     assert await second_opinion(host, parent) == []
+
+
+@pytest.mark.parametrize("copied", ["in a turn", "after a failure"])
+async def test_a_copy_of_a_log_never_wakes_the_real_session(start_either_host, copied, tmp_path):
+    host = start_either_host()
+    save_login(host.login)
+    first, second = HeldTool(host), HeldTool(host)
+    session = new_session(host, *([first.step] if copied == "in a turn" else [CUT] * 10))
+    host.prompt(session, "Go")
+    wait_for_events(host, session, *(["tool/call"] if copied == "in a turn" else ["turn/end", 2]))
+    folder = located(host, session).folder
+    shutil.copytree(folder, folder.with_name(session + ".bak"))
+    shutil.copytree(folder, tmp_path / "sessions" / folder.parent.name / session)
+    if copied == "after a failure":
+        host.model.script(session, second.step)
+        host.prompt(session, "Again")
+        wait_for(second.started)
+    async with HostClient(host.login) as client:
+        await client.cancel(session)
+    wait_for(lambda: report(host, session).status == "stopped")
+    host.kill()
+    host.restart()
+    rules = Rules(delay=0, settle=0, min_idle=0, recheck=0)
+    for home, expected in ((host.home, []), (tmp_path, ["failed"])):
+        told = []
+        guard = Guard(Scope(Home(home), None, ms(rules.max_age)), rules, lambda *said, told=told: told.append(said[0]))
+        await guard.look()
+        assert told == expected
+    assert ours(host, session) == []

@@ -50,7 +50,7 @@ def is_lockless(report: Report) -> bool:
 def _off_limits(report: Report) -> bool:
     """A person has the say here, or the evidence is in doubt."""
     state = report.state
-    doubtful = report.status == "unreadable" or state.ends_in_damage or bool(report.around.warnings)
+    doubtful = report.status == "unreadable" or bool(state.ends_in_damage or state.in_doubt or report.around.warnings)
     stopped = state.gate.stopped_by_person or (state.turn is not None and state.turn.end == "aborted")
     # A subagent may have inherited a goal or a task, which are not its own.
     if state.is_subagent:

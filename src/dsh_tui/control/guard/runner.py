@@ -13,9 +13,9 @@ from dsh_tui.control.guard.revivals import Revivals
 from dsh_tui.control.guard.rules import Rules, ms
 from dsh_tui.control.guard.scope import Scope
 from dsh_tui.control.relay import continue_child, require_parent
-from dsh_tui.control.send_once import Overtaken, send_once
+from dsh_tui.control.send_once import Overtaken, catches_up, send_once
 from dsh_tui.errors import Problem
-from dsh_tui.host.errors import HostDown, NoLogin, OutcomeUnknown, Unauthorised
+from dsh_tui.host.errors import HostDown, NoLogin, OutcomeUnknown, StaleCopy, Unauthorised
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
 from dsh_tui.monitor.follower import Follower
@@ -104,11 +104,15 @@ class Guard:
                 self._dropped.add(act.request_id)
                 self._tell_once("left", act.target, _("enough old sessions have been woken"))
                 return False
-            if not held and act.target is not report:
+            # Only once a host has loaded a session that was cut off does it tell how far the true log goes.
+            if not held and (act.target is not report or (client and report.state.turn_open)):
                 if client:
                     await client.load_commands(report.id)
-                self._tell_once("load", report, _("a subagent can be reached only through its loaded parent"))
+                if act.target is not report:
+                    self._tell_once("load", report, _("a subagent can be reached only through its loaded parent"))
                 held = True
+            if client and not await catches_up(Follower(root), client):
+                raise StaleCopy
             if client:
                 await self._send(act, root, client, held)
             else:
@@ -143,7 +147,9 @@ class Guard:
             await require_parent(client, target.parent)
 
         async def send() -> None:
-            delivery: Literal["queue", "steer"] = "steer" if held and target.state.turn_open else "queue"
+            delivery: Literal["queue", "steer"] = (
+                "steer" if act.kind == "notice" and target.state.turn_open else "queue"
+            )
             if target.parent:
                 await client.load_and_prompt_subagent(target.parent, target.id, act.text, delivery, act.request_id)
             else:

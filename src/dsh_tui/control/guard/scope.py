@@ -71,7 +71,8 @@ class Scope:
         while name in self._sessions and name not in seen:
             seen.add(name)
             if name not in self._parents:
-                if not (header := read_head(self._sessions[name], events=1).header):
+                # A folder under another name than its session's is someone's copy.
+                if not (header := read_head(self._sessions[name], events=1).header) or header.id != name:
                     break
                 self._parents[name] = header.subagent_of
             if (parent := self._parents[name]) is None:

@@ -74,10 +74,11 @@ class FormDialog(Dialog[Filled]):
         if self._form.ways:
             intro.append([("→ " + self._form.ways[self._way].label, "accent")])
         blocks = [[*intro, []] if intro and self._options else intro]
+        named = self._form.read(self.text).selected if self._cursor is None and not self._ticked else ()
         for index, option in enumerate(self._options):
-            here = index == self._cursor
+            here = index == self._cursor or option.value in named
             tick = ("[x] " if option.value in self._ticked else "[ ] ") if self._form.several else ""
-            number = f"{index + 1} " if self._form.options else ""
+            number = f"{index + 1} " if self._form.numbered else ""
             line: Line = [("▸ " if here else "  ", "accent"), (number, "dim"), (tick, "")]
             line += [(one_line(option.label), "accent" if here else "bold"), ("  " + one_line(option.note), "dim")]
             blocks.append([line if self._form.options else fit(line, width)])
