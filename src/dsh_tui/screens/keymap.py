@@ -53,12 +53,16 @@ def _rival(name: str, keys: Mapping[str, str]) -> str | None:
 
     beside = {binding.id for group in _groups() if any(each.id == name for each in group) for binding in group}
     rivals = (other for other in keys if other != name and (other in beside or everywhere(name) or everywhere(other)))
-    return next((other for other in rivals if other != "popup.close" and pressed(other) & pressed(name)), None)
+    # A window has the keys to itself.
+    return next(
+        (other for other in rivals if "popup.close" not in (name, other) and pressed(other) & pressed(name)), None
+    )
 
 
 def _is_key(key: str) -> bool:
     *modifiers, name = key.strip().split("+") if len(key) > 1 else [key]
-    return set(modifiers) <= {"ctrl", "shift"} and bool(key_to_character(name) or name in {each.value for each in Keys})
+    is_known = len(name) == 1 or key_to_character(name) or name in {each.value for each in Keys}
+    return set(modifiers) <= {"ctrl", "shift"} and bool(is_known)
 
 
 def _ours(base: type[DOMNode]) -> Iterator[type[DOMNode]]:
