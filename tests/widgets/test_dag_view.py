@@ -20,13 +20,14 @@ class Pane(App):
         self.opened, self.selections = [], []
 
     def compose(self):
-        yield DagView()
+        self.view = DagView()
+        yield self.view
 
     def on_dag_view_opened(self, message):
         self.opened.append(message.node_id)
 
     def on_dag_view_changed(self):
-        selected = self.query_one(DagView).selected
+        selected = self.view.selected
         if self.selections[-1:] != [selected]:
             self.selections.append(selected)
 

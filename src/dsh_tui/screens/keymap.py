@@ -6,12 +6,14 @@ from importlib import import_module
 
 from textual.binding import Binding
 from textual.dom import DOMNode
-from textual.keys import Keys, key_to_character
+from textual.keys import KEY_NAME_REPLACEMENTS, Keys, key_to_character
 
 from dsh_tui import screens
 from dsh_tui.errors import UsageProblem
 from dsh_tui.i18n import _
 from dsh_tui.settings import settings_path
+
+_NAMES = {*(key.value for key in Keys), *KEY_NAME_REPLACEMENTS.values()}
 
 
 def all_bindings() -> dict[str, Binding]:
@@ -61,7 +63,7 @@ def _rival(name: str, keys: Mapping[str, str]) -> str | None:
 
 def _is_key(key: str) -> bool:
     *modifiers, name = key.strip().split("+") if len(key) > 1 else [key]
-    is_known = len(name) == 1 or key_to_character(name) or name in {each.value for each in Keys}
+    is_known = len(name) == 1 or key_to_character(name) or name in _NAMES
     return set(modifiers) <= {"ctrl", "shift"} and bool(is_known)
 
 
