@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from subprocess import DEVNULL, PIPE
 
 from dsh_tui.fleet.worker import LENGTH_BYTES
 from dsh_tui.log.home import Session
@@ -28,8 +29,10 @@ class Pool:
     def __init__(self, groups: Mapping[Session, Sequence[Session]]) -> None:
         # -P keeps the working directory, which may be an agent's, off the import path.
         command = [sys.executable, "-P", "-m", "dsh_tui.fleet.worker"]
+        # Or glibc would give the memory of each stretch of log back, and ask for it again.
+        environment = os.environ | {"MALLOC_TOP_PAD_": str(8 << 20)}
         self._workers = [
-            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+            subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)
             for _core in range(cores())
         ]
         self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()

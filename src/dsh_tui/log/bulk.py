@@ -37,7 +37,7 @@ def sound_stretches(file: BinaryIO, offset: int) -> Iterator[tuple[bytes, int]]:
         block = file.read(STRETCH)
         # If this is no frame's start, the stretch ends inside a frame and fails.
         length = block.rfind(FRAME_HEADER)
-        return _Stretch(block[:length], start + length, buffer) if length > 0 and len(block) == STRETCH else None
+        return _Stretch(block[:length], start + length, buffer) if length > STRETCH // 8 else None
 
     buffer = mmap.mmap(-1, _EXPANSION * STRETCH, access=mmap.ACCESS_COPY)  # only what is written to takes memory
     stretch = begin(offset)

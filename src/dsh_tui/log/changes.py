@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 # The watcher wakes this often, which trades idle CPU against delay.
-_STEP_MS = 18
+_STEP_MS = 22
 
 
 class ChangeHints:

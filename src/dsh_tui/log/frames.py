@@ -14,6 +14,7 @@ MAGIC = zstandard.FRAME_HEADER
 # zstandard copies whatever it is fed beyond a frame's end, so large windows make reading quadratic.
 _WINDOW = 4096
 _BLOCK = 1 << 16
+_HEAD = 1 << 14
 _MANY_LINES = 500
 
 
@@ -62,8 +63,8 @@ def _blocks(file: BinaryIO, offset: int) -> Iterator[Piece]:
 
 def _frames(file: BinaryIO, offset: int) -> Iterator[Piece]:
     decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 28)
-    # A reader that wants only a row or two is done before stretches would pay.
-    lost, careful_until = False, offset + bulk.STRETCH
+    # A reader that wants only the head, or a row or two, is done before stretches would pay.
+    lost, careful_until = False, offset + (bulk.STRETCH if offset else _HEAD)
     while True:
         if lost:
             offset = _next_magic(file, offset)

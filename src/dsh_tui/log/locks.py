@@ -1,6 +1,7 @@
 """Who holds a session, read from the kernel's table. Taking the lock to find out would make the host fail."""
 
 import os
+import time
 from pathlib import Path
 
 LOCK_NAME = "session.lock"
@@ -10,9 +11,15 @@ class LockTable:
     """The exclusive flocks of this machine at one moment."""
 
     def __init__(self, source: Path = Path("/proc/locks")) -> None:
+        self._source = source
+        self.read()
+
+    def read(self) -> None:
+        """The kernel takes about 10 ms to answer."""
         self._holders: dict[int, list[tuple[int, int]]] = {}
+        self.read_at = time.monotonic()
         try:
-            rows = [line.split() for line in source.read_text().splitlines()]
+            rows = [line.split() for line in self._source.read_text().splitlines()]
         except OSError:
             self.available = False
             return

@@ -43,7 +43,8 @@ class Liveness:
         held = locks.is_held(session.folder, log_format)
         if held is False and (grew or (state.turn_open and self._held_before is None)):
             # A host may have taken the session up between the two readings.
-            held = LockTable().is_held(session.folder, log_format)
+            locks.read()
+            held = locks.is_held(session.folder, log_format)
         if held:
             self._grew_at = 0
         elif grew and not self._held_before:  # else it was the last flush of a host that has since gone

@@ -1,5 +1,6 @@
 """Reports on the sessions of one home: each log's state, joined with its lock, plugins' files and children."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
@@ -42,8 +43,10 @@ class _Round(Struct):
 class Observer:
     """For one thread at a time. A report that would say the same as the last is the same object."""
 
-    def __init__(self, home: Home | None) -> None:
+    def __init__(self, home: Home | None, *, locks_fresh_s: float = 0) -> None:
         self.home = home
+        self._locks: LockTable | None = None
+        self._locks_fresh_s = locks_fresh_s
         self._watched: dict[Session, _Watched] = {}
         self._parents: dict[Session, str | None] = {}
         self._gate_config, self._gate_config_read = GateConfig(), 0
@@ -92,7 +95,9 @@ class Observer:
         for session in self._sessions():
             if parent := self.parent_of(session):
                 children[parent].append(session)
-        return _Round(now_ms(), LockTable(), children, progress)
+        if not self._locks or time.monotonic() - self._locks.read_at >= self._locks_fresh_s:
+            self._locks = LockTable()
+        return _Round(now_ms(), self._locks, children, progress)
 
     def parent_of(self, session: Session) -> str | None:
         # The host starts the id of every root session this way, which saves opening most logs of a large home.

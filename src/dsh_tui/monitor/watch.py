@@ -45,7 +45,8 @@ class SessionWatch:
         with_timeline: bool = True,
     ) -> None:
         self._session, self._on_snapshot, self._on_progress = session, on_snapshot, on_progress
-        self._observer = Observer(session.home)
+        # Each poll reads the locks, so that a new frame need not wait for them.
+        self._observer = Observer(session.home, locks_fresh_s=_POLL_S)
         self._follower = self._observer.follow(session, with_timeline=with_timeline)
         self._host = HostFacts()
         self._wake = threading.Event()
