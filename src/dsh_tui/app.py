@@ -110,6 +110,10 @@ class MonitorApp(App[None], inherit_bindings=False):
         if self._probing and self._driver:
             self._driver.write(_WIDTH_PROBE)
 
+    def on_ready(self) -> None:
+        """The first frame has been painted. A screen hears of it a frame sooner than through `call_after_refresh`."""
+        self.screen.post_message(events.Ready())
+
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and event.is_printable and not event.is_forwarded:
             self._typed_at = (self._typed_at[1], event.time)

@@ -23,10 +23,7 @@ class OpeningScreen(Screen[None]):
         header.show(loading_banner(self._head.title or self._session.name, 0, self.app.tags, self.app.size.width - 2))
         yield header
 
-    def on_mount(self) -> None:
-        self.call_after_refresh(self._open)
-
-    def _open(self) -> None:
+    def on_ready(self) -> None:
         from dsh_tui.screens.session import SessionScreen
 
         self.app.start_over_with(lambda: SessionScreen(self._session, self._head))
