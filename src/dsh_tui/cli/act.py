@@ -47,7 +47,8 @@ async def _act(call: Invocation) -> None:
             if answers and not offer.loads:
                 raise UsageProblem(_("Nothing that is waiting takes that --answer."))
             key = await _decide(call, offer)
-            _offer(controller, action_id, given, args)  # the question may have stood for a long time
+            await controller.refresh()  # the question may have stood for a long time
+            _offer(controller, action_id, given, args)
             await _follow(call, controller, controller.send(action_id, given, offer, key))
             if not offer.loads:
                 return
