@@ -1,7 +1,7 @@
 """Fitting styled lines to a number of cells."""
 
 import re
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from rich._wrap import divide_line
 from rich.cells import cell_len, set_cell_size
@@ -42,13 +42,14 @@ def wrap(line: Line, width: int) -> list[Line]:
     if width_of(line) <= width:
         return [line]
     text = plain(line)
-    indent = min(len(text) - len(text.lstrip(" ")) + 2, width // 2)
+    margin = len(text) - len(text.lstrip(" "))
+    indent = min(margin + 2, width // 2)
     marked = _BETWEEN_HANZI.sub(_BREAK, text)
-    ends = (at - marked.count(_BREAK, 0, at) for at in divide_line(marked, max(width - indent, 2)))
-    breaks = [0, *(at for at in ends if text[:at].strip()), len(text)]
+    breaks = divide_line(marked, max(width - indent, 2))
+    ends = accumulate(end - start - marked.count(_BREAK, start, end) for start, end in pairwise([0, *breaks]))
     return [
-        [(" " * indent if start else "", ""), *_between(line, start, len(text[:end].rstrip()))]
-        for start, end in pairwise(breaks)
+        [(" " * indent if start else "", ""), *_between(line, start, start + len(text[start:end].rstrip()))]
+        for start, end in pairwise([0, *(end for end in ends if end > margin), len(text)])
     ]
 
 
