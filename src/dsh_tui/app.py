@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _WIDTH_PROBE = "\x1b[H○─\x1b[6n\r\x1b[K"
 # Where it is if they came out wide, or as a character for each byte.
 _MISPLACED = range(3, 7)
-_WORD_GAP_S = 0.4
+WORD_GAP_S = 0.4
 
 
 def _palette() -> type[Provider]:
@@ -122,7 +122,7 @@ class MonitorApp(App[None], inherit_bindings=False):
     @property
     def key_stood_alone(self) -> bool:
         """The latest key was not part of a word, as it is when someone types into the wrong window."""
-        return self._typed_at[1] - self._typed_at[0] > _WORD_GAP_S
+        return self._typed_at[1] - self._typed_at[0] > WORD_GAP_S
 
     def on_cursor_position(self, event: events.CursorPosition) -> None:
         if self._probing and event.y == 0 and event.x in _MISPLACED:

@@ -85,9 +85,11 @@ def test_search_finds_what_a_person_would_read(query, rows):
     assert sorted(set().union(*search(timeline, query, len(timeline.rows)))) == rows
 
 
-@pytest.mark.parametrize(("query", "rows"), [("failed tests", [1]), ("3 passed", [1]), ("bold words", [2])])
+@pytest.mark.parametrize(("query", "rows"), [("failed tests", [1]), ("3 passed", [1]), ("bold words.", [2])])
 def test_search_looks_through_colour_and_emphasis(query, rows):
-    log = Log().prompt().call().result("\x1b[31mFAILED\x1b[0m tests\n3 pas\x1b[1msed").reply("**bold** words").end()
+    log = (
+        Log().prompt().call().result("\x1b[31mFAILED\x1b[0m tests\n3 pas\x1b[1msed").reply("**bold** **words**.").end()
+    )
     timeline = timeline_of(log)
     assert sorted(set().union(*search(timeline, query, len(timeline.rows)))) == rows
 

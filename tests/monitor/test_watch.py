@@ -6,7 +6,7 @@ import watchfiles
 
 from dsh_tui.log.locks import LockTable
 from dsh_tui.monitor import liveness, watch
-from dsh_tui.monitor.liveness import HostFacts
+from dsh_tui.monitor.liveness import HostFacts, Liveness
 from dsh_tui.monitor.observer import Observer
 from dsh_tui.monitor.watch import SessionWatch
 from tests.support import wait_for
@@ -124,3 +124,11 @@ def test_a_turn_that_an_idle_host_left_open_is_stopped():
     assert observer.report(log.session, HostFacts(holds=True, seq=log.seq, idle=True)).status == "working"
     assert observer.report(log.session, HostFacts(holds=True, seq=log.seq - 1, idle=True)).status == "stopped"
     assert observer.report(log.session).status == "unknown"
+
+
+@pytest.mark.parametrize(("version", "expected"), [(0, "stalled"), (4, "copy")])
+def test_only_a_missing_lock_shows_that_a_log_behind_its_host_is_a_copy(version, expected):
+    log, liveness = Log(version=version).prompt().flush(), Liveness()
+    for now in (1, 10_000):
+        liveness.judge(log.session, log.report().state, LockTable(), HostFacts(holds=True, seq=99), now, grew=False)
+    assert liveness.behind == expected

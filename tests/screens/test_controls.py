@@ -1,7 +1,11 @@
+import asyncio
 import json
+import shutil
+from types import SimpleNamespace
 
 from textual import events
 
+from dsh_tui.app import WORD_GAP_S
 from dsh_tui.demo.replies import Reply, call
 from dsh_tui.host.logins import load_logins, remove_logins
 from dsh_tui.screens.dialogs import dialog
@@ -117,8 +121,39 @@ async def test_the_dialog_of_a_lone_key_takes_its_answer_at_once(plugins, monkey
     async with using(plugins, session) as user:
         await user.can("cancel")
         await user.press("x")
-        await user.answers("y", "Sends /cancel")
+        await user.sees("Sends /cancel")
+        await user.press("y")
+        await user.outcome("in-effect")
     assert await until(lambda: commands(plugins, session)) == ["/cancel"]
+
+
+async def test_the_rest_of_a_word_takes_a_quick_answer_back(asking, monkeypatch):
+    monkeypatch.setattr(dialog, "QUIET_SECONDS", 600)
+    session = started_session(asking, needs_approval(), event="approval/asked")
+    async with using(asking, session) as user:
+        await user.can("approve")
+        await user.press("a")
+        await user.sees("echo deployed")
+        burst(user, *"ye")
+        timers_done = asyncio.Event()
+        user.app.set_timer(2 * WORD_GAP_S, timers_done.set)
+        await timers_done.wait()
+        assert (user.in_dialog, user.controller.sent) == (True, [])
+
+
+async def test_a_stale_copy_is_refused_even_at_once(stock, tmp_path):
+    later = HeldTool(stock)
+    session, tool = busy_session(stock, later.step)
+    copy = shutil.copytree(next(stock.home.glob(f"sessions/*/{session}")), tmp_path / "sessions" / "p" / "copy")
+    tool.release()
+    await until(later.started)
+    async with using(SimpleNamespace(home=tmp_path), copy.name) as user:
+        await user.press("x")
+        await until(lambda: not user.in_dialog or user.app.screen.armed)
+        await user.press("y")
+        await user.sees("The host has more of this session")
+        assert user.controller.sent == []
+    later.release()
 
 
 async def test_an_approval_cannot_hide_its_end(asking):

@@ -94,7 +94,10 @@ async def test_new_auto_approve_and_edit(host):
     session = started_session(host, Reply("Hello"), submit_plan(), event="turn/end")
     async with using(host, session) as user:
         await user.picks("t", "Start a new task")
-        await user.press(*"edit docs", "enter")
+        await user.press(*"edit docs", "escape")
+        await user.picks("t", "Start a new task")
+        await user.reads("edit docs")
+        await user.press("enter")
         await user.answers("y", "Sends /task new edit docs")
         await user.can("task-approve")
         await user.picks("t", "Turn auto-approve on")

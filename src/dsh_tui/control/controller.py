@@ -45,6 +45,8 @@ class Controller:
         self.setup = Setup()
         self.sent: list[Sent] = []
         self.listeners: list[Callable[[], object]] = []
+        # Until the log has once been level with the host, it may be someone's copy.
+        self.has_caught_up = False
         self._watch = watch
         self._panel: PanelFacts | None = None
         self._changed = asyncio.Event()
@@ -63,6 +65,8 @@ class Controller:
 
     def see(self, report: Report | None = None) -> None:
         self.report = report or self.report
+        if self.report and (seq := self.link.state.seq) is not None:
+            self.has_caught_up |= (self.report.state.last_seq or 0) >= seq
         self._watch.tell(host_facts(self.link.state, self._panel))
         self._changed.set()
         self._changed.clear()

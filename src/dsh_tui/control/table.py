@@ -1,6 +1,7 @@
 """The one table of actions. Keys, the footer, help, the palette, menus and the shell commands all read it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -79,7 +80,11 @@ def offer_for(action: Action, now: Situation, given: Given) -> Offer:
     if now.state.is_subagent and not (link.pending and action.offer is answering.answer):
         raise SubagentSession
     if not now.cold:
-        return action.offer(now, given)
+        offer = action.offer(now, given)
+        if now.report.around.behind:
+            warning = _("The host is ahead of this log, so what is shown may be out of date.")
+            return replace(offer, ask=True, warnings=(warning, *offer.warnings))
+        return offer
     if rival := _other_writer(now):
         raise rival
     later = action.offer(now, given)

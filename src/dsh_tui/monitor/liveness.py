@@ -39,7 +39,7 @@ class Liveness:
         self, session: Session, state: SessionState, locks: LockTable, host: HostFacts, now: int, *, grew: bool
     ) -> bool | None:
         """`locks` was read before the log was."""
-        log_format = state.header.version if state.header else 0
+        log_format, own_id = (state.header.version, state.header.id) if state.header else (0, session.name)
         held = locks.is_held(session.folder, log_format)
         if held is False and (grew or (state.turn_open and self._held_before is None)):
             # A host may have taken the session up between the two readings.
@@ -54,7 +54,8 @@ class Liveness:
 
         if grew or not self._level_at or not host.holds or (host.seq or 0) <= (state.last_seq or 0):
             self._level_at = now
-        self.behind = None if now - self._level_at <= _FLUSHED_MS else "stalled" if held else "copy"
+        is_copy = not (held or self._grew_at) and (held is False or not session.home or session.name != own_id)
+        self.behind = None if now - self._level_at <= _FLUSHED_MS else "copy" if is_copy else "stalled"
 
         if held or host.holds or now - self._grew_at < _GROWTH_PROVES_MS:
             return True

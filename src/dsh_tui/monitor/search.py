@@ -13,8 +13,8 @@ from dsh_tui.state.row_text import RESULTS, full_text
 from dsh_tui.state.rows import Rows
 from dsh_tui.text import printable, unemphasised
 
-# Characters that JSON writes as they are, even in a string inside a string, and that have no case outside ASCII.
-_LITERAL = re.compile(r"[!#-.0-9;-\[\]-~\u2e80-\ud7ff]+")
+# Letters that JSON may write as they are, and that have no case outside ASCII.
+_LITERAL = re.compile(r"[a-z0-9_]+|[\u3040-\ud7ff]+")
 _ESCAPE = rb"\u001b"
 _BATCH_BYTES = 1 << 20
 

@@ -178,10 +178,16 @@ class Controls:
     def _confirm(self, controller: Controller, action_id: str, given: Given, offer: Offer, *, deliberate: bool) -> None:
         from dsh_tui.screens.dialogs.confirm import ConfirmDialog
 
+        async def send_once_caught_up(seen: Offer, key: str) -> None:
+            await controller.refresh()
+            self._send(controller, action_id, given, seen, key)
+
         def closed(key: str | None) -> None:
             seen = dialog.offer
-            if key and seen.choice(key):
+            if key and seen.choice(key) and controller.has_caught_up:
                 self._send(controller, action_id, given, seen, key)
+            elif key and seen.choice(key):
+                self._screen.run_worker(send_once_caught_up(seen, key))
             elif key and seen.reply:
                 self._fill(controller, action_id, given, seen, seen.reply)
 

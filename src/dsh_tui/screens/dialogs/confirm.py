@@ -2,6 +2,7 @@
 
 from textual import events
 
+from dsh_tui.app import WORD_GAP_S
 from dsh_tui.control.offer import Offer
 from dsh_tui.i18n import _
 from dsh_tui.screens.dialogs.dialog import Dialog
@@ -13,17 +14,23 @@ REPLY_KEY = "i"
 
 
 class ConfirmDialog(Dialog[str]):
-    """Returns the key that was pressed. `offer` is what the user had in front of them then."""
+    """Returns the key that was pressed. `offer` is what the user had in front of them then.
+
+    If a `deliberate` key opened it, an answer that comes before it is armed counts too, unless more of a word follows.
+    """
 
     def __init__(self, offer: Offer, name: str | None = None, *, deliberate: bool = False) -> None:
-        super().__init__(name=name, deliberate=deliberate)
+        super().__init__(name=name)
         self.offer = offer
+        self._expects_answer = deliberate
+        self._early: str | None = None
 
     def show(self, offer: Offer) -> None:
         before, self.offer = self.offer, offer
         if offer.terms != before.terms:
             self.error = _("This has just changed. Read it again.")
             self.body.go(0)
+            self._expects_answer, self._early = False, None
             self.disarm()
         elif offer != before:
             self.redraw()
@@ -51,16 +58,26 @@ class ConfirmDialog(Dialog[str]):
         return [*((choice.key, choice.label) for choice in self.offer.choices), *reply]
 
     def press(self, event: events.Key) -> bool:
-        if not self.takes(event.time) or event.key not in ("enter", *dict(self.hints())):
-            if event.is_printable or event.key == "enter":
-                self.disarm()
-            return False
-        if event.key == "y" and self.offer.in_full and self.body.below:
+        is_first, self._expects_answer, self._early = self._expects_answer, False, None
+        if self.armed and event.key in ("enter", *dict(self.hints())):
+            self._answer(event.key)
+            return True
+        if event.is_printable or event.key == "enter":
+            self.disarm()
+        if is_first and event.key in dict(self.hints()) and event.time > self.body.painted_at:
+            self._early = event.key
+            self._later("early", WORD_GAP_S, lambda: self._answer(self._early) if self._early else None)
+        return False
+
+    def on_paste(self) -> None:
+        self._expects_answer, self._early = False, None
+
+    def _answer(self, key: str) -> None:
+        if key == "y" and self.offer.in_full and self.body.below:
             self.error = _("There is more below. Space shows it.")
             self.disarm()
-        else:
-            self.close(None if event.key == "enter" else event.key)
-        return True
+        elif not self.gone:
+            self.close(None if key == "enter" else key)
 
     def retitle(self) -> None:
         super().retitle()

@@ -56,30 +56,20 @@ class Body(ScrollView, can_focus=False):
 
 
 class Dialog(ModalScreen[T], inherit_bindings=False):
-    """Esc closes it with None. It is `armed` only after a moment with no key and no change to what it asks.
-
-    One that a `deliberate` key opened is armed as soon as it shows, for keys that were typed after that.
-    """
+    """Esc closes it with None. It is `armed` only after a moment with no key and no change to what it asks."""
 
     CSS_PATH = Path(__file__).with_name("dialogs.tcss")
     SCOPED_CSS = False
     AUTO_FOCUS = "#box"
 
-    def __init__(self, box: Widget | None = None, name: str | None = None, *, deliberate: bool = False) -> None:
+    def __init__(self, box: Widget | None = None, name: str | None = None) -> None:
         super().__init__(name)
         self.body, self.has_box, self._hints = Body(), box is not None, Lines()
         self._frame = Vertical(self.body, *filter(None, [box]), self._hints, id="frame")
-        self._quiet = deliberate
+        self.armed = False
         self.error = ""
         self._typing = False
         self._timers_by_use: dict[str, Timer] = {}
-
-    def takes(self, typed_at: float) -> bool:
-        return self._quiet and self.body.painted_at < typed_at
-
-    @property
-    def armed(self) -> bool:
-        return self.takes(math.inf)
 
     @property
     def heading(self) -> str:
@@ -105,15 +95,13 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
     def on_mount(self) -> None:
         self.watch(self.body, "scroll_y", self.retitle, init=False)
         self.redraw()
-        if not self._quiet:
-            self.call_after_refresh(self.disarm)
+        self.call_after_refresh(self.disarm)
 
     def on_resize(self) -> None:
         self.redraw()
 
     def on_screen_resume(self) -> None:
-        if self.body.painted_at < math.inf:  # it was covered
-            self.disarm()
+        self.disarm()
         if self.gone:
             self.close()
 
@@ -134,7 +122,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
     def _hint_lines(self, width: int) -> list[Line]:
         lines: list[Line] = [[]]
         for key, label in [*self.hints(), ("Esc", _("Close") if self.has_box else _("Do nothing"))]:
-            live = self._quiet or self.has_box or key == "Esc"
+            live = self.armed or self.has_box or key == "Esc"
             hint: Line = [(key, "accent" if live else "dim"), (f" {label}", "" if live else "dim")]
             if lines[-1] and width_of([*lines[-1], *hint]) > width:
                 lines.append([])
@@ -142,11 +130,11 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         return [line[:-1] for line in lines]
 
     def disarm(self) -> None:
-        self._set_quiet(False)
-        self._later("arm", QUIET_SECONDS, lambda: self._set_quiet(True))
+        self._set_armed(False)
+        self._later("arm", QUIET_SECONDS, lambda: self._set_armed(True))
 
-    def _set_quiet(self, quiet: bool) -> None:
-        self._quiet = quiet
+    def _set_armed(self, armed: bool) -> None:
+        self.armed = armed
         self.redraw()
 
     def _later(self, use: str, seconds: float, callback: Callable[[], object]) -> None:
