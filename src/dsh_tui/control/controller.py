@@ -66,7 +66,7 @@ class Controller:
     def see(self, report: Report | None = None) -> None:
         self.report = report or self.report
         if self.report and (seq := self.link.state.seq) is not None:
-            self.has_caught_up |= (self.report.state.last_seq or 0) >= seq
+            self.has_caught_up |= self.report.state.has_reached(seq)
         self._watch.tell(host_facts(self.link.state, self._panel))
         self._changed.set()
         self._changed.clear()
@@ -84,8 +84,8 @@ class Controller:
 
     async def refresh(self) -> None:
         """Before an offer is made: let the log catch up with the host, and read what may have changed unseen."""
-        seq = self.link.state.seq or 0
-        await self.until(lambda now: (now.state.last_seq or 0) >= seq or now.report.around.behind, _BEHIND_SECONDS)
+        seq = self.link.state.seq
+        await self.until(lambda now: now.state.has_reached(seq) or now.report.around.behind, _BEHIND_SECONDS)
         await self._read_setup()
 
     def offer(self, action_id: str, given: Given) -> Offer:

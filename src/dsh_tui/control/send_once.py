@@ -55,9 +55,9 @@ async def read_state(follower: Follower) -> SessionState:
 
 async def catches_up(follower: Follower, client: HostClient) -> bool:
     """Whether the log comes to hold all that the host has of the session now."""
-    host_seq = (await client.projections(follower.session.name)).as_of_seq or 0
+    host_seq = (await client.projections(follower.session.name)).as_of_seq
     deadline = time.monotonic() + _CATCH_UP_SECONDS
-    while ((await read_state(follower)).last_seq or 0) < host_seq:
+    while not (await read_state(follower)).has_reached(host_seq):
         if time.monotonic() > deadline:
             return False
         await asyncio.sleep(0.05)

@@ -15,7 +15,7 @@ from dsh_tui.dag.route import port_reach, route
 from dsh_tui.dag.strokes import Bundle, Strokes
 from dsh_tui.text import Line, Tone
 
-_HEIGHT = 3
+BOX_HEIGHT = 3
 _LONGEST_ID = 28
 _LONGEST_TITLE = 32
 _FRAME = 6  # cells of a box that are border, padding and glyph
@@ -67,11 +67,11 @@ class Boxes(Drawing):
         for layer in layers:
             for vertex in layer:
                 if vertex.id is not None:
-                    rect = Rect(columns[vertex] - reach[vertex], self.height, 2 * reach[vertex] + 1, _HEIGHT)
+                    rect = Rect(columns[vertex] - reach[vertex], self.height, 2 * reach[vertex] + 1, BOX_HEIGHT)
                     self.rects[vertex.id] = rect
-                    for y in range(rect.y, rect.y + _HEIGHT):
+                    for y in range(rect.y, rect.y + BOX_HEIGHT):
                         self._boxes_on[y].append(vertex.id)
-            self.height += _HEIGHT
+            self.height += BOX_HEIGHT
             if layer is not layers[-1]:
                 self._connect(layer, columns, reach)
 
@@ -106,7 +106,7 @@ class Boxes(Drawing):
         half = level * (rect.width // 2 - 1)
         if y == rect.y:
             return [(top_left + half + level + half + top_right, tone)]
-        if y == rect.y + _HEIGHT - 1:
+        if y == rect.y + BOX_HEIGHT - 1:
             return [(bottom_left + half + (outlet if self._edges.succ[node_id] else level) + half + bottom_right, tone)]
         name, title, star = self._ids[node_id], self._titles[node_id], self._star(node_id)
         room = rect.width - _FRAME - cell_len(name + star)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from dsh_tui.dag.boxes import Boxes
+from dsh_tui.dag.boxes import BOX_HEIGHT, Boxes
 from dsh_tui.dag.drawing import Drawing
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.lanes import Lanes
@@ -15,7 +15,6 @@ from dsh_tui.dag.untangle import untangle
 from dsh_tui.i18n import _
 
 MAX_WIRES = 12_000  # edges passing a layer, which is what makes boxes slow and large
-_SHORTEST_LAYER = 3  # rows
 _SMALLEST_BOX = 8  # columns, with the gap beside it
 
 _graph = lru_cache(maxsize=4)(Graph)
@@ -32,7 +31,7 @@ def draw(
     """With no view, boxes if they fit and lanes otherwise. With no width, everything fits."""
     graph = _graph(tuple(nodes))
     # A plan with too many layers is spared the layout of its boxes, and numpy with it.
-    if view or len(graph.critical_path) * _SHORTEST_LAYER <= height:
+    if view or len(graph.critical_path) * BOX_HEIGHT <= height:
         drawing = _draw(graph, view, width, all_edges)
         if view or drawing.height <= height:
             return drawing

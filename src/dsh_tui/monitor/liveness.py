@@ -1,11 +1,10 @@
 """Whether a host holds a session: from its lock, from a connected host, and from the log's own growth."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 from dsh_tui.log.home import Session
 from dsh_tui.log.locks import LockTable
+from dsh_tui.state.report import Behind
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.standing import PanelFacts
 
@@ -30,7 +29,7 @@ class HostFacts(Struct, frozen=True):
 class Liveness:
     def __init__(self) -> None:
         self.lock_hidden = False
-        self.behind: Literal["stalled", "copy"] | None = None
+        self.behind: Behind | None = None
         self._held_before: bool | None = None
         self._grew_at = 0
         self._level_at = 0
@@ -52,7 +51,7 @@ class Liveness:
         self._held_before = bool(held)
         self.lock_hidden = not held and bool(self._grew_at or host.holds or host.lock_hidden)
 
-        if grew or not self._level_at or not host.holds or (host.seq or 0) <= (state.last_seq or 0):
+        if grew or not self._level_at or not host.holds or state.has_reached(host.seq):
             self._level_at = now
         is_copy = not (held or self._grew_at) and (held is False or not session.home or session.name != own_id)
         self.behind = None if now - self._level_at <= _FLUSHED_MS else "copy" if is_copy else "stalled"

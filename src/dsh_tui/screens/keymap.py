@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterator, Mapping
+from functools import cache
 from importlib import import_module
 
 from textual.binding import Binding
@@ -20,6 +21,7 @@ def all_bindings() -> dict[str, Binding]:
     return {binding.id or "": binding for group in _groups() for binding in group}
 
 
+@cache
 def _groups() -> list[list[Binding]]:
     """The bindings that have a name, by the class that declares them."""
     for module in pkgutil.walk_packages(screens.__path__, f"{screens.__name__}."):

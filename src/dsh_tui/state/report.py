@@ -15,6 +15,8 @@ from dsh_tui.state.watchdog import ChildNotes, WatchdogState, watchdog_state
 Status = Literal[
     "unreadable", "crashed", "needs-you", "unknown", "working", "paused", "waiting", "stopped", "failed", "done"
 ]
+# Why a log is behind its host: it has `stalled`, or it is a `copy`, since the host has not locked it either.
+Behind = Literal["stalled", "copy"]
 
 
 class Surroundings(Struct, frozen=True):
@@ -29,8 +31,7 @@ class Surroundings(Struct, frozen=True):
     # Why the log cannot be read just now.
     trouble: str | None = None
     warnings: tuple[str, ...] = ()
-    # The host is ahead of this log: it has `stalled`, or it is a `copy`, since the host has not locked it either.
-    behind: Literal["stalled", "copy"] | None = None
+    behind: Behind | None = None
 
 
 class Report(Struct, frozen=True):

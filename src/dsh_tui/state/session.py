@@ -201,6 +201,10 @@ class SessionState(Struct):
         waiting = ((target, message) for target, messages in self.inbox.items() for message in messages)
         return [(target, message) for target, message in waiting if message.sender is not Sender.CONTEXT]
 
+    def has_reached(self, seq: int | None) -> bool:
+        """Whether the log goes as far as a host's sequence number."""
+        return (self.last_seq or 0) >= (seq or 0)
+
     def has_request(self, request_id: str) -> bool:
         """Whether a message sent under this request id is among the latest in the log."""
         return request_id in self.messages.values()

@@ -111,8 +111,6 @@ class Guard:
                 if act.target is not report:
                     self._tell_once("load", report, _("a subagent can be reached only through its loaded parent"))
                 held = True
-            if client and not await catches_up(Follower(root), client):
-                raise StaleCopy
             if client:
                 await self._send(act, root, client, held)
             else:
@@ -133,6 +131,8 @@ class Guard:
 
     async def _send(self, act: Act, root: Session, client: HostClient, held: bool) -> None:
         target, recheck = act.target, self._rules.recheck
+        if not await catches_up(root_log := Follower(root), client):
+            raise StaleCopy
         if not (session := self._scope.session(target.id)):
             raise Overtaken
 
@@ -155,7 +155,8 @@ class Guard:
             else:
                 await client.load_and_prompt(target.id, act.text, delivery, act.request_id)
 
-        await send_once(client, Follower(session), act.request_id, send, still_wanted=still_wanted, recheck=recheck)
+        log = root_log if session == root else Follower(session)
+        await send_once(client, log, act.request_id, send, still_wanted=still_wanted, recheck=recheck)
 
     def _tell_once(self, outcome: Outcome, target: Report, text: str) -> None:
         if (key := (target.id, target.state.turns, text)) not in self._told:
