@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from dsh_tui.log.home import Home
-from dsh_tui.monitor.follower import Follower
+from dsh_tui.sessions.follower import LogFollower
 from tests.support.logs import Log
 
 DSH_TUI = str(Path(sys.executable).with_name("dsh-tui"))
@@ -43,7 +43,7 @@ def command(home, *arguments):
 def writer(home):
     """Goes on writing the home's one session. Use it on a copy."""
     (session,) = Home(home).sessions()
-    follower = Follower(session)
+    follower = LogFollower(session)
     follower.catch_up()
     log = Log(home.parent / "unused", session.name)
     log.folder, log.path = session.folder, session.log()

@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks import inputs
 from benchmarks.bench import DSH_TUI, drop_cache, median, report, seconds, writer
 from dsh_tui.demo.host import DemoHost
-from dsh_tui.host.logins import remove_logins, save_login
 from dsh_tui.log.home import Home
+from dsh_tui.store.logins import remove_logins, save_login
 from tests.support.terminal import Terminal
 
 LOADED = "tokens"

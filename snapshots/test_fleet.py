@@ -6,9 +6,9 @@ import pytest
 
 from dsh_tui.fleet.entry import entry_of
 from dsh_tui.fleet.local import LocalSource
-from dsh_tui.fleet.model import Reach, Update
+from dsh_tui.fleet.model import MachineStatus, Update
 from dsh_tui.log.home import Home
-from dsh_tui.settings import Settings
+from dsh_tui.store.settings import Settings
 from tests.support.fleets import MINUTE, MORNING, fleet_app, listed, night
 from tests.support.screens import shown
 
@@ -64,8 +64,8 @@ class Dropped:
 
     def run(self, tell, *, follow):
         status = {"id": "session-1", "title": "Train the ranker", "status": "working", "reason": "running bash"}
-        tell(Update(self.name, Reach("live"), [entry_of(status | {"since": MORNING - 20 * MINUTE}, self.name)]))
-        tell(Update(self.name, Reach("lost", problem="No route to host", lost_at=MORNING - 12 * MINUTE)))
+        tell(Update(self.name, MachineStatus("live"), [entry_of(status | {"since": MORNING - 20 * MINUTE}, self.name)]))
+        tell(Update(self.name, MachineStatus("lost", problem="No route to host", lost_at=MORNING - 12 * MINUTE)))
 
     def stop(self):
         pass

@@ -3,7 +3,7 @@
 import pytest
 
 from dsh_tui.i18n import use_language
-from dsh_tui.settings import Settings
+from dsh_tui.store.settings import Settings
 from tests.support import until
 from tests.support.logs import GATE_TOOLS, Log
 from tests.support.screens import screen_text, session_app, shown
@@ -53,7 +53,7 @@ def night():
 def after(*keys, says):
     async def run(pilot):
         app, screen = pilot.app, pilot.app.screen
-        await until(lambda: screen.scene and screen.scene.link.message)
+        await until(lambda: screen.context and screen.context.link.message)
         await until(lambda: screen.board.plan.drawing.drawing or not screen.board.plan.display)
         if screen.board.arrangement == "wide":
             await until(lambda: screen_text(app).count("Parse the CSV") == 2)

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from dsh_tui.errors import UsageProblem
-from dsh_tui.folders import write_private
 from dsh_tui.screens.keymap import all_bindings, check_keymap
-from dsh_tui.settings import Machine, load_settings, settings_path
+from dsh_tui.store.folders import write_private
+from dsh_tui.store.settings import Machine, load_settings, settings_path
 from tests.support.logs import Log
 
 CONFIG = """home = "~/dsh"

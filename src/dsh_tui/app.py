@@ -18,13 +18,13 @@ from textual.widget import Widget
 from textual.worker import WorkerFailed
 
 from dsh_tui.i18n import N_, _
-from dsh_tui.settings import Settings
+from dsh_tui.store.settings import Settings
 from dsh_tui.text import printable
 from dsh_tui.units import now_ms
 from dsh_tui.widgets.looks import THEMES, AsciiOnly, FewColours
 
 if TYPE_CHECKING:
-    from dsh_tui.control.controller import Controller
+    from dsh_tui.actions.controller import Controller
 
 # Two glyphs of ambiguous width in the corner, "where is the cursor?", and the line wiped again.
 _WIDTH_PROBE = "\x1b[H○─\x1b[6n\r\x1b[K"
@@ -80,7 +80,7 @@ class MonitorApp(App[None], inherit_bindings=False):
     def fit_terminal(self, encoding: str) -> None:
         """Call before running in a real terminal."""
         if sys.platform != "win32":
-            from dsh_tui.widgets.driver import TerminalDriver
+            from dsh_tui.terminal.driver import TerminalDriver
 
             self.driver_class = TerminalDriver
             self._probing = not self._ascii

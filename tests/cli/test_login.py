@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from dsh_tui.host.logins import load_logins, store_path
+from dsh_tui.store.logins import load_logins, store_path
 from tests.support.controlling import started_session
 
 

@@ -8,8 +8,8 @@ from contextlib import ExitStack
 import pytest
 
 from dsh_tui.log.home import Session
-from dsh_tui.monitor.past import state_after
-from dsh_tui.state.task.standing import standing
+from dsh_tui.state.task.status import status_of_task
+from dsh_tui.timeline.past import state_after
 from tests.support import SHARED, needs_shared
 
 pytestmark = needs_shared
@@ -83,7 +83,7 @@ def test_supervisor_checkpoint(name, point, cli, tmp_path):
         assert all(node[key] == wanted[key] for key in ("id", "status", "attempt", "label", "executor")), node
 
     supervisor = state_after(Session(tmp_path, log), point["throughSeq"]).supervisor
-    now = standing(supervisor, supervisor.current, point["assumed"]["now"])
+    now = status_of_task(supervisor, supervisor.current, point["assumed"]["now"])
     job = list(supervisor.jobs.values())[-1]
     assert not supervisor.broken_chain
     assert (now.armed, now.review is not None) == (point["assumed"]["armed"], point["assumed"]["reviewing"])

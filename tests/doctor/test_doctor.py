@@ -2,8 +2,8 @@ import json
 
 from dsh_tui.doctor.hosts import Host
 from dsh_tui.doctor.plugins import plugin_findings
-from dsh_tui.host.logins import Login, save_login
 from dsh_tui.log.home import Home
+from dsh_tui.store.logins import Login, save_login
 from tests.support.logs import Log
 
 

@@ -4,11 +4,12 @@ from contextlib import contextmanager
 
 import pytest
 
-from dsh_tui.fleet import local, pool, survey
+from dsh_tui.fleet import local
 from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.model import Fleet, Inbox, listening
 from dsh_tui.log.home import Home
-from dsh_tui.monitor import follower
+from dsh_tui.sessions import follower, pool
+from dsh_tui.sessions import scanner as survey
 from tests.support import wait_for
 from tests.support.fleets import asking, night
 from tests.support.logs import Log
@@ -77,7 +78,7 @@ def test_a_change_in_a_child_reaches_its_parent():
 def test_a_look_at_a_large_home_touches_few_sessions_and_the_sweep_reaches_all(monkeypatch):
     logs = [Log(version=0) for _number in range(400)]
     wait_for(lambda: survey.sight(logs[-1].session).stamps)
-    surveyed, looked_at = survey.Survey(Home(logs[0].home)), []
+    surveyed, looked_at = survey.HomeScanner(Home(logs[0].home)), []
     surveyed.look()
     stamp_of = survey.stamp_of
     monkeypatch.setattr(survey, "stamp_of", lambda path: looked_at.append(path) or stamp_of(path))

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsh_tui.fleet.calls import SETTLE_SECONDS, Caller
+from dsh_tui.fleet.calls import SETTLE_SECONDS, Notifier
 from dsh_tui.fleet.commands import arguments
 from dsh_tui.fleet.entry import STATUS_NAMES, entry_of
 from dsh_tui.fleet.order import Group, families, rows
@@ -62,12 +62,12 @@ def test_a_dismissal_is_stored_and_lapses_when_the_session_changes():
 
 def calls(first, *later):
     """Each later entry comes with how long it lasts."""
-    caller, now, made = Caller(), 0, []
-    caller.see(first, now, at_start=True)
+    notifier, now, made = Notifier(), 0, []
+    notifier.see(first, now, at_start=True)
     for each, seconds in later:
-        caller.see(each, now, at_start=False)
+        notifier.see(each, now, at_start=False)
         now += seconds
-        made += [called.status for called in caller.due(now)]
+        made += [called.status for called in notifier.due(now)]
     return made
 
 

@@ -8,11 +8,11 @@ import sys
 import pytest
 
 from dsh_tui.fleet import remote
-from dsh_tui.fleet.calls import Caller
+from dsh_tui.fleet.calls import Notifier
 from dsh_tui.fleet.model import Fleet, Inbox, listening
 from dsh_tui.fleet.remote import RemoteSource
 from dsh_tui.fleet.ssh import Remote
-from dsh_tui.settings import Machine, settings_path
+from dsh_tui.store.settings import Machine, settings_path
 from tests.support import wait_for
 from tests.support.logs import Log
 
@@ -86,12 +86,12 @@ def test_after_a_drop_only_what_changed_meanwhile_is_news(tmp_path, monkeypatch)
         (tmp_path / "draft").replace(said)
 
     sources = [RemoteSource(Remote("box", Machine(command=f"cat {said} #")))]
-    fleet, inbox, caller = Fleet(sources), Inbox(), Caller()
+    fleet, inbox, notifier = Fleet(sources), Inbox(), Notifier()
 
     def state():
         for update in inbox.take(0):
             for entry in update.entries:
-                caller.see(entry, 0, at_start=update.machine not in fleet.listed)
+                notifier.see(entry, 0, at_start=update.machine not in fleet.listed)
             fleet.apply(update)
         return fleet.machines["box"].state, sorted(key.session for key in fleet.entries)
 
@@ -100,4 +100,4 @@ def test_after_a_drop_only_what_changed_meanwhile_is_news(tmp_path, monkeypatch)
         wait_for(lambda: state() == ("lost", ["changed", "removed", "same"]))
         say(status("same", "failed"), status("changed"), status("new", "crashed"))
         wait_for(lambda: state()[1] == ["changed", "new", "same"])
-    assert sorted(entry.id for entry in caller.due(99)) == ["changed", "new"]
+    assert sorted(entry.id for entry in notifier.due(99)) == ["changed", "new"]

@@ -16,7 +16,7 @@ import pytest
 
 from dsh_tui.demo.replies import Reply, bash
 from dsh_tui.screens.dialogs.dialog import QUIET_SECONDS
-from dsh_tui.settings import settings_path
+from dsh_tui.store.settings import settings_path
 from tests.support import wait_for
 from tests.support.controlling import busy_session, decisions, endings, log_in, prompts, started_session
 from tests.support.fleets import Running, night

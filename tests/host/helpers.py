@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from dsh_tui.demo.replies import bash, call
 from dsh_tui.host.client import HostClient
 from dsh_tui.host.link import HostLink
-from dsh_tui.host.link_state import Connection
+from dsh_tui.host.link_state import ConnectionStatus
 from dsh_tui.host.login import fetch_login
 from tests.support import until
 from tests.support.hosts import logged_events
@@ -115,7 +115,7 @@ async def connect(session_id):
     """A link that is connected, with its pending requests and, unless the session is cold, its commands known."""
     link = HostLink(session_id)
     running = asyncio.create_task(link.run())
-    ready = asyncio.create_task(link.until(lambda state: state.connection is not Connection.CONNECTING))
+    ready = asyncio.create_task(link.until(lambda state: state.connection is not ConnectionStatus.CONNECTING))
     try:
         await asyncio.wait([running, ready], return_when=asyncio.FIRST_COMPLETED)
         if link.state.problem:

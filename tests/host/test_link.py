@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from dsh_tui.demo.replies import Reply
-from dsh_tui.host import errors, tracker
+from dsh_tui.host import connection as tracker
+from dsh_tui.host import errors
 from dsh_tui.host.client import HostClient
-from dsh_tui.host.link_state import Connection
+from dsh_tui.host.link_state import ConnectionStatus
 from dsh_tui.host.login import login, logout
-from dsh_tui.host.logins import DamagedLogins, Login, remove_logins, save_login, store_path
+from dsh_tui.store.logins import DamagedLogins, Login, remove_logins, save_login, store_path
 from tests.host.helpers import Tunnel, connect, finished_session, logged, needs_approval, new_session, running_link
 from tests.support import until
 from tests.support.hosts import logged_events
@@ -36,7 +37,7 @@ async def test_a_restart_needs_no_login_and_leaves_the_session_cold_and_untouche
         assert is_locked(folder) == (wire == "0.2")
         host.kill()
         before = contents(folder)
-        await until(lambda: link.state.connection is Connection.DOWN)
+        await until(lambda: link.state.connection is ConnectionStatus.DOWN)
         assert (link.state.pending, link.state.loaded, link.state.commands) == ((), None, None)
         assert "dsh web" in link.state.message
         with pytest.raises(errors.HostDown):
@@ -64,14 +65,14 @@ async def test_a_restart_needs_no_login_and_leaves_the_session_cold_and_untouche
 async def test_the_link_follows_logins_as_they_come_and_go(either_host):
     session = await new_session(either_host)
     async with running_link(session) as link:
-        await until(lambda: link.state.connection is Connection.NO_LOGIN)
+        await until(lambda: link.state.connection is ConnectionStatus.NO_LOGIN)
         assert "dsh-tui login" in link.state.message
         await login(either_host.url)
         await until(lambda: link.state.connected)
         assert link.client.address == either_host.address
         logout()
         link.relogin()
-        await until(lambda: link.state.connection is Connection.NO_LOGIN)
+        await until(lambda: link.state.connection is ConnectionStatus.NO_LOGIN)
 
 
 async def test_a_stale_cookie_is_unauthorised_until_the_next_login(stock_host):
@@ -81,7 +82,7 @@ async def test_a_stale_cookie_is_unauthorised_until_the_next_login(stock_host):
         async with connect(session):
             pass
     async with running_link(session) as link:
-        await until(lambda: link.state.connection is Connection.UNAUTHORISED)
+        await until(lambda: link.state.connection is ConnectionStatus.UNAUTHORISED)
         await login(stock_host.url)
         link.relogin()
         await until(lambda: link.state.connected)

@@ -17,8 +17,8 @@ from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.host import errors
 from dsh_tui.host.client import HostClient
 from dsh_tui.host.login import login, logout, parse_url
-from dsh_tui.host.logins import DamagedLogins, Login, load_logins, save_login, store_path
 from dsh_tui.host.transport import Transport
+from dsh_tui.store.logins import DamagedLogins, Login, load_logins, save_login, store_path
 from tests.host.helpers import Tunnel, connect, new_session
 
 

@@ -7,9 +7,9 @@ from textual import events
 
 from dsh_tui.app import WORD_GAP_S
 from dsh_tui.demo.replies import Reply, call
-from dsh_tui.host.logins import load_logins, remove_logins
 from dsh_tui.screens.dialogs import dialog
-from dsh_tui.settings import Settings
+from dsh_tui.store.logins import load_logins, remove_logins
+from dsh_tui.store.settings import Settings
 from tests.host.helpers import QUESTION, asks, logged, needs_approval
 from tests.support import until
 from tests.support.controlling import (

@@ -5,8 +5,8 @@ import pytest
 
 from dsh_tui.demo.replies import Reply, bash
 from dsh_tui.fleet import local
-from dsh_tui.screens.session import SessionScreen
-from dsh_tui.settings import settings_path
+from dsh_tui.screens.session.screen import SessionScreen
+from dsh_tui.store.settings import settings_path
 from dsh_tui.widgets import fleet_list
 from tests.support import until
 from tests.support.controlling import busy_session, decisions, endings, log_in, started_session
@@ -50,7 +50,7 @@ async def shown_for_all(app, text):
 async def test_enter_attaches_and_escape_returns_to_the_same_row(logs):
     async with fleet_shown(logs.plan.home) as (app, pilot):
         await pilot.press("j", "l", "j", "enter")
-        await until(lambda: isinstance(app.screen, SessionScreen) and app.screen.scene)
+        await until(lambda: isinstance(app.screen, SessionScreen) and app.screen.context)
         assert app.screen.session_id == logs.child.id
         await pilot.press("escape")
         await shown(app, "7 sessions")

@@ -3,9 +3,9 @@
 import re
 import threading
 
-from dsh_tui.folders import state_dir
-from dsh_tui.monitor.follower import Follower
-from dsh_tui.settings import Settings
+from dsh_tui.sessions.follower import LogFollower
+from dsh_tui.store.folders import state_dir
+from dsh_tui.store.settings import Settings
 from tests.support import until
 from tests.support.logs import DIAMOND, Log
 from tests.support.screens import attached, gone, screen_text, session_app, shown
@@ -24,8 +24,8 @@ async def at_cursor(app, text):
 
 
 async def test_the_first_frame_has_the_title_and_no_status(monkeypatch):
-    release, catch_up = threading.Event(), Follower.catch_up
-    monkeypatch.setattr(Follower, "catch_up", lambda *arguments: release.wait() and catch_up(*arguments))
+    release, catch_up = threading.Event(), LogFollower.catch_up
+    monkeypatch.setattr(LogFollower, "catch_up", lambda *arguments: release.wait() and catch_up(*arguments))
     app = session_app(Log().title("Night run").turn())
     async with app.run_test():
         try:

@@ -7,19 +7,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsh_tui.log.decode import decode
-from dsh_tui.monitor.timeline import Row
 from dsh_tui.state.fold import apply
 from dsh_tui.state.report import Surroundings
-from dsh_tui.state.rows import Rows
 from dsh_tui.state.session import SessionState, pack_state, unpack_state
 from dsh_tui.state.status import assess
+from dsh_tui.timeline.index import Row
+from dsh_tui.timeline.rows import Rows
 from dsh_tui.views.detail import row_detail
+from dsh_tui.views.document import ViewContext
 from dsh_tui.views.inspector import inspect
 from dsh_tui.views.overview import overview
-from dsh_tui.views.plan import pictures
+from dsh_tui.views.plan import plan_graphs
 from dsh_tui.views.rows import row_line, summarise
-from dsh_tui.views.sheet import Scene
-from dsh_tui.views.task_history import history_sheet, time_sheet
+from dsh_tui.views.task_history import history_document, time_document
 from tests.support.stories import busy_log
 
 GONE = object()
@@ -74,12 +74,12 @@ def test_no_mutation_raises(random):
         rows.add(event, apply(state, event))
     assert unpack_state(pack_state(state)) == state
 
-    scene = Scene(assess("name", state, Surroundings(live=True), [], state.last_time), state.last_time)
-    assert overview(scene.report, scene.now)
-    assert history_sheet(scene)
-    for picture in pictures(scene.report):
-        assert all(inspect(scene, picture, node.id, rows) for node in picture.nodes)
-        assert not picture.task or time_sheet(scene, picture.task, 80)
+    context = ViewContext(assess("name", state, Surroundings(live=True), [], state.last_time), state.last_time)
+    assert overview(context.report, context.now)
+    assert history_document(context)
+    for plan_graph in plan_graphs(context.report):
+        assert all(inspect(context, plan_graph, node.id, rows) for node in plan_graph.nodes)
+        assert not plan_graph.task or time_document(context, plan_graph.task, 80)
     for number, (own, partner) in enumerate(zip(rows.positions, rows.partners, strict=True)):
         row = Row(
             number,
@@ -89,5 +89,5 @@ def test_no_mutation_raises(random):
             events[partner] if partner else None,
             rows.changes.get(number),
         )
-        assert row_line(summarise(row), 80, scene.now)
+        assert row_line(summarise(row), 80, context.now)
         assert list(row_detail(row, "default"))

@@ -3,10 +3,10 @@
 import json
 
 from dsh_tui.text import plain
+from dsh_tui.views.document import Link, ToSession, ViewContext, lines_of
 from dsh_tui.views.inspector import inspect
-from dsh_tui.views.plan import pictures
-from dsh_tui.views.sheet import Link, Scene, ToSession, lines_of
-from dsh_tui.views.task_history import history_sheet, time_sheet
+from dsh_tui.views.plan import plan_graphs
+from dsh_tui.views.task_history import history_document, time_document
 from dsh_tui.views.task_notes import task_notes
 from tests.support.logs import DIAMOND, Log, text
 
@@ -17,16 +17,16 @@ def approved():
 
 def scene_of(log):
     with log.held():
-        return Scene(log.report(), log.time)
+        return ViewContext(log.report(), log.time)
 
 
-def words(sheet):
-    return "\n".join(plain(line) for line in lines_of(sheet))
+def words(document):
+    return "\n".join(plain(line) for line in lines_of(document))
 
 
 def inspected(log, node):
-    scene = scene_of(log)
-    return inspect(scene, pictures(scene.report)[0], node, None)
+    context = scene_of(log)
+    return inspect(context, plan_graphs(context.report)[0], node, None)
 
 
 def envelope(payload, namespace="dsh-task-supervisor"):
@@ -69,9 +69,9 @@ def test_records_are_not_queued_prompts():
 
 def test_a_fork_shows_the_task_unarmed_and_not_its_parents_draft():
     log = approved().record({"id": "d", "title": "Next", "mainSessionId": "session-parent"}, "draft", "-draft")
-    scene = scene_of(log.reload(inherited=True))
-    assert (scene.report.task.armed, scene.report.task.actions) == (False, ["resume", "off"])
-    assert words(task_notes(scene)) == "‖ waiting for resume · judging by the log"
+    context = scene_of(log.reload(inherited=True))
+    assert (context.report.task.armed, context.report.task.actions) == (False, ["resume", "off"])
+    assert words(task_notes(context)) == "‖ waiting for resume · judging by the log"
 
 
 def test_the_inspector_says_why_a_node_is_not_running():
@@ -98,15 +98,15 @@ def test_the_inspector_has_every_attempt_verdict_and_rework():
         runs={"schema": "running"}
     )
 
-    sheet = inspected(log, "schema")
+    document = inspected(log, "schema")
     for expected in (
         "reworking",
         "attempt 1 · passed · a worker · worked 1m 2s",
         "attempt 2 · running · the main agent",
     ):
-        assert expected in words(sheet)
-    assert all(part in words(sheet) for part in ("Wrong key", "Covers it.", "satisfied · Has a key"))
-    targets = [item.target for item in sheet if isinstance(item, Link)]
+        assert expected in words(document)
+    assert all(part in words(document) for part in ("Wrong key", "Covers it.", "satisfied · Has a key"))
+    targets = [item.target for item in document if isinstance(item, Link)]
     assert {ToSession("task-node-1"), ToSession("task-review-1")} < set(targets)
     assert "Because schema was reworked: Wrong key" in words(inspected(log, "cli"))
 
@@ -132,10 +132,10 @@ def test_a_running_review_shows_its_activity():
 def test_parallel_work_counts_once_in_the_time_view():
     log = approved().task(runs={"reader": "running", "writer": "running"})
     log.time += 598_000
-    scene = scene_of(log.task(runs={"reader": "passed", "writer": "passed"}).task("complete"))
-    assert words(time_sheet(scene, scene.report.task, 80)).startswith("10m 8s in all · █ work 10m 0s")
+    context = scene_of(log.task(runs={"reader": "passed", "writer": "passed"}).task("complete"))
+    assert words(time_document(context, context.report.task, 80)).startswith("10m 8s in all · █ work 10m 0s")
 
 
 def test_the_history_keeps_earlier_tasks():
     log = approved().task("complete").task("planning", id="task-2", revision=1, objective="Add a licence\nMIT")
-    assert words(history_sheet(scene_of(log))).splitlines()[::2] == ["Add a licence", "Build a CSV converter"]
+    assert words(history_document(scene_of(log))).splitlines()[::2] == ["Add a licence", "Build a CSV converter"]

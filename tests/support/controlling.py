@@ -5,7 +5,7 @@ from uuid import uuid4
 import pytest
 
 from dsh_tui.demo.replies import Call, Reply, bash
-from dsh_tui.host.logins import save_login
+from dsh_tui.store.logins import save_login
 from tests.support import wait_for
 from tests.support.hosts import logged_events, wait_for_events
 

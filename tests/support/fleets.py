@@ -11,8 +11,8 @@ from types import SimpleNamespace
 from dsh_tui.app import MonitorApp
 from dsh_tui.fleet.local import LocalSource
 from dsh_tui.log.home import Home
-from dsh_tui.screens.fleet import FleetScreen
-from dsh_tui.settings import Settings
+from dsh_tui.screens.fleet.screen import FleetScreen
+from dsh_tui.store.settings import Settings
 from tests.support import until, wait_for
 from tests.support.logs import DIAMOND, START, Log
 

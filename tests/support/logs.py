@@ -10,7 +10,7 @@ from pathlib import Path
 import zstandard
 
 from dsh_tui.log.home import Session
-from dsh_tui.monitor.observer import Observer
+from dsh_tui.sessions.reports import ReportBuilder
 
 START = 1_790_000_000_000
 GATE_TOOLS = ["Aurorix_complete", "Aurorix_wait", "Aurorix_blocked", "Aurorix_cancel_wait"]
@@ -66,7 +66,7 @@ class Log:
         return self
 
     def report(self):
-        return Observer(self.flush().session.home).report(self.session)
+        return ReportBuilder(self.flush().session.home).report(self.session)
 
     @contextmanager
     def held(self):

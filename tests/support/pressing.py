@@ -4,8 +4,8 @@ from contextlib import asynccontextmanager
 
 from dsh_tui.app import MonitorApp
 from dsh_tui.log.home import Session
-from dsh_tui.screens.session import SessionScreen
-from dsh_tui.settings import Settings
+from dsh_tui.screens.session.screen import SessionScreen
+from dsh_tui.store.settings import Settings
 from tests.support import until
 from tests.support.screens import shown
 

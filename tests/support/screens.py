@@ -3,8 +3,8 @@
 from contextlib import asynccontextmanager
 
 from dsh_tui.app import MonitorApp
-from dsh_tui.screens.session import SessionScreen
-from dsh_tui.settings import Settings
+from dsh_tui.screens.session.screen import SessionScreen
+from dsh_tui.store.settings import Settings
 from tests.support import until
 
 
@@ -33,6 +33,6 @@ async def gone(app, text):
 async def attached(log, size=(120, 40), settings=None, **options):
     app = session_app(log, settings, **options)
     async with app.run_test(size=size, notifications=True) as pilot:
-        await until(lambda: app.screen.scene)
+        await until(lambda: app.screen.context)
         await pilot.pause()
         yield app, pilot

@@ -6,8 +6,8 @@ import threading
 import time
 
 from dsh_tui.cli.main import main
-from dsh_tui.monitor.watch import SessionWatch
-from dsh_tui.screens.session import SessionScreen
+from dsh_tui.screens.session.screen import SessionScreen
+from dsh_tui.sessions.watch import SessionWatch
 
 
 def fail():

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from textual import events
 
 from dsh_tui.terminal.bursts import Bursts, Pasted
+from dsh_tui.terminal.keyboard import events_of
 from dsh_tui.terminal.reading import read_input
 from dsh_tui.terminal.sequences import ESC, OPENING_S, PASTE_END, PASTE_START, PATIENCE_S, Splitter
-from dsh_tui.widgets.keyboard import events_of
 
 REPLIES = [
     "\x1b[?2026;2$y",

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from dsh_tui.settings import settings_path
+from dsh_tui.store.settings import settings_path
 from tests.support import wait_for
 from tests.support.terminal import DSH_TUI, Terminal
 

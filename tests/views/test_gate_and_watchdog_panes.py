@@ -1,15 +1,15 @@
 import pytest
 
 from dsh_tui.text import plain
-from dsh_tui.views.gate import gate_sheet
-from dsh_tui.views.sheet import Link, Scene, ToSession, lines_of
-from dsh_tui.views.watchdog import watchdog_sheet
+from dsh_tui.views.document import Link, ToSession, ViewContext, lines_of
+from dsh_tui.views.gate import gate_document
+from dsh_tui.views.watchdog import watchdog_document
 from tests.support.gating import gated
 from tests.support.logs import Log
 
 
-def shown(sheet, log, seconds_later=0):
-    return [plain(line) for line in lines_of(sheet(Scene(log.report(), log.time + seconds_later * 1000)))]
+def shown(document, log, seconds_later=0):
+    return [plain(line) for line in lines_of(document(ViewContext(log.report(), log.time + seconds_later * 1000)))]
 
 
 @pytest.mark.parametrize(
@@ -28,11 +28,11 @@ def shown(sheet, log, seconds_later=0):
 )
 def test_the_gates_first_line(story, later, first_line):
     with gated(story).held() as log:
-        assert shown(gate_sheet, log, later)[0] == first_line
+        assert shown(gate_document, log, later)[0] == first_line
 
 
 def test_the_whole_gate_pane_with_the_host_down():
-    assert shown(gate_sheet, gated("human done- wait say .ok nudge .error")) == [
+    assert shown(gate_document, gated("human done- wait say .ok nudge .error")) == [
         "waiting for a machine · nothing is due while the host is down",
         "It said: The build is running.",
         "standing-wait · 1 unanswered · 0 undeclared",
@@ -49,14 +49,14 @@ def test_the_whole_gate_pane_with_the_host_down():
 
 def test_a_refusal_shows_its_todos_until_a_person_writes():
     log = gated("human done- say .ok")
-    assert "  ○ Write the docs" in shown(gate_sheet, log)
-    assert "  ○ Write the docs" not in shown(gate_sheet, log.turn())
+    assert "  ○ Write the docs" in shown(gate_document, log)
+    assert "  ○ Write the docs" not in shown(gate_document, log.turn())
 
 
 def test_settings_come_from_the_home():
     log = gated("human say .ok")
     (log.home / "cordis.patch.yml").write_text("- {id: task-gate, disabled: true}")
-    lines = shown(gate_sheet, log)
+    lines = shown(gate_document, log)
     assert lines[0] == "ended undeclared · monitoring is off"
     assert lines[2] == "Not eligible for revival at the host's next start."
     assert lines[3].endswith("cordis.patch.yml.")
@@ -64,9 +64,9 @@ def test_settings_come_from_the_home():
 
 def test_without_a_gate_only_the_guards_nudges_show():
     log = Log().turn(end="error")
-    assert shown(gate_sheet, log) == ["no gate in this session"]
+    assert shown(gate_document, log) == ["no gate in this session"]
     log.prompt(rpcId="dshmon-guard-nudge-1")
-    assert shown(gate_sheet, log) == [
+    assert shown(gate_document, log) == [
         "no gate in this session · 1 nudge by the guard",
         "14:13:27  the guard sent a nudge",
     ]
@@ -74,13 +74,13 @@ def test_without_a_gate_only_the_guards_nudges_show():
 
 def test_the_watchdog_pane():
     root = Log().turn()
-    assert shown(watchdog_sheet, root) == ["no subagents"]
+    assert shown(watchdog_document, root) == ["no subagents"]
     audit = root.child("audit").turn(end="max-tokens").prompt(rpcId="dshmon-guard-continue-1").reply().end().flush()
     audit.child("sample", "one-shot").turn(end="max-tokens")
     forked = root.turn().child(mode=None).turn().reload(inherited=True)
     forked.add("subagent/descriptor", mode="continuable", label="count").turn(end="max-tokens")
     lost = root.turn().child("lost").turn(end="max-tokens").prompt(rpcId="dshmon-guard-continue-1-by-hand").flush()
-    assert shown(watchdog_sheet, root) == [
+    assert shown(watchdog_document, root) == [
         "4 subagents · 1 stuck · 1 recovered",
         "✓ audit  hit the limit, continued, recovered · by the guard · continuable · 220 tokens",
         "  ✗ sample  the reply hit the token limit · one-shot · 110 tokens",
@@ -91,7 +91,7 @@ def test_the_watchdog_pane():
         " · continuable · 110 tokens",
         "  → its host is gone; ask its parent to take it up again",
     ]
-    links = [item.target for item in watchdog_sheet(Scene(root.report(), 0)) if isinstance(item, Link)]
+    links = [item.target for item in watchdog_document(ViewContext(root.report(), 0)) if isinstance(item, Link)]
     assert (links[0], links[-1]) == (ToSession(audit.id), ToSession(lost.id))
 
 
@@ -101,7 +101,7 @@ def test_finished_subagents_come_last():
     running = root.turn().child("running").prompt().flush()
     root.turn().child("stuck").turn(end="max-tokens")
     with running.held():
-        rows = [line.split()[1] for line in shown(watchdog_sheet, root)[1:] if "→" not in line]
+        rows = [line.split()[1] for line in shown(watchdog_document, root)[1:] if "→" not in line]
     assert rows == ["stuck", "running", "finished"]
 
 
@@ -109,5 +109,5 @@ def test_a_child_that_got_further_is_no_longer_stuck():
     root = Log().turn()
     child = root.child().turn(end="max-tokens").turn()
     root.queue("It could not be delivered", "subagent-watchdog", form="notice", senderSessionId=child.id)
-    summary, _row = shown(watchdog_sheet, root)
+    summary, _row = shown(watchdog_document, root)
     assert summary == "1 subagent"

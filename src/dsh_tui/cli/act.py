@@ -4,12 +4,12 @@ import asyncio
 import sys
 from argparse import Namespace
 
+from dsh_tui.actions.attach import controlling
+from dsh_tui.actions.controller import Controller
+from dsh_tui.actions.offer import ActionInput, ActionOffer, FormAnswer
+from dsh_tui.actions.sent import Sent
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.prompting import choose, fill, parse_answer, show
-from dsh_tui.control.attach import controlling
-from dsh_tui.control.controller import Controller
-from dsh_tui.control.offer import Filled, Given, Offer
-from dsh_tui.control.sent import Sent
 from dsh_tui.errors import Exit, Problem, UsageProblem
 from dsh_tui.host.errors import NoLongerPending
 from dsh_tui.i18n import _
@@ -32,9 +32,9 @@ def run(call: Invocation) -> int:
 async def _act(call: Invocation) -> None:
     args = call.args
     action_id = getattr(args, "mode", None) or args.command
-    given, answers = Given(args.expect or ""), list(getattr(args, "answer", None) or ())
+    given, answers = ActionInput(args.expect or ""), list(getattr(args, "answer", None) or ())
     if args.command == "say":
-        given = given.plus(Filled(sys.stdin.read() if args.text == "-" else args.text, ("steer",) * args.steer))
+        given = given.plus(FormAnswer(sys.stdin.read() if args.text == "-" else args.text, ("steer",) * args.steer))
     async with controlling(call.session(), read_only="read_only" in args) as controller:
         while True:
             offer = _offer(controller, action_id, given, args)
@@ -55,7 +55,7 @@ async def _act(call: Invocation) -> None:
             await controller.refresh()
 
 
-def _offer(controller: Controller, action_id: str, given: Given, args: Namespace) -> Offer:
+def _offer(controller: Controller, action_id: str, given: ActionInput, args: Namespace) -> ActionOffer:
     other = Problem(_("{expected} is not what is waiting now, so nothing was sent.").format(expected=args.expect))
     try:
         offer = controller.offer(action_id, given)
@@ -63,7 +63,7 @@ def _offer(controller: Controller, action_id: str, given: Given, args: Namespace
         if args.expect:
             raise other from None
         raise
-    state = controller.situation.state
+    state = controller.context.state
     # A turn is too vague a name for something that is to be approved.
     by_turn = [] if action_id == "approve" and offer.expect else [f"turn:{state.turns}"]
     if args.expect and args.expect not in (*(offer.expect or state.open_calls), *by_turn):
@@ -73,7 +73,7 @@ def _offer(controller: Controller, action_id: str, given: Given, args: Namespace
     return offer
 
 
-async def _decide(call: Invocation, offer: Offer) -> str:
+async def _decide(call: Invocation, offer: ActionOffer) -> str:
     args = call.args
     wanted = getattr(args, "key", None)
     if wanted == "s" and offer.calls and not offer.choice("s"):

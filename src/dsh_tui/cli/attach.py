@@ -6,6 +6,6 @@ from dsh_tui.cli.terminal import run_app
 
 def run(call: Invocation) -> int:
     session = call.session()
-    from dsh_tui.screens.opening import OpeningScreen  # after a mistyped SESSION has had its quick answer
+    from dsh_tui.screens.session.opening import OpeningScreen  # after a mistyped SESSION has had its quick answer
 
     return run_app(call, lambda: OpeningScreen(session))

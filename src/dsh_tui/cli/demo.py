@@ -9,13 +9,13 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.terminal import require_terminal, run_app
 from dsh_tui.demo.scenario import running_demo
 from dsh_tui.fleet.local import LocalSource
-from dsh_tui.hangup import when_hung_up
 from dsh_tui.host.login import login
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Home
-from dsh_tui.monitor.resolve import resolve
-from dsh_tui.screens.fleet import FleetScreen
-from dsh_tui.screens.session import SessionScreen
+from dsh_tui.screens.fleet.screen import FleetScreen
+from dsh_tui.screens.session.screen import SessionScreen
+from dsh_tui.sessions.resolve import resolve
+from dsh_tui.terminal.hangup import when_hung_up
 
 
 def run(call: Invocation) -> int:

@@ -4,15 +4,15 @@ import asyncio
 
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
-from dsh_tui.control.guard.rules import Rules, ms
-from dsh_tui.control.guard.runner import Guard, Outcome
-from dsh_tui.control.guard.scope import Scope
 from dsh_tui.errors import Exit, Problem, UsageProblem
+from dsh_tui.guard.rules import Rules, ms
+from dsh_tui.guard.runner import Guard, Outcome
+from dsh_tui.guard.scope import Scope
 from dsh_tui.host.errors import NoLogin
-from dsh_tui.host.logins import load_logins
 from dsh_tui.i18n import N_, _
 from dsh_tui.log.head import read_head
 from dsh_tui.state.report import Report
+from dsh_tui.store.logins import load_logins
 from dsh_tui.text import Tone, dotted, one_line
 from dsh_tui.units import date_and_clock, now_ms
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dsh_tui.cli.output import Output
 from dsh_tui.log.home import Home, Session
-from dsh_tui.settings import Settings
+from dsh_tui.store.settings import Settings
 
 
 class Invocation(NamedTuple):
@@ -25,6 +25,6 @@ class Invocation(NamedTuple):
         return Home.locate(getattr(self.args, "home", None), os.environ.get("DSH_HOME"), self.settings.home)
 
     def session(self, wanted: str | None = None) -> Session:
-        from dsh_tui.monitor.resolve import resolve
+        from dsh_tui.sessions.resolve import resolve
 
         return resolve(self.args.session if wanted is None else wanted, self.home)

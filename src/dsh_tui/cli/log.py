@@ -6,10 +6,10 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.errors import Exit, Problem
 from dsh_tui.i18n import _
-from dsh_tui.monitor.timeline import Row, Timeline
-from dsh_tui.monitor.watch import SessionWatch, Snapshot
-from dsh_tui.state.row_text import RESULTS, full_text
+from dsh_tui.sessions.watch import SessionWatch, Snapshot
 from dsh_tui.text import plain
+from dsh_tui.timeline.index import Row, Timeline
+from dsh_tui.timeline.row_text import RESULTS, full_text
 from dsh_tui.views.rows import row_line, summarise
 
 _PAGE = 200

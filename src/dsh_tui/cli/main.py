@@ -11,7 +11,7 @@ from dsh_tui.cli.output import Unwritable, complain
 from dsh_tui.cli.parser import build_parser
 from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.i18n import _, use_language
-from dsh_tui.settings import Settings, load_settings
+from dsh_tui.store.settings import Settings, load_settings
 from dsh_tui.terminal.crash import crash_report
 
 _INTERRUPTED = 130

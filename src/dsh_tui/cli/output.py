@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import TextIO
 
 from dsh_tui.errors import Problem
-from dsh_tui.hangup import when_hung_up
 from dsh_tui.i18n import _
+from dsh_tui.terminal.hangup import when_hung_up
 from dsh_tui.text import ASCII, UNSAFE, Line, Tone, printable
 
 _SGR: dict[Tone, int] = {"dim": 2, "bold": 1, "good": 32, "warn": 33, "bad": 31, "accent": 36}

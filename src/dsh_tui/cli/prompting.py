@@ -3,20 +3,20 @@
 import asyncio
 import sys
 
+from dsh_tui.actions.offer import ActionOffer, Form, FormAnswer
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
-from dsh_tui.control.offer import Filled, Form, Offer
 from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.i18n import _
 from dsh_tui.text import dotted, one_line
 from dsh_tui.views.offer import offer_lines
 
 
-def show(call: Invocation, offer: Offer) -> None:
+def show(call: Invocation, offer: ActionOffer) -> None:
     call.output.lines([[(one_line(offer.title), "bold")], *offer_lines(offer)])
 
 
-async def choose(offer: Offer, wanted: str | None) -> str:
+async def choose(offer: ActionOffer, wanted: str | None) -> str:
     """The key of a choice. Where an option has already named one, `y` confirms that."""
     if not sys.stdin.isatty():
         raise UsageProblem(_("Nothing was sent: there is no terminal to ask on. Add --yes to confirm."))
@@ -29,7 +29,7 @@ async def choose(offer: Offer, wanted: str | None) -> str:
     return choice.key
 
 
-async def fill(call: Invocation, offer: Offer, form: Form) -> Filled:
+async def fill(call: Invocation, offer: ActionOffer, form: Form) -> FormAnswer:
     show(call, offer)
     for number, option in enumerate(form.options, 1):
         label = f"{number}. " * form.numbered + one_line(option.label)
@@ -39,7 +39,7 @@ async def fill(call: Invocation, offer: Offer, form: Form) -> Filled:
     return parse_answer(await _read_line(_("Your answer:")), form)
 
 
-def parse_answer(text: str, form: Form) -> Filled:
+def parse_answer(text: str, form: Form) -> FormAnswer:
     if not text.strip():
         raise UsageProblem(_("Nothing was sent: the answer is empty."))
     return form.read(text)

@@ -8,7 +8,7 @@ from dsh_tui.fleet.entry import HERE
 from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.model import Fleet, Source, Update
 from dsh_tui.i18n import _
-from dsh_tui.settings import Machine
+from dsh_tui.store.settings import Machine
 
 
 def sources_of(call: Invocation, *, stand_ins: bool = False) -> list[Source]:

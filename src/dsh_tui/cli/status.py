@@ -2,17 +2,17 @@
 
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.errors import Exit
-from dsh_tui.monitor.observer import Observer
-from dsh_tui.monitor.past import report_then, state_after
-from dsh_tui.monitor.status_json import status_json
+from dsh_tui.sessions.reports import ReportBuilder
+from dsh_tui.sessions.status_json import status_json
+from dsh_tui.timeline.past import report_then, state_after
 from dsh_tui.units import now_ms
 
 
 def run(call: Invocation) -> int:
     session = call.session()
-    observer = Observer(session.home)
-    report, now = observer.report(session), now_ms()
-    observer.save()
+    builder = ReportBuilder(session.home)
+    report, now = builder.report(session), now_ms()
+    builder.save()
     if call.args.at is not None and report.status != "unreadable":
         report = report_then(report, state_after(session, call.args.at), session)
         now = report.state.last_time

@@ -12,7 +12,7 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.cli.sources import apply_aloud, sources_of
 from dsh_tui.errors import Exit, UsageProblem
-from dsh_tui.fleet.calls import Caller
+from dsh_tui.fleet.calls import Notifier
 from dsh_tui.fleet.entry import Entry
 from dsh_tui.fleet.model import Fleet, Inbox, listening
 from dsh_tui.i18n import _, ngettext
@@ -26,19 +26,19 @@ def run(call: Invocation) -> int:
     if not call.args.run.strip():
         raise UsageProblem(_("--run needs a command."))
     sources = sources_of(call)
-    fleet, inbox, caller = Fleet(sources), Inbox(), Caller()
+    fleet, inbox, notifier = Fleet(sources), Inbox(), Notifier()
     signal.signal(signal.SIGTERM, lambda _signal, _frame: inbox.close())
     with listening(sources, inbox), closing(_Runner(call.args.run, call.args.timeout)) as runner:
         while not inbox.closed:
             was_loading = fleet.loading
-            for update in inbox.take(caller.wait(time.monotonic())):
+            for update in inbox.take(notifier.wait(time.monotonic())):
                 for entry in update.entries:
-                    caller.see(entry, time.monotonic(), at_start=update.machine not in fleet.listed)
+                    notifier.see(entry, time.monotonic(), at_start=update.machine not in fleet.listed)
                 apply_aloud(fleet, update)
             if was_loading and not fleet.loading:
                 count = len(fleet.entries)
                 complain(ngettext("Watching {count} session.", "Watching {count} sessions.", count).format(count=count))
-            for entry in caller.due(time.monotonic()):
+            for entry in notifier.due(time.monotonic()):
                 runner.start(entry)
                 call.output.record(change_line(entry, now_ms()))
     return Exit.DONE

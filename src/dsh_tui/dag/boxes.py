@@ -10,7 +10,7 @@ from dsh_tui.dag.fit import Size, fit
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.layers import Layers, Vertex
 from dsh_tui.dag.model import UNMARKED, Marks
-from dsh_tui.dag.place import Columns, Reach, span
+from dsh_tui.dag.place import Columns, MachineStatus, span
 from dsh_tui.dag.route import port_reach, route
 from dsh_tui.dag.strokes import Bundle, Strokes
 from dsh_tui.text import Line, Tone
@@ -60,7 +60,7 @@ class Boxes(Drawing):
     def _star(self, node_id: str) -> str:
         return " " + CRITICAL if node_id in self._critical else ""
 
-    def _lay_out(self, layers: Layers, columns: Columns, reach: Reach) -> None:
+    def _lay_out(self, layers: Layers, columns: Columns, reach: MachineStatus) -> None:
         margin = min(x - reach[vertex] for vertex, x in columns.items())
         columns = {vertex: x - margin for vertex, x in columns.items()}
         self.width = span(columns, reach)
@@ -75,7 +75,7 @@ class Boxes(Drawing):
             if layer is not layers[-1]:
                 self._connect(layer, columns, reach)
 
-    def _connect(self, layer: list[Vertex], columns: Columns, reach: Reach) -> None:
+    def _connect(self, layer: list[Vertex], columns: Columns, reach: MachineStatus) -> None:
         """Add the rows under a layer: its tracks, then a row of arrowheads."""
         nets = route(layer, columns, reach)
         first = self.height

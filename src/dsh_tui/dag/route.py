@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from dsh_tui.dag.layers import Vertex, trunks
-from dsh_tui.dag.place import Columns, Reach
+from dsh_tui.dag.place import Columns, MachineStatus
 
 
 @dataclass(eq=False, slots=True)
@@ -26,7 +26,7 @@ def port_reach(vertex: Vertex) -> int:
     return len({top.trunk for top in vertex.above}) // 2 * 2 + 2
 
 
-def route(layer: list[Vertex], columns: Columns, reach: Reach) -> list[Net]:
+def route(layer: list[Vertex], columns: Columns, reach: MachineStatus) -> list[Net]:
     nets = [Net(tops, [columns[top] for top in tops]) for tops in trunks(layer).values()]
     arriving = defaultdict(list)
     for net in sorted(nets, key=lambda net: net.inlets[0] + net.inlets[-1]):

@@ -22,8 +22,8 @@ from dsh_tui.errors import Problem
 from dsh_tui.host.client import HostClient
 from dsh_tui.host.errors import PluginMissing, Refused
 from dsh_tui.host.login import fetch_login
-from dsh_tui.host.logins import Login
 from dsh_tui.i18n import _
+from dsh_tui.store.logins import Login
 
 PLUGINS = ("task-control", "supervisor", "gate", "watchdog")
 PLUGIN_FOLDER = Path(__file__).with_name("plugins")

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from dsh_tui.doctor.finding import Finding
-from dsh_tui.folders import cache_dir, state_dir
 from dsh_tui.i18n import _
 from dsh_tui.log.events import NEWEST_FORMAT
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home
 from dsh_tui.log.locks import LockTable
-from dsh_tui.monitor.resolve import newest_first
+from dsh_tui.sessions.resolve import newest_first
+from dsh_tui.store.folders import cache_dir, state_dir
 
 
 def home_findings(home: Home) -> Iterator[Finding]:

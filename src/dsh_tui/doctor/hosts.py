@@ -7,8 +7,8 @@ from dsh_tui.doctor.finding import Finding
 from dsh_tui.errors import Problem
 from dsh_tui.host.client import HostClient
 from dsh_tui.host.errors import HostProblem, NoLogin
-from dsh_tui.host.logins import Login, load_logins
 from dsh_tui.i18n import _
+from dsh_tui.store.logins import Login, load_logins
 
 _PATIENCE_S = 5
 

@@ -7,7 +7,7 @@ from dsh_tui.doctor.finding import Finding
 from dsh_tui.doctor.hosts import Host
 from dsh_tui.i18n import N_, _
 from dsh_tui.log.home import Home
-from dsh_tui.monitor.profiles import installed
+from dsh_tui.sessions.profiles import installed
 
 
 class _Plugin(NamedTuple):

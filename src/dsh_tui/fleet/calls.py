@@ -26,7 +26,7 @@ class _Settling(NamedTuple):
     due: float
 
 
-class Caller:
+class Notifier:
     """Times are seconds on any steady clock."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 import msgspec
 from msgspec import Struct
 
-from dsh_tui.monitor.status_json import Json
+from dsh_tui.sessions.status_json import Json
 from dsh_tui.state.report import Status
 
 # The name of this machine.

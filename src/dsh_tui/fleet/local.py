@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
 from dsh_tui.fleet.entry import HERE, Entry, Key, entry_of, farewell
-from dsh_tui.fleet.model import Reach, Tell, Update
-from dsh_tui.fleet.survey import Survey, stamp_of
+from dsh_tui.fleet.model import MachineStatus, Tell, Update
 from dsh_tui.i18n import _
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session
-from dsh_tui.monitor.control_file import control_dir
-from dsh_tui.monitor.observer import Observer
-from dsh_tui.monitor.status_json import status_json
+from dsh_tui.sessions.control_file import control_dir
+from dsh_tui.sessions.reports import ReportBuilder
+from dsh_tui.sessions.scanner import HomeScanner, stamp_of
+from dsh_tui.sessions.status_json import status_json
 from dsh_tui.state.report import Report, Surroundings
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.status import assess
@@ -41,7 +41,7 @@ class LocalSource:
     def __init__(self, home: Home, *, stand_ins: bool = False) -> None:
         self.home = home
         self._wants_stand_ins = stand_ins
-        self._observer, self._survey = Observer(home), Survey(home)
+        self._builder, self._scanner = ReportBuilder(home), HomeScanner(home)
         self._by_name: dict[str, Session] = {}
         self._owners: dict[Key, Session] = {}
         self._entries: dict[Session, Entry] = {}
@@ -59,35 +59,35 @@ class LocalSource:
 
     def run(self, tell: Tell, *, follow: bool) -> None:
         self._list(tell)
-        self._observer.save()
+        self._builder.save()
         notes, judged_at = None, time.monotonic()
         while follow and not self._stopped.wait(LOOK_SECONDS):
-            changed, gone = self._survey.look(self._unfinished)
+            changed, gone = self._scanner.look(self._unfinished)
             notes_before, notes = notes, (stamp_of(control_dir()), stamp_of(pauses_dir()))
             if notes != notes_before or time.monotonic() - judged_at > _REJUDGE_SECONDS:
-                changed += self._unfinished | (self._survey.held if notes != notes_before else set())
+                changed += self._unfinished | (self._scanner.held if notes != notes_before else set())
                 judged_at = time.monotonic()
             if (changed or gone) and (entries := list(self._changes(changed, gone))):
-                tell(Update(HERE, Reach("live"), entries))
-        self._observer.save()
+                tell(Update(HERE, MachineStatus("live"), entries))
+        self._builder.save()
 
     def _list(self, tell: Tell) -> None:
-        sessions = self._with_logs(self._survey.look()[0])
+        sessions = self._with_logs(self._scanner.look()[0])
         if self._wants_stand_ins:
-            tell(Update(HERE, Reach(total=len(sessions)), list(self._stand_ins(sessions))))
+            tell(Update(HERE, MachineStatus(total=len(sessions)), list(self._stand_ins(sessions))))
         families = self._families(sessions)
         batch: list[Entry] = []
         told_at = time.monotonic()
         for entry in self._read(self._as_folded(families), sessions):
             batch.append(entry)
             if time.monotonic() - told_at > _BATCH_SECONDS:
-                tell(Update(HERE, Reach(done=len(self._reports), total=len(sessions)), batch))
+                tell(Update(HERE, MachineStatus(done=len(self._reports), total=len(sessions)), batch))
                 batch, told_at = [], time.monotonic()
-        tell(Update(HERE, Reach("live"), batch))
+        tell(Update(HERE, MachineStatus("live"), batch))
 
     def _changes(self, changed: list[Session], gone: set[Session]) -> Iterator[Entry]:
         for session in gone:
-            self._observer.forget(session)
+            self._builder.forget(session)
             self._reports.pop(session, None)
             self._unfinished.discard(session)
             if self._by_name.get(session.name) == session:
@@ -105,14 +105,14 @@ class LocalSource:
         return [
             session
             for session in sessions
-            if session in self._entries or self._survey.sightings[session].log or _is_closed(session)
+            if session in self._entries or self._scanner.sightings[session].log or _is_closed(session)
         ]
 
     def _stand_ins(self, sessions: list[Session]) -> Iterator[Entry]:
         for session in [session for session in sessions if session.name.startswith("session-")][:_STAND_INS]:
             header, title = read_head(session, events=20)
             if header and header.id == session.name:
-                written = self._survey.sightings[session].written_ms
+                written = self._scanner.sightings[session].written_ms
                 entry = Entry(header.id, "unknown", title, cwd=header.cwd, updated=written, loading=True)
                 if self._owners.setdefault(entry.key, session) == session:
                     self._entries[session] = entry
@@ -124,14 +124,14 @@ class LocalSource:
         families = defaultdict(list)
         for session in sessions:
             line = [session]
-            while (parent := self._by_name.get(self._observer.parent_of(line[-1]) or "")) and parent not in line:
+            while (parent := self._by_name.get(self._builder.parent_of(line[-1]) or "")) and parent not in line:
                 line.append(parent)
             families[line[-1]].append(session)
         return families
 
     def _as_folded(self, families: Families) -> Iterator[Session]:
         """The head of each family, once there is little left to do for it."""
-        sightings = self._survey.sightings
+        sightings = self._scanner.sightings
         work = {
             head: sum(
                 sightings[session].size + _PER_LOG
@@ -143,19 +143,19 @@ class LocalSource:
         if sum(work.values()) - max(work.values(), default=0) < POOL_WORTH:
             yield from families
             return
-        from dsh_tui.fleet.pool import Pool
+        from dsh_tui.sessions.pool import Pool
 
         with closing(Pool({head: families[head] for head in families if work[head]})) as pool:
             self._kill_pool = pool.kill
             yield from (head for head in families if not work[head])
             for head, folded in pool.results():
                 for session, state in folded.items():
-                    self._observer.follow(session).take_over(state)
+                    self._builder.follow(session).take_over(state)
                 yield head
 
     def _read(self, heads: Iterable[Session], members: list[Session]) -> Iterator[Entry]:
         """Members come with their family's head. One that did not, as in a loop of parents, is read by itself."""
-        report_family = self._observer.family_reporter()
+        report_family = self._builder.family_reporter()
         seen: set[Session] = set()
         for head in (head for group in (heads, members) for head in group if head not in seen):
             if self._stopped.is_set():
@@ -167,7 +167,7 @@ class LocalSource:
                 reports = {head: assess(head.name, SessionState(), Surroundings(trouble=trouble), [], 0)}
             seen.update(reports)
             for session, report in reversed(reports.items()):
-                if report is not self._reports.get(session) and (session in self._survey.sightings):
+                if report is not self._reports.get(session) and (session in self._scanner.sightings):
                     yield from self._note(session, report)
 
     def _note(self, session: Session, report: Report) -> Iterator[Entry]:
@@ -181,7 +181,7 @@ class LocalSource:
             yield farewell(before)
         self._entries[session], self._owners[entry.key] = entry, session
         self._unfinished.discard(session)
-        lives_by_growth = report.live and session not in self._survey.held
+        lives_by_growth = report.live and session not in self._scanner.held
         if (
             lives_by_growth
             or report.pause.state != "none"

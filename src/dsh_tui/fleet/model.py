@@ -11,7 +11,7 @@ from dsh_tui.fleet.entry import Entry, Key
 _PARTING_SECONDS = 2
 
 
-class Reach(NamedTuple):
+class MachineStatus(NamedTuple):
     """How current our knowledge of a machine is."""
 
     state: Literal["loading", "live", "lost"] = "loading"
@@ -24,7 +24,7 @@ class Reach(NamedTuple):
 
 class Update(NamedTuple):
     machine: str
-    reach: Reach
+    reach: MachineStatus
     # Only those that changed.
     entries: Sequence[Entry] = ()
 
@@ -44,7 +44,7 @@ class Source(Protocol):
 class Fleet:
     def __init__(self, sources: Sequence[Source]) -> None:
         self.entries: dict[Key, Entry] = {}
-        self.machines = {source.name: Reach() for source in sources}
+        self.machines = {source.name: MachineStatus() for source in sources}
         # The machines whose first listing is complete.
         self.listed: set[str] = set()
 

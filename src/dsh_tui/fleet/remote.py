@@ -13,7 +13,7 @@ from typing import IO
 import msgspec
 
 from dsh_tui.fleet.entry import LISTED, Entry, Key, entry_of, farewell
-from dsh_tui.fleet.model import Reach, Tell, Update
+from dsh_tui.fleet.model import MachineStatus, Tell, Update
 from dsh_tui.fleet.ssh import Remote
 from dsh_tui.units import now_ms
 
@@ -25,7 +25,7 @@ class RemoteSource:
     def __init__(self, remote: Remote) -> None:
         self.name, self.remote = remote.name, remote
         self._known: dict[Key, Entry] = {}
-        self._reach = Reach()
+        self._reach = MachineStatus()
         self._stopped = threading.Event()
         self._ssh: subprocess.Popen[bytes] | None = None
 
@@ -41,7 +41,7 @@ class RemoteSource:
             problem = self._listen(tell, follow)
             if self._stopped.is_set() or (self._reach.state == "live" and not follow):
                 return
-            self._reach = Reach("lost", problem=problem, lost_at=self._reach.lost_at or now_ms())
+            self._reach = MachineStatus("lost", problem=problem, lost_at=self._reach.lost_at or now_ms())
             tell(Update(self.name, self._reach))
             failures = 0 if time.monotonic() - started > RETRY_SECONDS[-1] else failures
             if not follow or self._stopped.wait(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)]):
@@ -69,7 +69,7 @@ class RemoteSource:
         for line in lines:
             value = _parse(line)
             if value == LISTED:
-                self._reach = Reach("live")
+                self._reach = MachineStatus("live")
                 tell(Update(self.name, self._reach, [farewell(self._known.pop(key)) for key in unheard]))
                 unheard = set()
             elif entry := self._entry(value):
@@ -80,7 +80,7 @@ class RemoteSource:
                 if entry.gone:
                     del self._known[entry.key]
                 if self._reach.state == "loading":
-                    self._reach = Reach(done=len(self._known))
+                    self._reach = MachineStatus(done=len(self._known))
                 tell(Update(self.name, self._reach, [entry]))
 
     def _entry(self, value: object) -> Entry | None:

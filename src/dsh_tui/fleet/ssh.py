@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.i18n import _
-from dsh_tui.settings import Machine, settings_path
+from dsh_tui.store.settings import Machine, settings_path
 from dsh_tui.text import one_line
 
 SSH_FAILED = 255

@@ -11,12 +11,12 @@ from typing import Any, Self
 from uuid import uuid4
 
 from dsh_tui.host import answers, errors
-from dsh_tui.host.logins import Login
 from dsh_tui.host.models import Command, CommandReply, Delivery, ListedSession, PauseSettings, Projections
 from dsh_tui.host.transport import Response, Transport
-from dsh_tui.host.wire import Json, Watch, Wire
+from dsh_tui.host.wire import HostStream, Json, Wire
 from dsh_tui.host.wire_new import NewWire
 from dsh_tui.host.wire_old import OldWire
+from dsh_tui.store.logins import Login
 
 TIMEOUT_SECONDS = 30
 _SETTINGS = "/task-control/settings"
@@ -30,7 +30,7 @@ class HostClient:
         self.address = login.address
         self._login = login
         self._timeout = timeout
-        self._watches: list[Watch] = []
+        self._watches: list[HostStream] = []
         self._answered: set[str] = set()
 
     async def __aenter__(self) -> Self:
@@ -66,7 +66,7 @@ class HostClient:
         return await self._wire.projections(session_id)
 
     @asynccontextmanager
-    async def watch(self, session_id: str | None = None) -> AsyncIterator[Watch]:
+    async def watch(self, session_id: str | None = None) -> AsyncIterator[HostStream]:
         """A session's live updates, or with None the requests of every session. Nothing after entry is missed.
 
         The watch's `presence` and `pending` are current on entry, and stay so while it is iterated.

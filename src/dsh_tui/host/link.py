@@ -8,12 +8,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from dsh_tui.host.errors import HostDown, NoLogin
-from dsh_tui.host.link_state import Connection, LinkState
-from dsh_tui.host.logins import DamagedLogins, Login, load_logins
+from dsh_tui.host.link_state import ConnectionStatus, LinkState
+from dsh_tui.store.logins import DamagedLogins, Login, load_logins
 
 if TYPE_CHECKING:
     from dsh_tui.host.client import HostClient
-    from dsh_tui.host.tracker import Tracker
+    from dsh_tui.host.connection import HostConnection
 
 LOGIN_CHECK_SECONDS = 2
 
@@ -25,8 +25,8 @@ class HostLink:
         self.session_id = session_id
         self.state = LinkState()
         self._on_change = on_change
-        self._trackers: dict[Login, tuple[Tracker, asyncio.Task[None]]] = {}
-        self._chosen: Tracker | None = None
+        self._trackers: dict[Login, tuple[HostConnection, asyncio.Task[None]]] = {}
+        self._chosen: HostConnection | None = None
         self._without_hosts = LinkState()
         self._changed = asyncio.Event()
         self._look_again = asyncio.Event()
@@ -63,10 +63,10 @@ class HostLink:
     def _track_logins(self, tasks: asyncio.TaskGroup) -> None:
         try:
             logins = load_logins()
-            self._without_hosts = LinkState.failed(Connection.NO_LOGIN, NoLogin())
+            self._without_hosts = LinkState.failed(ConnectionStatus.NO_LOGIN, NoLogin())
         except DamagedLogins as problem:
             logins = []
-            self._without_hosts = LinkState.failed(Connection.NO_LOGIN, problem)
+            self._without_hosts = LinkState.failed(ConnectionStatus.NO_LOGIN, problem)
         before = self._trackers
         self._trackers = {
             login: before.pop(login) if login in before else self._start(login, tasks) for login in logins
@@ -75,10 +75,12 @@ class HostLink:
             task.cancel()
         self._choose()
 
-    def _start(self, login: Login, tasks: asyncio.TaskGroup) -> tuple[Tracker, asyncio.Task[None]]:
-        from dsh_tui.host.tracker import Tracker  # aiohttp and pydantic, which nobody without a login pays for
+    def _start(self, login: Login, tasks: asyncio.TaskGroup) -> tuple[HostConnection, asyncio.Task[None]]:
+        from dsh_tui.host.connection import (
+            HostConnection,  # aiohttp and pydantic, which nobody without a login pays for
+        )
 
-        tracker = Tracker(login, self.session_id, self._choose)
+        tracker = HostConnection(login, self.session_id, self._choose)
         return tracker, tasks.create_task(tracker.run())
 
     def _choose(self) -> None:
@@ -92,8 +94,8 @@ class HostLink:
                 self._on_change(state)
 
 
-def _rank(tracker: Tracker) -> tuple[bool, bool, bool, int]:
+def _rank(tracker: HostConnection) -> tuple[bool, bool, bool, int]:
     """The holder wins. Nothing is called cold while a host that may hold it has yet to answer."""
     state = tracker.state
-    unheard = state.connection is Connection.CONNECTING
-    return not state.running, not state.loaded, not unheard, list(Connection).index(state.connection)
+    unheard = state.connection is ConnectionStatus.CONNECTING
+    return not state.running, not state.loaded, not unheard, list(ConnectionStatus).index(state.connection)

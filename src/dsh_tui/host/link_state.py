@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from dsh_tui.host.models import Command, Request
 
 
-class Connection(StrEnum):
+class ConnectionStatus(StrEnum):
     """In order of preference, when there are several hosts."""
 
     CONNECTED = "connected"
@@ -25,7 +25,7 @@ class Connection(StrEnum):
 
 @dataclass(frozen=True)
 class LinkState:
-    connection: Connection = Connection.CONNECTING
+    connection: ConnectionStatus = ConnectionStatus.CONNECTING
     message: str = ""  # why there is no connection, and how to get one
     problem: Problem | None = field(default=None, compare=False)  # the same, to raise
     address: str = ""
@@ -40,12 +40,12 @@ class LinkState:
     reasoning: str = ""
 
     @classmethod
-    def failed(cls, connection: Connection, problem: Problem, address: str = "") -> LinkState:
+    def failed(cls, connection: ConnectionStatus, problem: Problem, address: str = "") -> LinkState:
         return cls(connection, str(problem), problem, address)
 
     @property
     def connected(self) -> bool:
-        return self.connection is Connection.CONNECTED
+        return self.connection is ConnectionStatus.CONNECTED
 
     def has_command(self, name: str) -> bool:
         return any(command.name == name for command in self.commands or ())

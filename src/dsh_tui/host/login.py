@@ -7,9 +7,9 @@ from yarl import URL
 
 from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.host.client import TIMEOUT_SECONDS, HostClient
-from dsh_tui.host.logins import Login, load_logins, remove_logins, save_login
 from dsh_tui.host.transport import Transport
 from dsh_tui.i18n import _
+from dsh_tui.store.logins import Login, load_logins, remove_logins, save_login
 
 _URL = re.compile(r"https?://[\w.~:/?#\[\]@!$&*+=%-]+", re.IGNORECASE | re.ASCII)
 

@@ -11,7 +11,7 @@ from uuid import uuid4
 import aiohttp
 
 from dsh_tui.host import errors
-from dsh_tui.host.logins import Login
+from dsh_tui.store.logins import Login
 
 CONNECT_SECONDS = 10
 HEARTBEAT_SECONDS = 20

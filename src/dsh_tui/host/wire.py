@@ -68,10 +68,10 @@ class Wire(ABC):
     async def interrupt_subagent(self, request: Json) -> None: ...
 
     @abstractmethod
-    def watch(self, session_id: str | None) -> "Watch": ...
+    def watch(self, session_id: str | None) -> "HostStream": ...
 
 
-class Watch(ABC):
+class HostStream(ABC):
     """One session's updates, or with None every session's requests. It ends by raising, and never loads a session."""
 
     def __init__(self, wire: Wire, session_id: str | None) -> None:

@@ -7,7 +7,7 @@ from uuid import uuid4
 from dsh_tui.host import errors
 from dsh_tui.host.models import CommandsChanged, Delivery, Delta, ListedSession, Projections, ReplyOver, Request
 from dsh_tui.host.sockets import Sockets
-from dsh_tui.host.wire import Json, Watch, Wire
+from dsh_tui.host.wire import HostStream, Json, Wire
 
 MUX = "/api/remote.mux"
 
@@ -58,14 +58,14 @@ class NewWire(Wire):
     async def interrupt_subagent(self, request: Json) -> None:
         await self.transport.call("subagents/interruptByParent", {"args": request}, changes=True)
 
-    def watch(self, session_id: str | None) -> Watch:
-        return NewWatch(self, session_id)
+    def watch(self, session_id: str | None) -> HostStream:
+        return NewStream(self, session_id)
 
     async def _projections(self, session_id: str) -> Any:
         return await self.transport.call("session/projections", {"args": {"request": {"sessionId": session_id}}})
 
 
-class NewWatch(Watch):
+class NewStream(HostStream):
     wire: NewWire
     _client_id = ""
     _address: Json | None = None

@@ -6,7 +6,7 @@ from typing import Any
 from dsh_tui.host import errors
 from dsh_tui.host.models import CommandsChanged, Delivery, ListedSession, Projections, ReplyOver, Request
 from dsh_tui.host.sockets import Sockets
-from dsh_tui.host.wire import Json, Watch, Wire
+from dsh_tui.host.wire import HostStream, Json, Wire
 
 MUX = "/api/events.mux"
 NOTICES = "/api/events.host"
@@ -54,11 +54,11 @@ class OldWire(Wire):
     async def interrupt_subagent(self, request: Json) -> None:
         await self.transport.call("subagent.interrupt", request, changes=True)
 
-    def watch(self, session_id: str | None) -> Watch:
-        return OldWatch(self, session_id)
+    def watch(self, session_id: str | None) -> HostStream:
+        return OldStream(self, session_id)
 
 
-class OldWatch(Watch):
+class OldStream(HostStream):
     wire: OldWire
 
     def __init__(self, wire: OldWire, session_id: str | None) -> None:

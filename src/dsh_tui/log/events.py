@@ -272,14 +272,14 @@ class TeamTaskChange(Event, tag="team/task"):
     data: Data
 
 
-class Offer(Shape):
+class ActionOffer(Shape):
     # The makers' published snapshots put a placeholder string here.
     tools: list[Named] | str = ""
 
 
 class RequestHeader(Event, tag="request/header"):
     class Data(Shape):
-        header: Offer
+        header: ActionOffer
 
     data: Data
 

@@ -4,9 +4,9 @@ import os
 import time
 
 from dsh_tui.app import MonitorApp
-from dsh_tui.fleet.calls import Caller
+from dsh_tui.fleet.calls import Notifier
 from dsh_tui.fleet.entry import Entry, entry_of
-from dsh_tui.monitor.status_json import status_json
+from dsh_tui.sessions.status_json import status_json
 from dsh_tui.state.report import Report
 from dsh_tui.text import ASCII, one_line, plain
 from dsh_tui.views.fleet import badge_of, call_line, name_of
@@ -23,7 +23,7 @@ class Alerts:
         # The last call that the user may not have seen. It stays in the title until it is cleared.
         self.unseen = ""
         self._app, self._wanted = app, app.settings.notifications
-        self._caller = Caller()
+        self._notifier = Notifier()
         self._title: str | None = None
         self._report: Report | None = None
         self._own_title = ""
@@ -31,10 +31,10 @@ class Alerts:
     @property
     def pending(self) -> bool:
         """A change is still settling."""
-        return self._caller.wait(time.monotonic()) is not None
+        return self._notifier.wait(time.monotonic()) is not None
 
     def see(self, entry: Entry, *, at_start: bool) -> None:
-        self._caller.see(entry, time.monotonic(), at_start=at_start)
+        self._notifier.see(entry, time.monotonic(), at_start=at_start)
 
     def follow(self, report: Report) -> None:
         """All that a screen of one session needs. Its title is always that session's status."""
@@ -58,7 +58,7 @@ class Alerts:
             self._title = None
 
     def _call(self) -> list[Entry]:
-        calls = self._caller.due(time.monotonic())
+        calls = self._notifier.due(time.monotonic())
         if calls and self._wanted.bell:
             self._app.bell()
         for entry in calls[:_MOST_NOTIFICATIONS] if self._wanted.terminal else ():

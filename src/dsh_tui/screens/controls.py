@@ -10,15 +10,15 @@ from textual.app import App
 from textual.binding import Binding
 from textual.screen import Screen
 
+from dsh_tui.actions.controller import Controller
+from dsh_tui.actions.offer import ActionInput, ActionOffer, Form, FormAnswer, Option, yes
+from dsh_tui.actions.table import actions
 from dsh_tui.app import MonitorApp
-from dsh_tui.control.controller import Controller
-from dsh_tui.control.offer import Filled, Form, Given, Offer, Option, yes
-from dsh_tui.control.table import actions
 from dsh_tui.errors import Problem
 from dsh_tui.host.errors import NoLongerPending
-from dsh_tui.host.link_state import Connection
+from dsh_tui.host.link_state import ConnectionStatus
 from dsh_tui.i18n import _
-from dsh_tui.screens.popups import SheetScreen
+from dsh_tui.screens.popups import DocumentScreen
 from dsh_tui.text import Line
 from dsh_tui.units import now_ms
 from dsh_tui.views.offer import sent_line, sent_lines
@@ -57,7 +57,7 @@ def is_offered(binding: Binding, controller: Controller, *, off: bool = False) -
     if off:
         return False
     if action.id == "login":
-        return controller.link.state.connection not in (Connection.CONNECTED, Connection.CONNECTING)
+        return controller.link.state.connection not in (ConnectionStatus.CONNECTED, ConnectionStatus.CONNECTING)
     if action.id in ("pause", "cancel") and not controller.link.state.loaded:
         return False
     if action.offer:
@@ -85,7 +85,7 @@ def confirm_leaving(app: App[Any], controllers: Iterable[Controller], leave: Cal
 
     warning = _("This has not been sent yet. If you leave now it never is, and the agent goes on.")
     lines = "\n".join(f"{sent.label}: {sent.lines[-1]}" for sent in waiting)
-    dialog = ConfirmDialog(Offer(_("Leave?"), yes(_("Leave")), warnings=(warning,), quote=lines), name="leaving")
+    dialog = ConfirmDialog(ActionOffer(_("Leave?"), yes(_("Leave")), warnings=(warning,), quote=lines), name="leaving")
     app.push_screen(dialog, closed)
 
 
@@ -106,10 +106,13 @@ class Controls:
             return
         if not action or action.offer:
             self._offer(
-                controller, action_id, Given(subject), deliberate=isinstance(app, MonitorApp) and app.key_stood_alone
+                controller,
+                action_id,
+                ActionInput(subject),
+                deliberate=isinstance(app, MonitorApp) and app.key_stood_alone,
             )
         elif action_id == "sent":
-            app.push_screen(SheetScreen(_(action.title), lambda _width: [*sent_lines(controller.sent)], live=True))
+            app.push_screen(DocumentScreen(_(action.title), lambda _width: [*sent_lines(controller.sent)], live=True))
         elif action_id == "login":
             from dsh_tui.screens.dialogs.login import LoginDialog
 
@@ -127,14 +130,20 @@ class Controls:
         if not form.options:
             self._tell(next(iter(entries.values())))
             return
-        notes = (" · ".join(outlook(controller.situation)),) if menu == "pause-menu" else ()
-        dialog = FormDialog(Offer(_(controller.actions[menu].title), notes=notes), form, lambda _filled: None)
+        notes = (" · ".join(outlook(controller.context)),) if menu == "pause-menu" else ()
+        dialog = FormDialog(ActionOffer(_(controller.actions[menu].title), notes=notes), form, lambda _filled: None)
         self._screen.app.push_screen(
             dialog, lambda filled: self.start(filled.selected[0], controller) if filled else None
         )
 
     def _offer(
-        self, controller: Controller, action_id: str, given: Given, *, fresh: bool = False, deliberate: bool = False
+        self,
+        controller: Controller,
+        action_id: str,
+        given: ActionInput,
+        *,
+        fresh: bool = False,
+        deliberate: bool = False,
     ) -> None:
         try:
             offer = controller.offer(action_id, given)
@@ -152,22 +161,22 @@ class Controls:
             self._preparing = True
             self._screen.run_worker(self._offer_afresh(controller, action_id, given))
 
-    async def _offer_afresh(self, controller: Controller, action_id: str, given: Given) -> None:
+    async def _offer_afresh(self, controller: Controller, action_id: str, given: ActionInput) -> None:
         try:
             await controller.refresh()
         finally:
             self._preparing = False
         self._offer(controller, action_id, given, fresh=True)
 
-    def _fill(self, controller: Controller, action_id: str, given: Given, offer: Offer, form: Form) -> None:
+    def _fill(self, controller: Controller, action_id: str, given: ActionInput, offer: ActionOffer, form: Form) -> None:
         from dsh_tui.screens.dialogs.form import FormDialog
 
         draft = (controller.session_id, action_id, given.subject, len(given.forms))
 
-        def check(filled: Filled) -> None:
+        def check(filled: FormAnswer) -> None:
             controller.offer(action_id, given.plus(filled))
 
-        def closed(filled: Filled | None) -> None:
+        def closed(filled: FormAnswer | None) -> None:
             self._drafts[draft] = dialog.text
             if filled:
                 self._offer(controller, action_id, given.plus(filled))
@@ -175,10 +184,12 @@ class Controls:
         dialog = FormDialog(offer, form, check, self._drafts.get(draft, ""))
         self._keep_current(dialog, controller, partial(controller.offer, action_id, given), closed)
 
-    def _confirm(self, controller: Controller, action_id: str, given: Given, offer: Offer, *, deliberate: bool) -> None:
+    def _confirm(
+        self, controller: Controller, action_id: str, given: ActionInput, offer: ActionOffer, *, deliberate: bool
+    ) -> None:
         from dsh_tui.screens.dialogs.confirm import ConfirmDialog
 
-        async def send_once_caught_up(seen: Offer, key: str) -> None:
+        async def send_once_caught_up(seen: ActionOffer, key: str) -> None:
             await controller.refresh()
             self._send(controller, action_id, given, seen, key)
 
@@ -198,7 +209,7 @@ class Controls:
         self,
         dialog: ConfirmDialog | FormDialog,
         controller: Controller,
-        look: Callable[[], Offer],
+        look: Callable[[], ActionOffer],
         closed: Callable[[Any], None],
     ) -> None:
         def follow() -> None:
@@ -223,7 +234,7 @@ class Controls:
         self._screen.app.clear_notifications()  # they would cover part of it
         self._screen.app.push_screen(dialog, done)
 
-    def _send(self, controller: Controller, action_id: str, given: Given, offer: Offer, key: str) -> None:
+    def _send(self, controller: Controller, action_id: str, given: ActionInput, offer: ActionOffer, key: str) -> None:
         async def follow() -> None:
             await controller.settled(sent)
             if sent.stage != "in-effect":

@@ -1,4 +1,4 @@
-"""The help sheet and the command palette, both made from the bindings."""
+"""The help document and the command palette, both made from the bindings."""
 
 from functools import partial
 from typing import Any
@@ -8,17 +8,17 @@ from textual.content import Content
 from textual.screen import Screen
 
 from dsh_tui.i18n import _
-from dsh_tui.screens.popups import SheetScreen
-from dsh_tui.views.keys import KeyHelp, help_sheet
+from dsh_tui.screens.popups import DocumentScreen
+from dsh_tui.views.keys import KeyHelp, help_document
 from dsh_tui.widgets.key_hints import Shortcut, shortcuts
 
 
-def help_screen(screen: Screen[Any]) -> SheetScreen:
+def help_screen(screen: Screen[Any]) -> DocumentScreen:
     groups: dict[str, list[KeyHelp]] = {}
     for shortcut in shortcuts(screen):
         is_global = shortcut.node in (screen, screen.app)
         groups.setdefault(_("Anywhere") if is_global else _("In this pane"), []).append(shortcut.help)
-    return SheetScreen(_("Help"), lambda _width: help_sheet(groups))
+    return DocumentScreen(_("Help"), lambda _width: help_document(groups))
 
 
 class ShortcutProvider(Provider):

@@ -12,7 +12,7 @@ from textual.keys import KEY_NAME_REPLACEMENTS, Keys, key_to_character
 from dsh_tui import screens
 from dsh_tui.errors import UsageProblem
 from dsh_tui.i18n import _
-from dsh_tui.settings import settings_path
+from dsh_tui.store.settings import settings_path
 
 _NAMES = {*(key.value for key in Keys), *KEY_NAME_REPLACEMENTS.values()}
 

@@ -1,4 +1,4 @@
-"""Windows over a screen: a sheet, and a one-line question."""
+"""Windows over a screen: a document, and a one-line question."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,23 +9,23 @@ from textual.screen import ModalScreen
 from textual.widgets import Input
 
 from dsh_tui.i18n import N_
-from dsh_tui.views.sheet import Sheet, Target
+from dsh_tui.views.document import Document, Target
+from dsh_tui.widgets.document_view import DocumentView
 from dsh_tui.widgets.key_hints import KeyHints
 from dsh_tui.widgets.paint import set_title
-from dsh_tui.widgets.sheet_view import SheetView
 
 CLOSE = Binding("escape,q", "dismiss", N_("Close"), id="popup.close")
 
 
-class SheetScreen(ModalScreen[Target]):
+class DocumentScreen(ModalScreen[Target]):
     """Returns where the chosen line leads. `build` gets the width and runs in a thread, so it may read the log."""
 
     BINDINGS = [CLOSE]
 
-    def __init__(self, title: str, build: Callable[[int], Sheet], *, live: bool = False) -> None:
+    def __init__(self, title: str, build: Callable[[int], Document], *, live: bool = False) -> None:
         super().__init__(classes="popup")
         self._build, self._live = build, live
-        self.view = SheetView(classes="window")
+        self.view = DocumentView(classes="window")
         set_title(self.view, title)
 
     def compose(self) -> ComposeResult:
@@ -48,7 +48,7 @@ class SheetScreen(ModalScreen[Target]):
         if is_first:
             self.view.select_first_link()
 
-    def on_sheet_view_chosen(self, message: SheetView.Chosen) -> None:
+    def on_document_view_chosen(self, message: DocumentView.Chosen) -> None:
         if message.target and self.is_active:
             self.dismiss(message.target)
 

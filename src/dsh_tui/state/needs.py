@@ -8,7 +8,7 @@ from dsh_tui.i18n import N_, _
 from dsh_tui.log.shapes import failure_text
 from dsh_tui.state.gate_outlook import GateOutlook
 from dsh_tui.state.session import Call, SessionState
-from dsh_tui.state.task.standing import Standing
+from dsh_tui.state.task.status import TaskStatus
 
 NeedKind = Literal[
     "approval",
@@ -51,7 +51,7 @@ def pause_reason(reason: str | None) -> str:
     return _(PAUSE_REASONS[reason or ""]) if (reason or "") in PAUSE_REASONS else str(reason)
 
 
-def needs_of(state: SessionState, task: Standing | None, gate: GateOutlook, live: bool | None) -> list[Need]:
+def needs_of(state: SessionState, task: TaskStatus | None, gate: GateOutlook, live: bool | None) -> list[Need]:
     """The most pressing first."""
     needs = _pending_requests(state)
     if task and (need := _task_need(task, state)):
@@ -76,14 +76,14 @@ def _pending_requests(state: SessionState) -> list[Need]:
     return needs
 
 
-def _task_need(standing: Standing, state: SessionState) -> Need | None:
-    task = standing.task
+def _task_need(task_status: TaskStatus, state: SessionState) -> Need | None:
+    task = task_status.task
 
     def need(kind: NeedKind, reason: str, detail: str = "") -> Need:
-        since = max(standing.history.updated, state.loaded_at if kind == "task-stalled" else 0)
+        since = max(task_status.history.updated, state.loaded_at if kind == "task-stalled" else 0)
         return Need(kind, reason, since, detail, expect=f"{task.id}:{task.revision}")
 
-    if repair := standing.repair:
+    if repair := task_status.repair:
         expect = f"{repair.task_id}:{repair.task_revision}"
         return Need("repair", _("a repair is proposed"), state.last_time, repair.reason, expect=expect)
     if not task.enabled:
@@ -97,7 +97,7 @@ def _task_need(standing: Standing, state: SessionState) -> Need | None:
         if task.pause_reason == "decision":
             return need("decision", reason, task.last_review.finding if task.last_review else "")
         return need("task-paused", reason)
-    if standing.stalled and not state.turn_open:
+    if task_status.stalled and not state.turn_open:
         return need("task-stalled", _("the task will not go on until resumed"))
     return None
 

@@ -9,7 +9,7 @@ from dsh_tui.state.gate_outlook import GateConfig, GateOutlook
 from dsh_tui.state.needs import Need
 from dsh_tui.state.pause import ControlPause, OwnPause, Pause
 from dsh_tui.state.session import SessionState
-from dsh_tui.state.task.standing import PanelFacts, Standing
+from dsh_tui.state.task.status import PanelFacts, TaskStatus
 from dsh_tui.state.watchdog import ChildNotes, WatchdogState, watchdog_state
 
 Status = Literal[
@@ -39,7 +39,7 @@ class Report(Struct, frozen=True):
     state: SessionState
     around: Surroundings
     children: "list[Report]"
-    task: Standing | None
+    task: TaskStatus | None
     gate: GateOutlook
     pause: Pause
     needs: list[Need]

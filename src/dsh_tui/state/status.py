@@ -10,7 +10,7 @@ from dsh_tui.state.needs import needs_of
 from dsh_tui.state.pause import Pause, pause_of
 from dsh_tui.state.report import Report, Status, Surroundings
 from dsh_tui.state.session import SessionState, Turn
-from dsh_tui.state.task.standing import Standing, standing
+from dsh_tui.state.task.status import TaskStatus, status_of_task
 
 REVIEW_KINDS = {
     "planning": N_("planning review"),
@@ -41,7 +41,7 @@ class _Verdict(NamedTuple):
 def assess(name: str, state: SessionState, around: Surroundings, children: list[Report], now: int) -> Report:
     """`name` stands in for the id if the header is lost."""
     history = state.supervisor.current
-    task = standing(state.supervisor, history, now, around.panel) if history else None
+    task = status_of_task(state.supervisor, history, now, around.panel) if history else None
     gate = gate_outlook(state, around.gate.settings)
     pause = pause_of(state, around.control, around.own, around.live)
     needs = needs_of(state, task, gate, around.live)
@@ -87,7 +87,7 @@ def _no_header(state: SessionState) -> str:
     )
 
 
-def _activity(state: SessionState, task: Standing | None) -> str | None:
+def _activity(state: SessionState, task: TaskStatus | None) -> str | None:
     if task and task.review:
         return _("{review} running").format(review=review_name(task.review.kind))
     if not state.turn_open:
@@ -105,7 +105,7 @@ def _active_since(state: SessionState) -> int:
 
 
 def _outstanding(
-    state: SessionState, task: Standing | None, gate: GateOutlook, children: list[Report], pause: Pause
+    state: SessionState, task: TaskStatus | None, gate: GateOutlook, children: list[Report], pause: Pause
 ) -> str | None:
     """Work that goes on outside a turn, and dies with the host."""
     # A child left open by an earlier host is not coming back by itself.

@@ -11,11 +11,11 @@ from typing import TypeVar
 import msgspec
 import zstandard
 
-from dsh_tui.folders import cache_dir, write_private
+from dsh_tui.store.folders import cache_dir, write_private
 
 T = TypeVar("T")
 LIMIT_BYTES = 256 << 20
-_FOLDING_CODE = ("log/*.py", "state/**/*.py", "monitor/follower.py", "monitor/timeline.py")
+_FOLDING_CODE = ("log/*.py", "state/**/*.py", "timeline/*.py", "sessions/follower.py")
 
 # Bytes written since the folder was last measured. It starts full, so that every writing process measures once.
 _unmeasured = LIMIT_BYTES

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from dsh_tui.errors import Problem
-from dsh_tui.folders import state_dir, write_private
 from dsh_tui.i18n import _
+from dsh_tui.store.folders import state_dir, write_private
 
 _FORMAT = 1
 _KEPT = 20_000

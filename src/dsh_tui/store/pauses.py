@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 
 from dsh_tui.errors import Problem
-from dsh_tui.folders import make_private, note_path, state_dir, write_private
 from dsh_tui.i18n import _
 from dsh_tui.state.pause import OwnPause
+from dsh_tui.store.folders import make_private, note_path, state_dir, write_private
 
 
 class _Note(msgspec.Struct):

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import msgspec
 
-from dsh_tui.folders import note_path, write_private
+from dsh_tui.store.folders import note_path, write_private
 
 
 class Visit(msgspec.Struct, frozen=True):

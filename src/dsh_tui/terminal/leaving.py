@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable
 
-from dsh_tui.hangup import when_hung_up
+from dsh_tui.terminal.hangup import when_hung_up
 
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _BY_SIGNAL = 128

@@ -15,11 +15,11 @@ from dsh_tui.i18n import _
 from dsh_tui.log import events
 from dsh_tui.log.decode import parse
 from dsh_tui.log.shapes import Diff, Shape
-from dsh_tui.monitor.timeline import Row
-from dsh_tui.state.row_text import RESULTS, full_text
-from dsh_tui.state.rows import Kind
 from dsh_tui.state.session import Call
 from dsh_tui.text import plain, printable
+from dsh_tui.timeline.index import Row
+from dsh_tui.timeline.row_text import RESULTS, full_text
+from dsh_tui.timeline.rows import Kind
 from dsh_tui.views.rows import summarise
 
 # Rich takes about a second for this much. Longer text is shown plain.

@@ -3,29 +3,29 @@
 from collections.abc import Sequence
 
 from dsh_tui.i18n import _
-from dsh_tui.monitor.absence import first_unseen_row
-from dsh_tui.monitor.timeline import Timeline
-from dsh_tui.monitor.watch import Snapshot
-from dsh_tui.state.rows import Kind
+from dsh_tui.sessions.away import first_unseen_row
+from dsh_tui.sessions.watch import Snapshot
 from dsh_tui.store.visits import Visit
 from dsh_tui.text import dotted, plain
+from dsh_tui.timeline.index import Timeline
+from dsh_tui.timeline.rows import Kind
 from dsh_tui.units import amount, date_and_clock, duration
+from dsh_tui.views.document import Document, Link, ToEvent, heading
 from dsh_tui.views.rows import row_line, summarise
-from dsh_tui.views.sheet import Link, Sheet, ToEvent, heading
 from dsh_tui.views.watchdog import subagent_link
 
 _SHOWN = 25
 _EDITS_READ = 1000
 
 
-def digest_sheet(snapshot: Snapshot, timeline: Timeline, visit: Visit | None, now: int, width: int) -> Sheet:
+def digest_document(snapshot: Snapshot, timeline: Timeline, visit: Visit | None, now: int, width: int) -> Document:
     rows, state = timeline.rows, snapshot.report.state
     start, end = first_unseen_row(snapshot, visit), snapshot.row_count
     since = visit.at if visit else state.header.created_at if state.header else 0
     opening = _("You left at {time}.") if visit else _("First visit. The session began at {time}.")
-    sheet: Sheet = [[(opening.format(time=date_and_clock(since)), "dim")]]
+    document: Document = [[(opening.format(time=date_and_clock(since)), "dim")]]
     if start >= end:
-        return [*sheet, [(_("Nothing has happened since."), "")]]
+        return [*document, [(_("Nothing has happened since."), "")]]
 
     def of_kind(*kinds: Kind) -> Sequence[int]:
         return rows.matching(kinds, start, end)
@@ -36,7 +36,7 @@ def digest_sheet(snapshot: Snapshot, timeline: Timeline, visit: Visit | None, no
         ]
 
     tokens = state.tokens.input + state.tokens.output - (visit.tokens if visit else 0)
-    sheet.append(
+    document.append(
         dotted(
             (duration(now - since) if since else "", "bold"),
             _("turns: {count}").format(count=len(of_kind(Kind.TURN_END))),
@@ -55,8 +55,8 @@ def digest_sheet(snapshot: Snapshot, timeline: Timeline, visit: Visit | None, no
     }
     for title, numbers in sections.items():
         if numbers:
-            sheet += [*heading(f"{title} ({len(numbers)})"), *_links(timeline, numbers, width)]
-    return sheet + _recovered_children(snapshot, since)
+            document += [*heading(f"{title} ({len(numbers)})"), *_links(timeline, numbers, width)]
+    return document + _recovered_children(snapshot, since)
 
 
 def _last_edit_of_each_file(timeline: Timeline, edits: Sequence[int]) -> list[int]:
@@ -64,17 +64,17 @@ def _last_edit_of_each_file(timeline: Timeline, edits: Sequence[int]) -> list[in
     return sorted({plain(summarise(row).text): row.number for row in timeline.read(done[-_EDITS_READ:])}.values())
 
 
-def _links(timeline: Timeline, numbers: Sequence[int], width: int) -> Sheet:
-    earlier: Sheet = [[(_("{count} earlier rows are left out").format(count=len(numbers) - _SHOWN), "dim")]]
-    links: Sheet = [
+def _links(timeline: Timeline, numbers: Sequence[int], width: int) -> Document:
+    earlier: Document = [[(_("{count} earlier rows are left out").format(count=len(numbers) - _SHOWN), "dim")]]
+    links: Document = [
         Link(row_line(summarise(row), width - 2, None), ToEvent(timeline.rows.positions[row.number]))
         for row in timeline.read(numbers[-_SHOWN:])
     ]
     return earlier + links if len(numbers) > _SHOWN else links
 
 
-def _recovered_children(snapshot: Snapshot, since: int) -> Sheet:
+def _recovered_children(snapshot: Snapshot, since: int) -> Document:
     """A recovery that works leaves nothing in the parent's log."""
     children = [child for child in snapshot.report.subagents() if child.report.state.recovery.relay]
-    links: Sheet = [subagent_link(child) for child in children if child.report.state.last_time >= since]
+    links: Document = [subagent_link(child) for child in children if child.report.state.last_time >= since]
     return [*heading(_("Subagents continued") + f" ({len(links)})"), *links] if links else []

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from dsh_tui.fleet.entry import HERE, Entry
-from dsh_tui.fleet.model import Fleet, Reach
+from dsh_tui.fleet.model import Fleet, MachineStatus
 from dsh_tui.fleet.order import Family, Group
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.text import Line, Span, dotted, one_line
@@ -97,7 +97,7 @@ def machine_notices(fleet: Fleet, now: int) -> list[Line]:
     return [_notice(name, reach, name in fleet.listed, now) for name, reach in behind if reach.state != "live"]
 
 
-def _notice(name: str, reach: Reach, was_listed: bool, now: int) -> Line:
+def _notice(name: str, reach: MachineStatus, was_listed: bool, now: int) -> Line:
     fields = {"machine": one_line(name), "done": reach.done, "total": reach.total, "age": age(now - reach.lost_at)}
     if reach.state == "lost":
         lead = _("{machine} has been stale for {age}, reconnecting") if was_listed else _("{machine} cannot be listed")

@@ -6,32 +6,34 @@ from dsh_tui.fleet.order import Family
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.units import amount
+from dsh_tui.views.document import Document
 from dsh_tui.views.fleet import badge_of, name_of, place_of, reason_of, short_id
 from dsh_tui.views.fleet_table import plan_bar
-from dsh_tui.views.sheet import Sheet
 from dsh_tui.views.status import since_text
 
 _CHILDREN = 20
 
 
-def preview_sheet(family: Family, fleet: Fleet, now: int) -> Sheet:
+def preview_document(family: Family, fleet: Fleet, now: int) -> Document:
     """The most telling first, since a small screen shows only the top."""
     entry, lead = family.entry, family.lead
     reach = fleet.machines[entry.machine]
-    sheet: Sheet = [[badge_of(lead), ("  ", ""), *dotted(reason_of(family), (since_text(lead.since or 0, now), "dim"))]]
+    document: Document = [
+        [badge_of(lead), ("  ", ""), *dotted(reason_of(family), (since_text(lead.since or 0, now), "dim"))]
+    ]
     if reach.state == "lost":
-        sheet.append([("✗ " + _("As it was when its machine was lost: {why}").format(why=reach.problem), "bad")])
-    sheet += [[("│ ", "warn"), (one_line(need.detail), "")] for need in lead.needs if need.detail]
-    sheet += [dotted((one_line(call.name), "bold"), one_line(call.gist)) for call in lead.running]
-    sheet += [[("◆ " + one_line(warning), "warn")] for warning in entry.warnings]
-    sheet += [line for line in (_plan(entry), _facts(entry)) if line]
+        document.append([("✗ " + _("As it was when its machine was lost: {why}").format(why=reach.problem), "bad")])
+    document += [[("│ ", "warn"), (one_line(need.detail), "")] for need in lead.needs if need.detail]
+    document += [dotted((one_line(call.name), "bold"), one_line(call.gist)) for call in lead.running]
+    document += [[("◆ " + one_line(warning), "warn")] for warning in entry.warnings]
+    document += [line for line in (_plan(entry), _facts(entry)) if line]
     if entry.said:
-        sheet.append([(_("Last said:") + " ", "dim"), (one_line(entry.said), "")])
+        document.append([(_("Last said:") + " ", "dim"), (one_line(entry.said), "")])
     for child in family.children[:_CHILDREN]:
-        sheet.append([("└ ", "dim"), *dotted(badge_of(child.lead), name_of(child.entry), (reason_of(child), "dim"))])
+        document.append([("└ ", "dim"), *dotted(badge_of(child.lead), name_of(child.entry), (reason_of(child), "dim"))])
     if (more := len(family.children) - _CHILDREN) > 0:
-        sheet.append([(_("and {count} more").format(count=more), "dim")])
-    return sheet
+        document.append([(_("and {count} more").format(count=more), "dim")])
+    return document
 
 
 def _plan(entry: Entry) -> Line:
@@ -50,7 +52,7 @@ def _facts(entry: Entry) -> Line:
     return dotted(*((fact, "dim") for fact in (place_of(entry), *facts * (not entry.loading), short_id(entry))))
 
 
-def empty_sheet(fleet: Fleet, home: str, query: str) -> Sheet:
+def empty_document(fleet: Fleet, home: str, query: str) -> Document:
     if query and fleet.entries:
         return [[(_("No session matches “{wanted}”. Esc clears the filter.").format(wanted=one_line(query)), "")]]
     if fleet.loading:
@@ -64,7 +66,7 @@ def empty_sheet(fleet: Fleet, home: str, query: str) -> Sheet:
         ("dsh-tui demo", _("try it with no API key")),
     )
     lead = _("There are no sessions in {home} yet.").format(home=home) if home else _("There are no sessions yet.")
-    sheet: Sheet = [[(lead, "bold")], []]
+    document: Document = [[(lead, "bold")], []]
     for command, effect in ways:
-        sheet += [[(command, "accent")], [("  " + effect, "dim")]]
-    return sheet
+        document += [[(command, "accent")], [("  " + effect, "dim")]]
+    return document

@@ -5,7 +5,7 @@ from dsh_tui.state.gate import Act, GateState
 from dsh_tui.state.gate_outlook import GateAction, NoCountdown, would_revive
 from dsh_tui.text import Span, Tone, dotted, one_line, unemphasised
 from dsh_tui.units import age, clock
-from dsh_tui.views.sheet import Scene, Sheet, heading
+from dsh_tui.views.document import Document, ViewContext, heading
 from dsh_tui.views.status import short_path
 
 _STATES: dict[GateState, tuple[str, Tone]] = {
@@ -35,9 +35,9 @@ _ACTS: dict[Act, str] = {
 }
 
 
-def gate_sheet(scene: Scene) -> Sheet:
-    gate = scene.report.state.gate
-    history: Sheet = [
+def gate_document(context: ViewContext) -> Document:
+    gate = context.report.state.gate
+    history: Document = [
         [(clock(entry.time) + "  ", "dim"), (_(_ACTS[entry.act]), "")] for entry in reversed(gate.history)
     ]
     nudged = ngettext("{count} nudge by the guard", "{count} nudges by the guard", gate.guard_nudges)
@@ -45,19 +45,21 @@ def gate_sheet(scene: Scene) -> Sheet:
     if not gate.governed:
         return [dotted((_("no gate in this session"), "dim"), nudges), *history]
     name, tone = _STATES[gate.state]
-    sheet: Sheet = [dotted((_(name), tone), _timer(scene), nudges)]
+    document: Document = [dotted((_(name), tone), _timer(context), nudges)]
     if gate.standing and gate.explanation:
-        sheet.append([(_("It said: "), "dim"), (unemphasised(one_line(gate.explanation, 600)), "")])
+        document.append([(_("It said: "), "dim"), (unemphasised(one_line(gate.explanation, 600)), "")])
     if gate.refused_for:
-        sheet.append([(_("Completion was refused for these open todos:"), "warn")])
-        sheet += [[(f"  ○ {one_line(todo)}", "")] for todo in gate.refused_for]
+        document.append([(_("Completion was refused for these open todos:"), "warn")])
+        document += [[(f"  ○ {one_line(todo)}", "")] for todo in gate.refused_for]
     counters = _("{unanswered} unanswered · {undeclared} undeclared")
-    sheet.append(dotted(gate.reason, (counters.format(unanswered=gate.unanswered, undeclared=gate.undeclared), "dim")))
-    return [*sheet, *_background(scene), *(heading(_("History")) if history else []), *history]
+    document.append(
+        dotted(gate.reason, (counters.format(unanswered=gate.unanswered, undeclared=gate.undeclared), "dim"))
+    )
+    return [*document, *_background(context), *(heading(_("History")) if history else []), *history]
 
 
-def _timer(scene: Scene) -> Span:
-    report = scene.report
+def _timer(context: ViewContext) -> Span:
+    report = context.report
     outlook = report.gate
     if report.state.gate.withdrawn:
         return _("the plugin seems to have been removed"), "dim"
@@ -69,17 +71,17 @@ def _timer(scene: Scene) -> Span:
         return _("nothing is due while the host is down"), "warn"
     if outlook.held:
         return _("{action} held while the turn runs").format(action=action), ""
-    if outlook.due_at <= scene.now:
+    if outlook.due_at <= context.now:
         return _("{action} is due").format(action=action), ""
-    return _("{action} in ~{time}").format(action=action, time=age(outlook.due_at - scene.now + 999)), ""
+    return _("{action} in ~{time}").format(action=action, time=age(outlook.due_at - context.now + 999)), ""
 
 
-def _background(scene: Scene) -> Sheet:
-    state, config = scene.report.state, scene.report.around.gate
+def _background(context: ViewContext) -> Document:
+    state, config = context.report.state, context.report.around.gate
     notes = []
     if state.goal and state.goal.phase == "active":
         notes.append(_("A goal is active, so the gate may be standing back."))
-    if would_revive(state, config.settings, scene.now):
+    if would_revive(state, config.settings, context.now):
         notes.append(_("Eligible for revival at the host's next start."))
     else:
         notes.append(_("Not eligible for revival at the host's next start."))

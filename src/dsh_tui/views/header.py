@@ -1,28 +1,30 @@
 """The session screen's header, and the notices under it."""
 
-from dsh_tui.host.link_state import Connection, LinkState
+from dsh_tui.host.link_state import ConnectionStatus, LinkState
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.report import Report
 from dsh_tui.text import Line, Span, Tone, one_line
 from dsh_tui.units import date_and_clock
 from dsh_tui.views.banner import banner
+from dsh_tui.views.document import ViewContext
 from dsh_tui.views.fit import wrap
-from dsh_tui.views.sheet import Scene
 from dsh_tui.views.status import facts, status_line, title_of
 
-_CONNECTIONS: dict[Connection, tuple[str, Tone]] = {
-    Connection.CONNECTED: (N_("host connected"), "good"),
-    Connection.CONNECTING: (N_("connecting"), "dim"),
-    Connection.UNAUTHORISED: (N_("login refused"), "warn"),
-    Connection.DOWN: (N_("host down"), "warn"),
-    Connection.NOT_LISTED: (N_("not on this host"), "warn"),
-    Connection.NO_LOGIN: (N_("not logged in"), "dim"),
+_CONNECTIONS: dict[ConnectionStatus, tuple[str, Tone]] = {
+    ConnectionStatus.CONNECTED: (N_("host connected"), "good"),
+    ConnectionStatus.CONNECTING: (N_("connecting"), "dim"),
+    ConnectionStatus.UNAUTHORISED: (N_("login refused"), "warn"),
+    ConnectionStatus.DOWN: (N_("host down"), "warn"),
+    ConnectionStatus.NOT_LISTED: (N_("not on this host"), "warn"),
+    ConnectionStatus.NO_LOGIN: (N_("not logged in"), "dim"),
 }
 
 
-def header_lines(scene: Scene, tags: list[str], width: int) -> list[Line]:
-    extras: list[Span] = [(fact, "dim") for fact in facts(scene.report)]
-    return banner(status_line(scene.report, scene.now), title_of(scene.report), tags, extras + _link(scene.link), width)
+def header_lines(context: ViewContext, tags: list[str], width: int) -> list[Line]:
+    extras: list[Span] = [(fact, "dim") for fact in facts(context.report)]
+    return banner(
+        status_line(context.report, context.now), title_of(context.report), tags, extras + _link(context.link), width
+    )
 
 
 def _link(link: LinkState | None) -> list[Span]:
@@ -34,18 +36,20 @@ def _link(link: LinkState | None) -> list[Span]:
     return [(_(text), tone)]
 
 
-def notice_lines(scene: Scene, width: int, *, outcome: Line | None, progress: float, has_news: bool) -> list[Line]:
+def notice_lines(
+    context: ViewContext, width: int, *, outcome: Line | None, progress: float, has_news: bool
+) -> list[Line]:
     """The two most pressing, each in two lines at most."""
     notices = [outcome] if outcome else []
     if progress < 1:
         notices.append([(_("Out of date: reading the log, {done:.0%}").format(done=progress), "warn")])
-    if warnings := scene.report.warnings:
+    if warnings := context.report.warnings:
         more = " " + _("(! shows {count} more)").format(count=len(warnings) - 1) if len(warnings) > 1 else ""
         notices.append([("◆ " + one_line(warnings[0]) + more, "warn")])
     if has_news:
         notices.append([(_("Things have happened since you left: w shows them."), "accent")])
-    if scene.link and scene.link.message:
-        notices.append([(one_line(scene.link.message), "dim")])
+    if context.link and context.link.message:
+        notices.append([(one_line(context.link.message), "dim")])
     return [line for notice in notices[:2] for line in wrap(notice, width)[:2]]
 
 

@@ -3,72 +3,77 @@
 from dsh_tui.dag.graph import Graph
 from dsh_tui.i18n import _
 from dsh_tui.state.needs import pause_reason
-from dsh_tui.state.rows import Rows
 from dsh_tui.state.task.history import Attempt
 from dsh_tui.state.task.records import Job, epoch_ms
-from dsh_tui.state.task.standing import PlanNode, Standing
+from dsh_tui.state.task.status import PlanNode, TaskStatus
 from dsh_tui.text import Line, Span, dotted, one_line
+from dsh_tui.timeline.rows import Rows
 from dsh_tui.units import clock, duration
-from dsh_tui.views.plan import Picture
+from dsh_tui.views.document import Document, Link, ToEvent, ToSession, ViewContext, heading, paragraph
+from dsh_tui.views.plan import PlanGraph
 from dsh_tui.views.rows import change_line
-from dsh_tui.views.sheet import Link, Scene, Sheet, ToEvent, ToSession, heading, paragraph
 from dsh_tui.views.task_notes import review_lines
 from dsh_tui.views.task_words import attempt_text, mark_of, word
 
 
-def inspect(scene: Scene, picture: Picture | None, node_id: str, rows: Rows | None) -> Sheet:
-    drawn = next((node for node in picture.nodes if node.id == node_id), None) if picture else None
-    if not (picture and drawn):
+def inspect(context: ViewContext, plan_graph: PlanGraph | None, node_id: str, rows: Rows | None) -> Document:
+    drawn = next((node for node in plan_graph.nodes if node.id == node_id), None) if plan_graph else None
+    if not (plan_graph and drawn):
         return [[(_("This node is no longer in the plan."), "dim")]]
-    if picture.task:
-        return _supervised(scene, picture.task, Graph(picture.nodes), node_id, rows)
-    mark = picture.marks[node_id]
+    if plan_graph.task:
+        return _supervised(context, plan_graph.task, Graph(plan_graph.nodes), node_id, rows)
+    mark = plan_graph.marks[node_id]
     needs = [_("It depends on {nodes}.").format(nodes=", ".join(drawn.depends_on))] if drawn.depends_on else []
     return [[(f"{mark.glyph} {mark.label}", mark.tone)], *paragraph("\n".join([drawn.title, *needs]), indent="")]
 
 
-def _supervised(scene: Scene, standing: Standing, graph: Graph, node_id: str, rows: Rows | None) -> Sheet:
-    nodes = {node.stage.id: node for node in standing.nodes}
+def _supervised(
+    context: ViewContext, task_status: TaskStatus, graph: Graph, node_id: str, rows: Rows | None
+) -> Document:
+    nodes = {node.stage.id: node for node in task_status.nodes}
     node, mark = nodes[node_id], mark_of(nodes[node_id])
-    sheet: Sheet = [
+    document: Document = [
         [(f"{mark.glyph} {mark.label}", mark.tone), ("  " + one_line(node.stage.title), "bold")],
-        *_why(scene, standing, node, nodes),
+        *_why(context, task_status, node, nodes),
         *paragraph(node.stage.description or "", "dim", indent=""),
     ]
     if node_id in graph.critical_path:
-        sheet.append([("★ " + _("on the critical path"), "dim")])
-    criteria = [criterion for criterion in standing.criteria if criterion.id in node.stage.criterion_ids]
-    attempts = [attempt for attempt in standing.history.attempts if attempt.node == node_id]
-    jobs = [job for job in standing.jobs if job.kind == "stage" and job.stage_id == node_id]
-    sections: list[tuple[str, Sheet]] = [
+        document.append([("★ " + _("on the critical path"), "dim")])
+    criteria = [criterion for criterion in task_status.criteria if criterion.id in node.stage.criterion_ids]
+    attempts = [attempt for attempt in task_status.history.attempts if attempt.node == node_id]
+    jobs = [job for job in task_status.jobs if job.kind == "stage" and job.stage_id == node_id]
+    sections: list[tuple[str, Document]] = [
         (_("Depends on"), _dependencies(node, nodes, set(graph.redundant(node_id)))),
         (_("Criteria"), [line for criterion in criteria for line in paragraph(f"{criterion.id}: {criterion.text}")]),
-        (_("Why it was reworked"), _reworks(standing, node)),
-        (_("Attempts"), [_attempt(attempt, scene) for attempt in attempts]),
-        (_("Reviews"), [line for job in jobs for line in review_sheet(job)] or _early_verdicts(standing, node_id)),
+        (_("Why it was reworked"), _reworks(task_status, node)),
+        (_("Attempts"), [_attempt(attempt, context) for attempt in attempts]),
+        (
+            _("Reviews"),
+            [line for job in jobs for line in review_document(job)] or _early_verdicts(task_status, node_id),
+        ),
         (_("Events"), _events(rows, node_id, attempts) if rows else []),
     ]
-    return sheet + [line for title, body in sections if body for line in (*heading(title), *body)]
+    return document + [line for title, body in sections if body for line in (*heading(title), *body)]
 
 
-def _why(scene: Scene, standing: Standing, node: PlanNode, nodes: dict[str, PlanNode]) -> Sheet:
-    task, status = standing.task, node.run.status if node.run else None
-    if status == "reviewing" and standing.review:
-        return [*review_lines(standing.review, standing, scene)]
+def _why(context: ViewContext, task_status: TaskStatus, node: PlanNode, nodes: dict[str, PlanNode]) -> Document:
+    task, status = task_status.task, node.run.status if node.run else None
+    if status == "reviewing" and task_status.review:
+        return [*review_lines(task_status.review, task_status, context)]
     reasons = []
     if status in ("passed", "user-released"):
         return []
-    if not standing.approved:
+    if not task_status.approved:
         reasons.append(_("The plan is not approved."))
     elif not task.enabled:
         reasons.append(_("The supervisor is off."))
     elif task.phase == "paused":
         reasons.append(_("The task is paused: {reason}.").format(reason=pause_reason(task.pause_reason)))
-    elif scene.report.live is False:
+    elif context.report.live is False:
         reasons.append(_("No host holds the session."))
-    elif standing.stalled:
+    elif task_status.stalled:
         reasons.append(_("The task will not go on until it is resumed."))
-    elif standing.review and not standing.armed:
+    elif task_status.review and not task_status.armed:
         reasons.append(_("Nothing else runs during a review."))
     elif status == "awaiting-integration":
         reasons.append(_("Its worker is done; the main agent has yet to report it for review."))
@@ -80,20 +85,22 @@ def _why(scene: Scene, standing: Standing, node: PlanNode, nodes: dict[str, Plan
     return [[(reason, "warn")] for reason in reasons]
 
 
-def _dependencies(node: PlanNode, nodes: dict[str, PlanNode], redundant: set[str]) -> Sheet:
-    sheet: Sheet = []
+def _dependencies(node: PlanNode, nodes: dict[str, PlanNode], redundant: set[str]) -> Document:
+    document: Document = []
     for name in node.depends_on:
         mark = mark_of(nodes[name]) if name in nodes else None
         state: Span = (mark.label, mark.tone) if mark else (_("not in the plan"), "bad")
         note = _("redundant, not drawn") if name in redundant else ""
-        sheet.append([(f"  {mark.glyph if mark else '✗'} ", state[1]), *dotted(one_line(name), state, (note, "dim"))])
-    return sheet
+        document.append(
+            [(f"  {mark.glyph if mark else '✗'} ", state[1]), *dotted(one_line(name), state, (note, "dim"))]
+        )
+    return document
 
 
-def _reworks(standing: Standing, node: PlanNode) -> Sheet:
+def _reworks(task_status: TaskStatus, node: PlanNode) -> Document:
     name = node.stage.id
-    causes = [(rework.root, rework.reason) for rework in standing.history.reworks if name in rework.next_attempts]
-    for repair in standing.task.repair_history:
+    causes = [(rework.root, rework.reason) for rework in task_status.history.reworks if name in rework.next_attempts]
+    for repair in task_status.task.repair_history:
         if name in repair.affected_node_ids:
             causes.append((name if name in repair.root_node_ids else ", ".join(repair.root_node_ids), repair.reason))
     if not causes and node.run and node.run.attempt > 1:
@@ -103,20 +110,20 @@ def _reworks(standing: Standing, node: PlanNode) -> Sheet:
     return [line for text in texts for line in paragraph(text)]
 
 
-def _attempt(attempt: Attempt, scene: Scene) -> Line | Link:
-    worked = sum((end or scene.work_until) - start for start, end in attempt.work)
+def _attempt(attempt: Attempt, context: ViewContext) -> Line | Link:
+    worked = sum((end or context.work_until) - start for start, end in attempt.work)
     details = dotted(
         attempt_text(attempt.number),
         word(attempt.status),
         _("a worker") if attempt.worker else _("the main agent"),
         _("worked {time}").format(time=duration(worked)) if attempt.work else None,
-        (_("{time} in all").format(time=duration((attempt.ended or scene.work_until) - attempt.started)), "dim"),
+        (_("{time} in all").format(time=duration((attempt.ended or context.work_until) - attempt.started)), "dim"),
     )
     target = ToSession(attempt.worker) if attempt.worker else ToEvent(attempt.first_position)
     return Link([("  " + clock(attempt.started) + " ", "dim"), *details], target)
 
 
-def review_sheet(job: Job) -> Sheet:
+def review_document(job: Job) -> Document:
     started, finished = epoch_ms(job.started_at), epoch_ms(job.finished_at)
     details = dotted(
         attempt_text(job.node_attempt) if job.node_attempt else None,
@@ -124,29 +131,29 @@ def review_sheet(job: Job) -> Sheet:
         (duration(finished - started) if started and finished else "", "dim"),
     )
     title: Line = [("  " + clock(started or 0) + " ", "dim"), *details]
-    sheet: Sheet = [Link(title, ToSession(job.reviewer_session_id)) if job.reviewer_session_id else title]
+    document: Document = [Link(title, ToSession(job.reviewer_session_id)) if job.reviewer_session_id else title]
     if job.decision:
-        sheet += paragraph(job.decision.finding, indent="    ")
+        document += paragraph(job.decision.finding, indent="    ")
         for requirement in job.decision.requirements:
             finding = one_line(requirement.finding, 2000)
-            sheet.append(
+            document.append(
                 [("    ", ""), *dotted(word(requirement.status), one_line(requirement.requirement), (finding, "dim"))]
             )
     elif job.fault:
-        sheet += paragraph(f"{job.fault.code}: {job.fault.message}", "bad", indent="    ")
-    return sheet
+        document += paragraph(f"{job.fault.code}: {job.fault.message}", "bad", indent="    ")
+    return document
 
 
-def _early_verdicts(standing: Standing, node_id: str) -> Sheet:
+def _early_verdicts(task_status: TaskStatus, node_id: str) -> Document:
     """Before the supervisor recorded its review jobs, it kept only their verdicts."""
-    sheet: Sheet = []
-    for verdict in standing.history.verdicts:
+    document: Document = []
+    for verdict in task_status.history.verdicts:
         if verdict.stage_id == node_id and not verdict.job_id:
-            sheet += [[("  ", ""), word(verdict.verdict)], *paragraph(verdict.finding, indent="    ")]
-    return sheet
+            document += [[("  ", ""), word(verdict.verdict)], *paragraph(verdict.finding, indent="    ")]
+    return document
 
 
-def _events(rows: Rows, node_id: str, attempts: list[Attempt]) -> Sheet:
+def _events(rows: Rows, node_id: str, attempts: list[Attempt]) -> Document:
     """From its first attempt on: an earlier task may have had a node of the same name."""
     return [
         Link(

@@ -1,12 +1,12 @@
-"""Keys in words: the footer's hints and the help sheet."""
+"""Keys in words: the footer's hints and the help document."""
 
 from typing import NamedTuple
 
 from rich.cells import cell_len
 
 from dsh_tui.text import Line
+from dsh_tui.views.document import Document, heading
 from dsh_tui.views.fit import fit, width_of
-from dsh_tui.views.sheet import Sheet, heading
 
 _ALWAYS_HINTED = 2
 
@@ -24,10 +24,10 @@ def hint_line(hints: list[KeyHelp], width: int) -> Line:
     return [span for line in lines for span in line]
 
 
-def help_sheet(groups: dict[str, list[KeyHelp]]) -> Sheet:
+def help_document(groups: dict[str, list[KeyHelp]]) -> Document:
     column = max((cell_len(" ".join(entry.keys)) for group in groups.values() for entry in group), default=0) + 2
-    sheet: Sheet = []
+    document: Document = []
     for title, group in groups.items():
-        sheet += heading(title)
-        sheet += [[*fit([(" ".join(entry.keys), "accent")], column), (entry.description, "")] for entry in group]
-    return sheet[1:]
+        document += heading(title)
+        document += [[*fit([(" ".join(entry.keys), "accent")], column), (entry.description, "")] for entry in group]
+    return document[1:]

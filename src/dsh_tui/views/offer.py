@@ -4,15 +4,15 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
-from dsh_tui.control.offer import Offer
-from dsh_tui.control.sent import Sent, Stage
+from dsh_tui.actions.offer import ActionOffer
+from dsh_tui.actions.sent import Sent, Stage
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.session import Call
 from dsh_tui.state.task.records import Repair
-from dsh_tui.state.task.standing import Standing
+from dsh_tui.state.task.status import TaskStatus
 from dsh_tui.text import Line, Tone, dotted, one_line, verbatim
 from dsh_tui.units import clock
-from dsh_tui.views.sheet import heading, lines_of, paragraph
+from dsh_tui.views.document import heading, lines_of, paragraph
 
 _STAGES: dict[Stage, tuple[str, Tone, str]] = {
     "waiting": ("◐", "warn", N_("waiting")),
@@ -27,7 +27,7 @@ _BLANK_LINES = re.compile(r"\n((?: *\n){2,})")
 _SPACES = re.compile(r"( {17,})")
 
 
-def offer_lines(offer: Offer) -> list[Line]:
+def offer_lines(offer: ActionOffer) -> list[Line]:
     about = [_quoted(offer), _plan_lines(offer.plan, offer.repair) if offer.plan else []]
     sending: list[list[Line]] = [[[(note, "")] for note in offer.notes], list(_sending(offer))]
     # A plan is long, and what is sent must be in view when the dialog opens.
@@ -40,13 +40,13 @@ def offer_lines(offer: Offer) -> list[Line]:
     return [line for block in blocks if block for line in ([], *block)][1:]
 
 
-def _quoted(offer: Offer) -> list[Line]:
+def _quoted(offer: ActionOffer) -> list[Line]:
     if offer.in_full and any(offer.quote.endswith(str(call.fields.get("justification"))) for call in offer.calls):
         return []  # the host's reason only repeats the call's arguments
     return lines_of(paragraph(offer.quote))
 
 
-def _sending(offer: Offer) -> Iterator[Line]:
+def _sending(offer: ActionOffer) -> Iterator[Line]:
     for choice in offer.choices:
         for number, step in enumerate(choice.steps):
             lead = _("{key} sends").format(key=choice.key) if len(offer.choices) > 1 else _("Sends")
@@ -87,18 +87,18 @@ def _exact(text: str) -> Iterator[Line]:
             ]
 
 
-def _plan_lines(standing: Standing, repair: Repair | None) -> list[Line]:
+def _plan_lines(task_status: TaskStatus, repair: Repair | None) -> list[Line]:
     if repair:
         return [
             [(_("Wrong: {nodes}").format(nodes=one_line(", ".join(repair.root_node_ids))), "bold")],
             [(_("To redo: {nodes}").format(nodes=one_line(", ".join(repair.affected_node_ids), 4000)), "bold")],
         ]
-    lines = lines_of(paragraph(standing.task.objective, "bold", indent=""))
-    for node in standing.nodes:
+    lines = lines_of(paragraph(task_status.task.objective, "bold", indent=""))
+    for node in task_status.nodes:
         after = _("after {nodes}").format(nodes=one_line(", ".join(node.depends_on))) if node.depends_on else ""
         lines.append(dotted(("○ " + one_line(node.stage.id), "accent"), one_line(node.stage.title), (after, "dim")))
-    if standing.criteria:
-        lines += lines_of([*heading(_("Done when")), *paragraph("\n".join(each.text for each in standing.criteria))])
+    if task_status.criteria:
+        lines += lines_of([*heading(_("Done when")), *paragraph("\n".join(each.text for each in task_status.criteria))])
     return lines
 
 

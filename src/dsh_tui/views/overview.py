@@ -3,33 +3,33 @@
 from dsh_tui.i18n import _
 from dsh_tui.state.report import Report
 from dsh_tui.text import Line, dotted, one_line
+from dsh_tui.views.document import ViewContext, lines_of
 from dsh_tui.views.panes import PANES
-from dsh_tui.views.plan import pictures
-from dsh_tui.views.sheet import Scene, lines_of
+from dsh_tui.views.plan import plan_graphs
 from dsh_tui.views.status import facts, status_line, title_of
 from dsh_tui.views.task_notes import task_notes
 
 
 def overview(report: Report, now: int) -> list[Line]:
-    scene = Scene(report, now)
+    context = ViewContext(report, now)
     lines: list[Line] = [
         status_line(report, now),
         [(title_of(report), "bold")],
         dotted(*((fact, "dim") for fact in [one_line(report.id), *facts(report)])),
     ]
     lines += [[(_("warning: {text}").format(text=one_line(warning)), "warn")] for warning in report.warnings]
-    sections = [(_(pane.title), lines_of(pane.sheet(scene))) for pane in PANES]
-    for picture in pictures(report)[:1]:
+    sections = [(_(pane.title), lines_of(pane.document(context))) for pane in PANES]
+    for plan_graph in plan_graphs(report)[:1]:
         nodes: list[Line] = []
-        for node in picture.nodes:
-            mark = picture.marks[node.id]
+        for node in plan_graph.nodes:
+            mark = plan_graph.marks[node.id]
             nodes.append(
                 [
                     (mark.glyph + " ", mark.tone),
                     *dotted(one_line(node.id), one_line(node.title), (mark.label, mark.tone)),
                 ]
             )
-        sections.insert(0, (picture.title, [*nodes, *task_notes(scene)]))
+        sections.insert(0, (plan_graph.title, [*nodes, *task_notes(context)]))
     for title, body in sections:
         lines += [[], [(title, "bold")], *([("  ", ""), *line] for line in body)]
     return lines

@@ -1,12 +1,12 @@
 """The pause pane."""
 
-from dsh_tui.control.situation import Situation
+from dsh_tui.actions.context import ActionContext
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.pause import Mechanism, Pause
 from dsh_tui.state.report import Report
 from dsh_tui.text import DOT, Line, dotted, one_line
 from dsh_tui.units import clock
-from dsh_tui.views.sheet import Scene, Sheet, paragraph
+from dsh_tui.views.document import Document, ViewContext, paragraph
 
 MECHANISMS: dict[Mechanism, str] = {
     "supervisor": N_("the supervisor"),
@@ -17,24 +17,24 @@ MECHANISMS: dict[Mechanism, str] = {
 MODES = {"safe": N_("safe"), "safe-wait": N_("safe wait"), "safe-stop": N_("safe stop"), "force": N_("force")}
 
 
-def pause_sheet(scene: Scene) -> Sheet:
-    pause = scene.report.pause
+def pause_document(context: ViewContext) -> Document:
+    pause = context.report.pause
     if pause.state == "none":
         line = dotted((_("pause did not land"), "warn") if pause.did_not_land else (_("not paused"), "dim"))
-        if not scene.link or scene.link.commands is None or scene.link.subagent:
+        if not context.link or context.link.commands is None or context.link.subagent:
             return [line]
-        first, *more = outlook(Situation(scene.report, scene.link, scene.setup))
+        first, *more = outlook(ActionContext(context.report, context.link, context.setup))
         return [[*line, DOT, (first, "dim")], *paragraph("\n".join(more), "dim", indent="")]
-    sheet: Sheet = [_summary(pause)]
-    for cut in scene.report.state.cut_calls if pause.by == "supervisor" else pause.tools:
+    document: Document = [_summary(pause)]
+    for cut in context.report.state.cut_calls if pause.by == "supervisor" else pause.tools:
         how = _("interrupted, may have had effects") if cut.started else _("deferred, had no effect")
-        sheet.append(dotted((one_line(cut.call.name), "bold"), one_line(cut.call.purpose), (how, "dim")))
-    if going_on := _not_stopped(scene.report):
-        sheet.append([(_("A pause does not stop: {things}").format(things=", ".join(going_on)), "dim")])
-    return sheet
+        document.append(dotted((one_line(cut.call.name), "bold"), one_line(cut.call.purpose), (how, "dim")))
+    if going_on := _not_stopped(context.report):
+        document.append([(_("A pause does not stop: {things}").format(things=", ".join(going_on)), "dim")])
+    return document
 
 
-def outlook(now: Situation) -> list[str]:
+def outlook(now: ActionContext) -> list[str]:
     """What a pause would use."""
     if now.cold:
         return [_("the mechanism is chosen once the host has loaded the session")]

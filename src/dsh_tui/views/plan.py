@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dsh_tui.dag.model import Mark, Node, View
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.report import Report
-from dsh_tui.state.task.standing import Standing
+from dsh_tui.state.task.status import TaskStatus
 from dsh_tui.text import Tone, one_line
 from dsh_tui.views.status import STATUSES, title_of
 from dsh_tui.views.task_words import mark_of, word
@@ -18,7 +18,7 @@ _PROGRESS: dict[str, tuple[str, Tone, str]] = {
 }
 
 
-class Picture(NamedTuple):
+class PlanGraph(NamedTuple):
     source: str
     title: str
     nodes: list[Node]
@@ -26,34 +26,34 @@ class Picture(NamedTuple):
     # The session behind each node that has one.
     sessions: dict[str, str] = {}
     view: View | None = None
-    task: Standing | None = None
+    task: TaskStatus | None = None
 
 
-def pictures(report: Report) -> list[Picture]:
+def plan_graphs(report: Report) -> list[PlanGraph]:
     """Everything that can be drawn, most telling first."""
     task = report.task
     found = [
-        task_picture(task) if task else None,
+        task_graph(task) if task else None,
         _team(report),
         _todos(report),
         _workflows(report),
         _subagents(report),
     ]
-    drawable = [picture for picture in found if picture and (picture.nodes or picture.task)]
+    drawable = [plan_graph for plan_graph in found if plan_graph and (plan_graph.nodes or plan_graph.task)]
     if task and task.task.phase == "cleared":
         drawable.append(drawable.pop(0))
     return drawable
 
 
-def task_picture(standing: Standing) -> Picture:
-    task = standing.task
-    parts = [_("Plan {passed}/{total}").format(passed=standing.passed, total=len(standing.nodes))]
-    if standing.preview:
-        to_revise = standing.preview.decision and standing.preview.decision.verdict == "revise"
+def task_graph(task_status: TaskStatus) -> PlanGraph:
+    task = task_status.task
+    parts = [_("Plan {passed}/{total}").format(passed=task_status.passed, total=len(task_status.nodes))]
+    if task_status.preview:
+        to_revise = task_status.preview.decision and task_status.preview.decision.verdict == "revise"
         parts += [_("not approved"), _("to revise") if to_revise else _("under review")]
-    elif not standing.nodes:
+    elif not task_status.nodes:
         parts = [_("Plan"), word(task.phase)[0]]
-    elif not standing.approved:
+    elif not task_status.approved:
         parts.append(_("not approved"))
     elif task.phase != "active":
         parts.append(word(task.phase)[0])
@@ -61,11 +61,11 @@ def task_picture(standing: Standing) -> Picture:
         parts.append(word("off")[0])
     if task.acceptance_cycle > 1:
         parts.append(_("cycle {number}").format(number=task.acceptance_cycle))
-    nodes = [Node(node.stage.id, node.stage.title, node.depends_on) for node in standing.nodes]
-    marks = {node.stage.id: mark_of(node) for node in standing.nodes}
-    if standing.repair and standing.repair.task_id == task.id:
-        marks |= repair_marks(standing.repair.root_node_ids, standing.repair.affected_node_ids)
-    return Picture("task", " · ".join(parts), nodes, marks, task=standing)
+    nodes = [Node(node.stage.id, node.stage.title, node.depends_on) for node in task_status.nodes]
+    marks = {node.stage.id: mark_of(node) for node in task_status.nodes}
+    if task_status.repair and task_status.repair.task_id == task.id:
+        marks |= repair_marks(task_status.repair.root_node_ids, task_status.repair.affected_node_ids)
+    return PlanGraph("task", " · ".join(parts), nodes, marks, task=task_status)
 
 
 def repair_marks(roots: list[str], affected: list[str]) -> dict[str, Mark]:
@@ -82,21 +82,21 @@ def _counted(title: str, marks: dict[str, Mark]) -> str:
     return title.format(done=sum(mark.glyph == "✓" for mark in marks.values()), total=len(marks))
 
 
-def _todos(report: Report) -> Picture:
+def _todos(report: Report) -> PlanGraph:
     todos = {str(number): todo for number, todo in enumerate(report.state.todos, 1)}
     marks = {name: _progress_mark(todo.status) for name, todo in todos.items()}
     nodes = [Node(name, todo.content) for name, todo in todos.items()]
-    return Picture("todos", _counted(_("Todo list {done}/{total}"), marks), nodes, marks, view="lanes")
+    return PlanGraph("todos", _counted(_("Todo list {done}/{total}"), marks), nodes, marks, view="lanes")
 
 
-def _team(report: Report) -> Picture:
+def _team(report: Report) -> PlanGraph:
     tasks = report.state.team_tasks
     nodes = [Node(task.id, task.subject, tuple(filter(tasks.__contains__, task.blocked_by))) for task in tasks.values()]
     marks = {task.id: _progress_mark(task.status) for task in tasks.values()}
-    return Picture("team", _counted(_("Team tasks {done}/{total}"), marks), nodes, marks)
+    return PlanGraph("team", _counted(_("Team tasks {done}/{total}"), marks), nodes, marks)
 
 
-def _workflows(report: Report) -> Picture:
+def _workflows(report: Report) -> PlanGraph:
     """An edge says that the workflow started the agent. The log does not say which agents wait for which."""
     nodes, marks, sessions = [], {}, {}
     for number, workflow in enumerate(report.state.workflows.values(), 1):
@@ -108,10 +108,10 @@ def _workflows(report: Report) -> Picture:
             name = f"{root}-{seq}"
             nodes.append(Node(name, agent.label, (root,)))
             marks[name], sessions[name] = _progress_mark(agent.outcome or unfinished), agent.child_id
-    return Picture("workflows", _("Workflows"), nodes, marks, sessions)
+    return PlanGraph("workflows", _("Workflows"), nodes, marks, sessions)
 
 
-def _subagents(report: Report) -> Picture:
+def _subagents(report: Report) -> PlanGraph:
     def walk(parent: Report, name: str, needs: tuple[str, ...]) -> Iterator[tuple[Node, Report]]:
         yield Node(name, parent.state.recovery.label or title_of(parent), needs), parent
         for number, child in enumerate(parent.children, 1):
@@ -123,4 +123,4 @@ def _subagents(report: Report) -> Picture:
         glyph, tone, status = STATUSES[session.status]
         marks[node.id] = Mark(glyph, tone, _(status), active=session.status == "working")
     sessions = {node.id: session.id for node, session in tree[1:]}
-    return Picture("subagents", _("Subagent tree"), [node for node, _session in tree], marks, sessions)
+    return PlanGraph("subagents", _("Subagent tree"), [node for node, _session in tree], marks, sessions)

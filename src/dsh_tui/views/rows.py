@@ -6,15 +6,15 @@ from rich.cells import cell_len
 
 from dsh_tui.i18n import N_, _
 from dsh_tui.log import events
-from dsh_tui.monitor.timeline import Row
 from dsh_tui.state.flaws import describe_flaw
 from dsh_tui.state.messages import Sender, sender_of
 from dsh_tui.state.needs import pause_reason
-from dsh_tui.state.row_text import RESULTS, full_text, messages_of
-from dsh_tui.state.rows import Kind
 from dsh_tui.state.session import Call
 from dsh_tui.state.task.history import Change
 from dsh_tui.text import Line, Span, Tone, one_line, plain, printable, unemphasised
+from dsh_tui.timeline.index import Row
+from dsh_tui.timeline.row_text import RESULTS, full_text, messages_of
+from dsh_tui.timeline.rows import Kind
 from dsh_tui.units import age, clock, duration
 from dsh_tui.views.fit import fit, width_of
 from dsh_tui.views.task_words import attempt_text, word

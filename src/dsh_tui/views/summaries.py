@@ -3,8 +3,8 @@
 import threading
 from collections.abc import Iterable
 
-from dsh_tui.monitor.timeline import Timeline
 from dsh_tui.state.recent import remember
+from dsh_tui.timeline.index import Timeline
 from dsh_tui.views.rows import Summary, summarise
 
 _KEPT = 1500

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.status import review_name
 from dsh_tui.state.task.records import epoch_ms
-from dsh_tui.state.task.standing import Standing, standing
+from dsh_tui.state.task.status import TaskStatus, status_of_task
 from dsh_tui.text import Line, Tone, dotted, one_line
 from dsh_tui.units import clock, date_and_clock, duration
+from dsh_tui.views.document import Document, Link, ToEvent, ToSession, ToTask, ViewContext
 from dsh_tui.views.fit import fit, spread
-from dsh_tui.views.sheet import Link, Scene, Sheet, ToEvent, ToSession, ToTask
 from dsh_tui.views.task_words import word
 
 _KINDS: dict[str, tuple[str, Tone]] = {N_("work"): ("█", "accent"), N_("review"): ("▒", "warn")}
@@ -21,12 +21,12 @@ class _Stretch(NamedTuple):
     kind: str
 
 
-def history_sheet(scene: Scene) -> Sheet:
-    supervisor = scene.report.state.supervisor
-    sheet: Sheet = []
+def history_document(context: ViewContext) -> Document:
+    supervisor = context.report.state.supervisor
+    document: Document = []
     for history in reversed(supervisor.tasks.values()):
-        then, task = standing(supervisor, history, scene.now), history.task
-        took = duration((history.updated if task.finished else scene.work_until) - history.created)
+        then, task = status_of_task(supervisor, history, context.now), history.task
+        took = duration((history.updated if task.finished else context.work_until) - history.created)
         facts = dotted(
             word(task.phase),
             f"{then.passed}/{len(then.nodes)}",
@@ -34,17 +34,17 @@ def history_sheet(scene: Scene) -> Sheet:
             _("reworks: {count}").format(count=len(history.reworks)) if history.reworks else None,
             (f"{date_and_clock(history.created)} · {took}", "dim"),
         )
-        sheet += [Link([(one_line(task.title), "bold")], ToTask(task.id)), [("  ", ""), *facts]]
+        document += [Link([(one_line(task.title), "bold")], ToTask(task.id)), [("  ", ""), *facts]]
         for repair in supervisor.repairs.values():
             if repair.task_id == task.id:
-                sheet.append([("  ", ""), *dotted(_("repair"), one_line(repair.title), word(repair.status))])
-    return sheet or [[(_("This session has had no supervised task."), "dim")]]
+                document.append([("  ", ""), *dotted(_("repair"), one_line(repair.title), word(repair.status))])
+    return document or [[(_("This session has had no supervised task."), "dim")]]
 
 
-def time_sheet(scene: Scene, task: Standing, width: int) -> Sheet:
+def time_document(context: ViewContext, task: TaskStatus, width: int) -> Document:
     """A bar for each attempt, with its reviews, and for each review of the task as a whole."""
     history = task.history
-    until = history.updated if task.task.finished else scene.work_until
+    until = history.updated if task.task.finished else context.work_until
     bars: dict[tuple[str, int], tuple[list[_Stretch], ToEvent | ToSession | None]] = {}
     for attempt in history.attempts:
         stretches = bars.setdefault((attempt.node, attempt.number), ([], ToEvent(attempt.first_position)))[0]
@@ -62,7 +62,7 @@ def time_sheet(scene: Scene, task: Standing, width: int) -> Sheet:
     first, name_width = min(history.created, *(stretch.start for stretch in everything)), min(18, width // 4)
     span, cells = max(until - first, 1), max(width - name_width - 12, 4)
     axis = spread([(clock(first, "%H:%M"), "dim")], [(clock(until, "%H:%M"), "dim")], cells)
-    sheet: Sheet = [_totals(everything, span), [], [(" " * (name_width + 1), ""), *axis]]
+    document: Document = [_totals(everything, span), [], [(" " * (name_width + 1), ""), *axis]]
     for (name, number), (stretches, target) in sorted(bars.items(), key=lambda bar: min(bar[1][0], default=(until,))):
         bar: Line = [("·", "dim")] * cells
         for start, end, kind in stretches:
@@ -71,8 +71,8 @@ def time_sheet(scene: Scene, task: Standing, width: int) -> Sheet:
                 bar[cell] = _KINDS[kind]
         label = fit([(one_line(name) + (f" #{number}" if number > 1 else ""), "")], name_width)
         line: Line = [*label, (" ", ""), *bar, (duration(_covered(stretches)).rjust(8), "dim")]
-        sheet.append(Link(line, target) if target else line)
-    return sheet
+        document.append(Link(line, target) if target else line)
+    return document
 
 
 def _totals(stretches: list[_Stretch], span: int) -> Line:

@@ -4,10 +4,10 @@ from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.report import Report
 from dsh_tui.state.status import review_name
 from dsh_tui.state.task.records import Job, epoch_ms
-from dsh_tui.state.task.standing import Standing
+from dsh_tui.state.task.status import TaskStatus
 from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.units import age
-from dsh_tui.views.sheet import Scene
+from dsh_tui.views.document import ViewContext
 from dsh_tui.views.task_words import attempt_text
 
 _AFTER_A_PASS = {
@@ -20,42 +20,42 @@ _AFTER_A_PASS = {
 _VERIFICATION = {"log": N_("reads the log only"), "independent": N_("verifies independently")}
 
 
-def task_notes(scene: Scene) -> list[Line]:
-    report = scene.report
+def task_notes(context: ViewContext) -> list[Line]:
+    report = context.report
     notes = _intentions(report)
-    if not (standing := report.task):
+    if not (task_status := report.task):
         return notes
-    task = standing.task
-    if standing.review:
-        notes += review_lines(standing.review, standing, scene)
+    task = task_status.task
+    if task_status.review:
+        notes += review_lines(task_status.review, task_status, context)
     elif task.phase == "paused" and task.pause_reason == "review-fault" and task.review_fault:
         fault = task.review_fault
         notes.append(dotted(("✗ " + _("review fault"), "bad"), one_line(fault.code), one_line(fault.message)))
     elif task.phase == "paused" and task.pause_reason == "decision" and task.last_review:
         notes.append(dotted(("◆ " + _("needs decision"), "warn"), one_line(task.last_review.finding)))
-    elif standing.stalled:
-        guess = _("judging by the log") if standing.guessed else ""
+    elif task_status.stalled:
+        guess = _("judging by the log") if task_status.guessed else ""
         notes.append(dotted(("‖ " + _("waiting for resume"), "warn"), (guess, "dim")))
-    if standing.repair:
-        notes.append(dotted(("◆ " + _("repair proposed"), "warn"), one_line(standing.repair.title)))
+    if task_status.repair:
+        notes.append(dotted(("◆ " + _("repair proposed"), "warn"), one_line(task_status.repair.title)))
     if task.auto_approves and not task.ever_approved and not task.finished:
         notes.append([(_("The plan is approved automatically once its review passes."), "dim")])
     return notes
 
 
-def review_lines(job: Job, standing: Standing, scene: Scene) -> list[Line]:
+def review_lines(job: Job, task_status: TaskStatus, context: ViewContext) -> list[Line]:
     started, deadline = epoch_ms(job.started_at), epoch_ms(job.deadline_at)
     retry_at = epoch_ms(job.recovery.next_retry_at) if job.recovery else None
-    reviewer = next((child for child in scene.report.children if child.id == job.reviewer_session_id), None)
+    reviewer = next((child for child in context.report.children if child.id == job.reviewer_session_id), None)
     reads = reviewer.state.evidence_reads if reviewer else None
     following = _AFTER_A_PASS.get(job.kind)
-    if job.kind == "plan" and standing.task.auto_approves:
+    if job.kind == "plan" and task_status.task.auto_approves:
         following = N_("if it passes: approved automatically")
     first = dotted(
         ("◐ " + review_name(job.kind), "accent"),
         one_line(job.stage_id) if job.kind == "stage" else None,
-        age(scene.now - started) if started else None,
-        _("{time} left").format(time=age(deadline - scene.now)) if deadline else None,
+        age(context.now - started) if started else None,
+        _("{time} left").format(time=age(deadline - context.now)) if deadline else None,
         ngettext("{count} read", "{count} reads", reads).format(count=reads) if reads is not None else None,
         attempt_text(job.attempt) if job.attempt > 1 else None,
         (_("retrying after {error}").format(error=one_line(job.fault.code)), "warn")

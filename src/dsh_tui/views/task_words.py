@@ -2,7 +2,7 @@
 
 from dsh_tui.dag.model import Mark
 from dsh_tui.i18n import N_, _
-from dsh_tui.state.task.standing import PlanNode
+from dsh_tui.state.task.status import PlanNode
 from dsh_tui.text import Span, Tone, one_line
 
 _LABELS: dict[str, tuple[str, Tone]] = {

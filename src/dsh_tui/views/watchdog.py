@@ -5,7 +5,7 @@ from dsh_tui.state.report import Subagent
 from dsh_tui.state.watchdog import Relayer, WatchdogState
 from dsh_tui.text import Line, Span, Tone, dotted, one_line
 from dsh_tui.units import amount
-from dsh_tui.views.sheet import Link, Scene, Sheet, ToSession
+from dsh_tui.views.document import Document, Link, ToSession, ViewContext
 from dsh_tui.views.status import STATUSES, title_of
 
 # The states that say something beyond the child's status, each with what can be done next.
@@ -24,16 +24,16 @@ _RELAYERS: dict[Relayer | None, str] = {"guard": N_("by the guard"), "person": N
 _STUCK = ("not-delivered", "failed-again", "not-continued")
 
 
-def watchdog_sheet(scene: Scene) -> Sheet:
-    subagents = list(scene.report.subagents())
+def watchdog_document(context: ViewContext) -> Document:
+    subagents = list(context.report.subagents())
     if not subagents:
         return [[(_("no subagents"), "dim")]]
-    sheet: Sheet = [_summary(subagents)]
+    document: Document = [_summary(subagents)]
     for child in _pressing_first(subagents):
-        sheet.append(subagent_link(child))
+        document.append(subagent_link(child))
         if advice := _advice(child):
-            sheet.append([("  " * child.depth + f"  → {advice}", "dim")])
-    return sheet
+            document.append([("  " * child.depth + f"  → {advice}", "dim")])
+    return document
 
 
 def subagent_link(child: Subagent) -> Link:

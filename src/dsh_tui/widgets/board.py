@@ -9,8 +9,8 @@ from textual.widget import Widget
 
 from dsh_tui.i18n import N_, _
 from dsh_tui.text import Line
+from dsh_tui.views.document import ViewContext
 from dsh_tui.views.panes import PANES
-from dsh_tui.views.sheet import Scene
 from dsh_tui.widgets.lines import Lines
 from dsh_tui.widgets.plan_pane import PlanPane
 from dsh_tui.widgets.status_pane import StatusPane
@@ -38,7 +38,7 @@ class Board(Widget):
         self._tabs = Lines(id="tabs")
         self._side = Vertical(*self.status_panes.values(), id="side")
         self._top = Container(self.plan, self._side, id="top")
-        self._scene: Scene | None = None
+        self._view_context: ViewContext | None = None
 
     def compose(self) -> ComposeResult:
         yield self._tabs
@@ -52,13 +52,13 @@ class Board(Widget):
             return "single"
         return "wide" if width >= 100 and height >= 30 else "stacked"
 
-    def show(self, scene: Scene) -> None:
-        self._scene, arrangement = scene, self.arrangement
-        self.plan.show(scene)
+    def show(self, context: ViewContext) -> None:
+        self._view_context, arrangement = context, self.arrangement
+        self.plan.show(context)
         self.set_class(self.plan.has_class("-empty"), "-no-plan")
         for pane in self.status_panes.values():
             if pane.display:
-                pane.show_scene(scene, compact=arrangement == "stacked", wraps=arrangement == "single")
+                pane.show_context(context, compact=arrangement == "stacked", wraps=arrangement == "single")
 
     def select(self, pane: Widget) -> None:
         self.current = pane
@@ -74,8 +74,8 @@ class Board(Widget):
         self._side.display = any(pane.display for pane in self.status_panes.values())
         self._top.display = self._side.display or self.plan.display
         self._tabs.show([self._tab_line()] if arrangement == "single" else [])
-        if self._scene:
-            self.show(self._scene)
+        if self._view_context:
+            self.show(self._view_context)
 
     def _tab_line(self) -> Line:
         return [

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from textual.message import Message
 
 from dsh_tui.i18n import _
-from dsh_tui.state.rows import Kind
 from dsh_tui.text import Line
+from dsh_tui.timeline.rows import Kind
 from dsh_tui.views.rows import row_line
 from dsh_tui.views.summaries import Summaries
 from dsh_tui.widgets.cursor_list import CursorList

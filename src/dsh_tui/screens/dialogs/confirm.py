@@ -2,13 +2,13 @@
 
 from textual import events
 
+from dsh_tui.actions.offer import ActionOffer
 from dsh_tui.app import WORD_GAP_S
-from dsh_tui.control.offer import Offer
 from dsh_tui.i18n import _
 from dsh_tui.screens.dialogs.dialog import Dialog
 from dsh_tui.text import Line
 from dsh_tui.views.offer import offer_lines
-from dsh_tui.views.plan import repair_marks, task_picture
+from dsh_tui.views.plan import repair_marks, task_graph
 
 REPLY_KEY = "i"
 
@@ -19,13 +19,13 @@ class ConfirmDialog(Dialog[str]):
     If a `deliberate` key opened it, an answer that comes before it is armed counts too, unless more of a word follows.
     """
 
-    def __init__(self, offer: Offer, name: str | None = None, *, deliberate: bool = False) -> None:
+    def __init__(self, offer: ActionOffer, name: str | None = None, *, deliberate: bool = False) -> None:
         super().__init__(name=name)
         self.offer = offer
         self._expects_answer = deliberate
         self._early: str | None = None
 
-    def show(self, offer: Offer) -> None:
+    def show(self, offer: ActionOffer) -> None:
         before, self.offer = self.offer, offer
         if offer.terms != before.terms:
             self.error = _("This has just changed. Read it again.")
@@ -48,9 +48,9 @@ class ConfirmDialog(Dialog[str]):
             return []
         from dsh_tui.dag.draw import draw
 
-        picture = task_picture(plan)
-        marks = picture.marks | repair_marks(repair.root_node_ids, repair.affected_node_ids)
-        drawing = draw(picture.nodes, "lanes", width=width)
+        plan_graph = task_graph(plan)
+        marks = plan_graph.marks | repair_marks(repair.root_node_ids, repair.affected_node_ids)
+        drawing = draw(plan_graph.nodes, "lanes", width=width)
         return [*(drawing.row(y, marks, None) for y in range(drawing.height)), []]
 
     def hints(self) -> list[tuple[str, str]]:

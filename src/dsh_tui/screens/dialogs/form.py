@@ -7,7 +7,7 @@ from textual import events
 from textual.content import Content
 from textual.widgets import TextArea
 
-from dsh_tui.control.offer import Filled, Form, Offer, Option
+from dsh_tui.actions.offer import ActionOffer, Form, FormAnswer, Option
 from dsh_tui.errors import Problem
 from dsh_tui.i18n import _
 from dsh_tui.screens.dialogs.dialog import Dialog
@@ -31,10 +31,10 @@ class _Box(TextArea):
         event.text = printable(event.text)
 
 
-class FormDialog(Dialog[Filled]):
+class FormDialog(Dialog[FormAnswer]):
     """Nothing is picked at first, so Enter alone does nothing. `check` raises a Problem to keep the dialog open."""
 
-    def __init__(self, offer: Offer, form: Form, check: Callable[[Filled], object], draft: str = "") -> None:
+    def __init__(self, offer: ActionOffer, form: Form, check: Callable[[FormAnswer], object], draft: str = "") -> None:
         self._text = _Box(draft, id="box", highlight_cursor_line=False, placeholder=Content(form.text or ""))
         self._text.cursor_blink = False
         self._text.move_cursor(self._text.document.end)
@@ -48,7 +48,7 @@ class FormDialog(Dialog[Filled]):
     def text(self) -> str:
         return self._text.text
 
-    def show(self, offer: Offer) -> None:
+    def show(self, offer: ActionOffer) -> None:
         """Its options stay as they were, so that none moves under the cursor."""
         if offer != self._offer:
             self._offer = offer
@@ -152,12 +152,12 @@ class FormDialog(Dialog[Filled]):
         else:
             self.close(filled)
 
-    def _filled(self) -> Filled | None:
+    def _filled(self) -> FormAnswer | None:
         form, text = self._form, self.text if self.text.strip() else ""
         if ticked := tuple(option.value for option in form.options if option.value in self._ticked):
-            return Filled(text, ticked)
+            return FormAnswer(text, ticked)
         if form.options and self._cursor is not None:
-            return Filled(text if form.several else "", (form.options[self._cursor].value,))
+            return FormAnswer(text if form.several else "", (form.options[self._cursor].value,))
         if not text:
             return None
-        return Filled(text, (form.ways[self._way].value,)) if form.ways else form.read(text)
+        return FormAnswer(text, (form.ways[self._way].value,)) if form.ways else form.read(text)

@@ -1,0 +1,68 @@
+"""All that the table of actions may look at."""
+
+from typing import NamedTuple
+
+from dsh_tui.host.link_state import LinkState
+from dsh_tui.state.pause import Mechanism, Mode
+from dsh_tui.state.report import Report
+from dsh_tui.state.session import SessionState
+from dsh_tui.state.task.status import TaskStatus
+
+
+class Setup(NamedTuple):
+    """What neither the log nor the link tells."""
+
+    # What a bare /pause does.
+    default_mode: Mode = "safe-wait"
+    # A profile in the home has dsh-task-control 0.1.0.
+    first_task_control: bool = False
+    # The process that holds the session's lock listens on no port.
+    headless: bool = False
+
+
+class ActionContext(NamedTuple):
+    report: Report
+    link: LinkState
+    setup: Setup = Setup()
+    now: int = 0
+
+    @property
+    def state(self) -> SessionState:
+        return self.report.state
+
+    @property
+    def cold(self) -> bool:
+        return self.link.commands is None
+
+    @property
+    def running(self) -> bool:
+        return not self.cold and (self.link.running or self.state.turn_open)
+
+    @property
+    def goal_phase(self) -> str | None:
+        return self.state.goal.phase if self.state.goal else None
+
+    @property
+    def unsafe_task_control(self) -> bool:
+        """That version cannot pause a turn on this host, and its /resume stops the log for good."""
+        return self.setup.first_task_control and self.link.wire != "0.1"
+
+    @property
+    def supervised(self) -> TaskStatus | None:
+        """The task, while the supervisor is in charge of it."""
+        task_status = self.report.task
+        in_charge = task_status and task_status.task.enabled and not task_status.task.finished and self.may_have("task")
+        return task_status if in_charge else None
+
+    @property
+    def mechanism(self) -> Mechanism:
+        """What a pause would use. A plugin that has paused already does not stop a turn that began since."""
+        if self.supervised and self.supervised.task.phase != "paused":
+            return "supervisor"
+        if self.may_have("pause") and not self.unsafe_task_control and not self.report.around.control:
+            return "task-control"
+        return "goal" if self.goal_phase == "active" else "own"
+
+    def may_have(self, command: str) -> bool:
+        """Nothing is ruled out until the host has loaded the session and listed its commands."""
+        return self.cold or self.link.has_command(command)

@@ -1,0 +1,99 @@
+"""What the user types: a message, or a slash command that is checked before it goes."""
+
+import re
+from dataclasses import replace
+from difflib import get_close_matches
+
+from dsh_tui.actions import tasks
+from dsh_tui.actions.context import ActionContext
+from dsh_tui.actions.offer import ActionInput, ActionOffer, Form, FormAnswer, Option, Unavailable, yes
+from dsh_tui.actions.pausing import ControlPauseCommand
+from dsh_tui.actions.resuming import unsafe_resume
+from dsh_tui.actions.steps import Command, Prompt
+from dsh_tui.errors import UsageProblem
+from dsh_tui.host.errors import PluginMissing
+from dsh_tui.i18n import _
+from dsh_tui.text import one_line
+
+# task-control ignores a word that it does not know, so `/resume confirm skpi` would rerun.
+_ARGUMENTS = {
+    "pause": ("", "safe", "safe wait", "safe stop", "force"),
+    "resume": ("", "confirm rerun", "confirm skip"),
+    # The supervisor takes any other first word as the objective of a new task.
+    "task": ("status", "consult", "new", "edit", *tasks.VERBS),
+}
+
+
+def say(context: ActionContext, given: ActionInput) -> ActionOffer:
+    warnings = []
+    if context.report.task and any(job.open for job in context.report.task.jobs[-1:]):
+        warnings.append(_("A review is under way. A message now pauses the task or voids the review."))
+    if (entry := context.state.supervisor.entry) and entry.active and entry.main_session_id == context.report.id:
+        warnings.append(_("Your next message becomes a task's objective."))
+    waiting = "\n".join(one_line(message.text) for _target, message in context.state.queued)
+    queue = waiting and _("These messages are waiting already:") + "\n" + waiting
+    offer = ActionOffer(_("Send a message"), warnings=tuple(warnings), quote=queue)
+    if not given.forms:
+        ways = (Option("queue", _("queue for the next turn")), Option("steer", _("steer the running turn")))
+        return replace(offer, form=Form(_("Message"), ways=ways))
+    text, way = given.forms[0]
+    if not text.strip():
+        raise UsageProblem(_("The message is empty."))
+    if text.startswith("/") and context.link.has_command(text[1:].partition(" ")[0]):
+        warnings.append(_("As a message this is only text for the model. It does not run the command."))
+    step = Prompt(text, "steer" if "steer" in way else "queue")
+    return replace(offer, choices=yes(_("Send"), step), warnings=tuple(warnings), ask=bool(warnings))
+
+
+def command(context: ActionContext, given: ActionInput) -> ActionOffer:
+    title = _("Send a command")
+    if not given.forms:
+        return ActionOffer(title, form=Form(_("Command"), completions=_completions(context)))
+    name, rest = _split(given.forms[0].text.strip().removeprefix("/"))
+    if not context.may_have(name):
+        raise PluginMissing(context.link.address, f"/{name}")
+    if name == "task":
+        return _task_command(rest, context)
+    if name in _ARGUMENTS:
+        rest = _known(name, " ".join(rest.split()))
+    if name == "resume" and context.unsafe_task_control:
+        raise Unavailable(unsafe_resume())
+    step = (ControlPauseCommand if name == "pause" else Command)(f"/{name} {rest}".rstrip())
+    return ActionOffer(title, yes(_("Command"), step), ask=False)
+
+
+def _split(text: str) -> tuple[str, str]:
+    first, *rest = re.split(r"\s+", text, maxsplit=1)
+    return first, "".join(rest)
+
+
+def _known(name: str, words: str) -> str:
+    if words in _ARGUMENTS[name]:
+        return words
+    close = get_close_matches(words.lower(), _ARGUMENTS[name], n=1) or filter(None, _ARGUMENTS[name])
+    message = _("/{name} does not take “{words}”, so nothing was sent. Try: {known}")
+    raise UsageProblem(message.format(name=name, words=one_line(words, 40), known=", ".join(close)))
+
+
+def _task_command(text: str, context: ActionContext) -> ActionOffer:
+    """A bare /task would make the next message an objective, so it is sent as `status`."""
+    verb, rest = _split(text or "status")
+    if _known("task", verb) in ("new", "edit"):
+        return (tasks.new if verb == "new" else tasks.edit)(context, ActionInput(forms=(FormAnswer(rest),)))
+    if verb == "status":
+        offer = ActionOffer(_("Send a command"), yes(_("Command"), Command("/task status")), ask=False)
+    else:
+        offer = tasks.consult(context, ActionInput()) if verb == "consult" else tasks.verb(verb, context, ActionInput())
+    if rest and ":".join(rest.split()) not in offer.expect:
+        message = _("“{words}” is not this task and its revision. Type just /task {verb}.")
+        raise UsageProblem(message.format(words=one_line(rest, 60), verb=verb))
+    return offer
+
+
+def _completions(context: ActionContext) -> tuple[Option, ...]:
+    options = []
+    for listed in context.link.commands or ():
+        options.append(Option(f"/{listed.name}", f"/{listed.name} {listed.hint}".rstrip(), listed.description))
+        lines = (f"/{listed.name} {words}" for words in _ARGUMENTS.get(listed.name, ()) if words)
+        options += [Option(line, line) for line in lines]
+    return tuple(options)

@@ -1,0 +1,110 @@
+"""What an action would do just now: what to show, what to ask, and exactly what each answer sends."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dsh_tui.actions.steps import Step
+from dsh_tui.errors import Problem
+from dsh_tui.state.session import Call
+from dsh_tui.state.task.records import Repair
+from dsh_tui.state.task.status import TaskStatus
+
+
+class Unavailable(Problem):
+    """The action cannot be taken now. The message says why."""
+
+
+class Option(NamedTuple):
+    value: str
+    label: str
+    note: str = ""
+
+
+class FormAnswer(NamedTuple):
+    text: str = ""
+    selected: tuple[str, ...] = ()
+
+
+class Form(NamedTuple):
+    """Something to fill in before there is anything to send."""
+
+    # The hint in the text box; None where there is no box.
+    text: str | None = None
+    options: tuple[Option, ...] = ()
+    several: bool = False
+    # Ways to send the text, the usual one first.
+    ways: tuple[Option, ...] = ()
+    completions: tuple[Option, ...] = ()
+
+    @property
+    def numbered(self) -> bool:
+        """Not where a number could also be a label."""
+        return bool(self.options) and not any(option.label.strip().isdecimal() for option in self.options)
+
+    def read(self, text: str) -> FormAnswer:
+        """An option's label or number, several with commas between them, or else the user's own words."""
+        known = {str(number): option.value for number, option in enumerate(self.options, 1) if self.numbered}
+        known |= {option.label.casefold(): option.value for option in self.options}
+        for parts in ([text], text.split(",")) if self.several else ([text],):
+            names = [part.strip().casefold() for part in parts]
+            if all(name in known for name in names):
+                return FormAnswer(selected=tuple(known[name] for name in names))
+        return FormAnswer(text)
+
+
+class ActionInput(NamedTuple):
+    """What the user has said so far."""
+
+    # The request, call or subagent that is meant, where there may be several.
+    subject: str = ""
+    forms: tuple[FormAnswer, ...] = ()
+
+    def plus(self, filled: FormAnswer) -> "ActionInput":
+        return self._replace(forms=(*self.forms, filled))
+
+
+class Choice(NamedTuple):
+    key: str
+    label: str
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class ActionOffer:
+    title: str
+    choices: tuple[Choice, ...] = ()
+    form: Form | None = None
+    # A form that may be filled in instead of choosing.
+    reply: Form | None = None
+    # False where the first choice is sent without a confirmation.
+    ask: bool = True
+    # The host only loads the session. What the action sends is offered after that.
+    loads: bool = False
+    # What this is about, as `--expect` names it.
+    expect: tuple[str, ...] = ()
+    # Pins later offers to the same request.
+    subject: str = ""
+    # The number of the turn that it would stop.
+    turn: int | None = None
+
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    # What an agent or a reviewer wrote.
+    quote: str = ""
+    calls: tuple[Call, ...] = ()
+    # The calls are to be approved, so all of them is shown and must be seen.
+    in_full: bool = False
+    plan: TaskStatus | None = None
+    repair: Repair | None = None
+
+    @property
+    def terms(self) -> object:
+        """What the user agrees to. If it changes before the sending, they are asked again."""
+        return self.expect, self.turn, self.choices
+
+    def choice(self, key: str) -> Choice | None:
+        return next((choice for choice in self.choices if choice.key == key), None)
+
+
+def yes(label: str, *steps: Step) -> tuple[Choice]:
+    return (Choice("y", label, steps),)

@@ -1,0 +1,117 @@
+"""Pause and cancel, by whichever mechanism the session has."""
+
+from dataclasses import dataclass, replace
+
+from dsh_tui.actions import tasks
+from dsh_tui.actions.context import ActionContext
+from dsh_tui.actions.offer import ActionInput, ActionOffer, Unavailable, yes
+from dsh_tui.actions.own_pause import GOAL_PAUSE, Forget, Stop, StopAsPause
+from dsh_tui.actions.sent import IN_EFFECT, Outcome
+from dsh_tui.actions.steps import Command, SaveDefault, Step
+from dsh_tui.host.errors import PluginMissing
+from dsh_tui.i18n import _
+from dsh_tui.state.pause import Mode
+
+_PAUSE_LINES: dict[Mode, str] = {
+    "safe-wait": "/pause safe wait",
+    "safe-stop": "/pause safe stop",
+    "force": "/pause force",
+}
+_PAUSE_GOAL = Command(GOAL_PAUSE, lambda context: context.goal_phase == "paused")
+CANCEL = Command("/cancel")
+
+
+@dataclass(frozen=True)
+class ControlPauseCommand(Command):
+    @property
+    def patient(self) -> bool:
+        return True
+
+    def judge(self, context: ActionContext, *, succeeded: bool) -> Outcome | None:
+        if context.report.around.control or context.state.control == "paused":
+            return None if context.state.turn_open else IN_EFFECT
+        if succeeded and context.state.control == "none":
+            return Outcome("lapsed", _("The pause was withdrawn, or its host restarted."))
+        return None
+
+
+def is_pausing(context: ActionContext) -> bool:
+    own = context.report.around.own
+    return context.report.pause.state == "pausing" or (own is not None and own.stage == "pending")
+
+
+def pause(mode: Mode, context: ActionContext, given: ActionInput) -> ActionOffer:
+    if context.report.pause.state == "paused" and not context.running:
+        raise Unavailable(_("It is paused already."))
+    if is_pausing(context) and mode != "force":
+        raise Unavailable(_("A pause is already waiting for a safe point. Resume withdraws it."))
+    title = _("Force pause") if mode == "force" else _("Pause")
+    if context.mechanism == "supervisor":
+        return replace(tasks.pause(context, always_ask=mode == "force"), title=title)
+    step = _pause_step(mode, context)
+    if mode == "force":
+        return _cutting_short(title, context, step)
+    cuts_reply = mode == "safe-stop" and context.running and not context.state.open_calls
+    warnings = (_("The reply that the model is writing is cut short."),) if cuts_reply else ()
+    return ActionOffer(title, yes(title, step), ask=cuts_reply, warnings=warnings)
+
+
+def _pause_step(mode: Mode, context: ActionContext) -> Step:
+    if context.mechanism == "task-control" and not (context.cold and context.goal_phase != "active"):
+        return ControlPauseCommand(
+            "/pause" if mode == context.setup.default_mode == "safe-wait" else _PAUSE_LINES[mode]
+        )
+    if context.running:
+        waits = mode == "safe-wait" or (mode == "safe-stop" and bool(context.state.open_calls))
+        return StopAsPause(mode, at_safe_point=waits, with_goal=context.mechanism == "goal")
+    if context.mechanism == "goal":
+        return _PAUSE_GOAL
+    raise Unavailable(_("No turn is running, so there is nothing to pause."))
+
+
+def cancel(context: ActionContext, given: ActionInput) -> ActionOffer:
+    title = _("Cancel")
+    if context.mechanism == "supervisor":
+        offer = tasks.pause(context, always_ask=True)
+        note = _("This pauses the supervised task. To end it, use off or clear in the task menu.")
+        return replace(offer, title=title, notes=(note,))
+    if context.supervised and not context.running:
+        raise Unavailable(_("The task is paused already. To end it, use off or clear in the task menu."))
+    steps: list[Step] = [_PAUSE_GOAL] if context.goal_phase == "active" else []
+    if context.link.has_command("cancel") or (context.cold and context.report.around.control):
+        steps.append(replace(CANCEL, effect=lambda later: _cancelled(context, later)))
+    elif context.running:
+        steps.append(Stop())
+    own, turn = context.report.around.own, context.state.turn
+    if own and turn and own.turn == turn.number and Stop() not in steps:
+        steps.insert(0, Forget())
+    if not steps:
+        raise Unavailable(_("No turn is running, so there is nothing to cancel."))
+    return _cutting_short(title, context, *steps)
+
+
+def _cancelled(before: ActionContext, context: ActionContext) -> bool:
+    turn = context.state.turn
+    same_turn = turn is not None and context.state.turns == before.state.turns and before.running
+    return not context.report.around.control and not (turn and same_turn and turn.end in (None, "interrupted"))
+
+
+def _cutting_short(title: str, context: ActionContext, *steps: Step) -> ActionOffer:
+    calls = tuple(context.state.open_calls.values())
+    if calls:
+        warning = _("This stops the tool below at once. It may have changed files, processes or remote systems.")
+    else:
+        warning = _("This stops the turn at once.") if context.running else _("No turn is running.")
+    note = _("Subagents, queued prompts and schedules are not stopped.")
+    return ActionOffer(
+        title, yes(title, *steps), turn=context.state.turns, warnings=(warning,), calls=calls, notes=(note,)
+    )
+
+
+def save_default(mode: Mode, context: ActionContext, given: ActionInput) -> ActionOffer:
+    if not context.may_have("pause"):
+        raise PluginMissing(context.link.address, "dsh-task-control")
+    if context.setup.default_mode == mode:
+        raise Unavailable(_("That is already the default."))
+    note = _("This sets what a bare /pause does in every session of the host. The pause key here always waits.")
+    return ActionOffer(_("Change the default pause"), yes(_("Save"), SaveDefault(mode)), notes=(note,))

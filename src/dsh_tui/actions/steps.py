@@ -1,0 +1,197 @@
+"""The things that can be sent. Each knows its exact wording, how it is sent, and how the log shows its effect."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from dsh_tui.actions.context import ActionContext
+from dsh_tui.actions.send_once import send_once
+from dsh_tui.actions.sent import IN_EFFECT, Outcome, Sent
+from dsh_tui.i18n import _
+from dsh_tui.sessions.follower import LogFollower
+from dsh_tui.state.pause import Mode
+from dsh_tui.state.recent import EXCERPT
+from dsh_tui.state.session import Command as LoggedCommand
+
+if TYPE_CHECKING:
+    from dsh_tui.actions.controller import Controller
+    from dsh_tui.host.answers import Reply
+    from dsh_tui.host.models import Delivery
+
+Check = Callable[[ActionContext], object]
+# What the log says when the caller hung up. The handler ran to its end all the same.
+_HUNG_UP = "This operation was aborted"
+
+
+class Receipt(NamedTuple):
+    id: str = ""
+    text: str = ""
+
+
+class Lapsed(Exception):
+    """A step that waited has nothing left to do. The message says why."""
+
+
+class Step(ABC):
+    @property
+    @abstractmethod
+    def text(self) -> str: ...
+
+    @property
+    def patient(self) -> bool:
+        """Whether its effect may take as long as a tool does."""
+        return False
+
+    @abstractmethod
+    async def send(self, via: Controller, sent: Sent) -> Receipt | None: ...
+
+    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        """None while nothing shows. There is no receipt if the host's answer was lost."""
+        return IN_EFFECT if receipt else None
+
+
+@dataclass(frozen=True)
+class Load(Step):
+    @property
+    def text(self) -> str:
+        return "commands/list"
+
+    async def send(self, via: Controller, sent: Sent) -> None:
+        await via.link.client.load_commands(via.session_id)
+
+    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        return None if context.cold else IN_EFFECT
+
+
+@dataclass(frozen=True)
+class Command(Step):
+    line: str
+    # Without one, the command's own success in the log is its effect.
+    effect: Check | None = field(default=None, compare=False)
+
+    @property
+    def text(self) -> str:
+        return self.line
+
+    async def send(self, via: Controller, sent: Sent) -> Receipt:
+        reply = await via.link.client.load_and_execute(via.session_id, self.line)
+        return Receipt(reply.command_id, reply.text)
+
+    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        logged = context.state.commands.get(receipt.id) if receipt else self._look_up(context, sent)
+        if logged and logged.kind == "error" and _HUNG_UP not in logged.text:
+            return Outcome("refused", logged.text)
+        return self.judge(context, succeeded=logged.kind == "success") if logged else None
+
+    def judge(self, context: ActionContext, *, succeeded: bool) -> Outcome | None:
+        """Once the log shows that the command began."""
+        return IN_EFFECT if (self.effect(context) if self.effect else succeeded) else None
+
+    def _look_up(self, context: ActionContext, sent: Sent) -> LoggedCommand | None:
+        name, _space, args = self.line[1:].partition(" ")
+        new = (command for key, command in context.state.commands.items() if key not in sent.before.state.commands)
+        return next(
+            (command for command in new if (command.name, command.args) == (name, args.strip()[:EXCERPT])), None
+        )
+
+
+@dataclass(frozen=True)
+class Prompt(Step):
+    message: str
+    delivery: Delivery = "queue"
+    # With a fixed id it goes once, however many processes try, and only if no turn has begun since it was offered.
+    request_id: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"session/prompt ({self.delivery}): {self.message}"
+
+    async def send(self, via: Controller, sent: Sent) -> None:
+        client, request_id, log = via.link.client, self.request_id or sent.request_id, LogFollower(via.session)
+        post = partial(client.load_and_prompt, via.session_id, self.message, self.delivery, request_id)
+        if self.request_id:
+            turns = sent.before.state.turns
+            await send_once(client, log, request_id, post, still_wanted=lambda: log.state.turns == turns)
+        else:
+            await post()
+
+    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        return IN_EFFECT if context.state.has_request(self.request_id or sent.request_id) else None
+
+
+@dataclass(frozen=True)
+class Answer(Step):
+    request_id: str
+    reply: Reply
+    wording: str
+    call_id: str = ""
+    # For a tool approval, what the log must say was decided.
+    decision: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.wording
+
+    async def send(self, via: Controller, sent: Sent) -> None:
+        await via.link.client.answer(self.request_id, self.reply)
+
+    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        state = context.state
+        if (state.last_seq or 0) <= (sent.before.link.seq or 0):
+            return None
+        if self.decision:
+            decided = state.decided.get(self.call_id)
+            if decided in (None, self.decision):
+                return IN_EFFECT if decided else None
+            return Outcome("refused", _("It was settled elsewhere first, as {decision}.").format(decision=decided))
+        if state.turn and any(cut.call.call_id == self.call_id for cut in state.turn.cut):
+            return Outcome("lapsed", _("The turn was cut short before it took the answer."))
+        same_host = state.loaded_at == sent.before.state.loaded_at
+        return IN_EFFECT if same_host and self.call_id not in state.open_calls else None
+
+
+@dataclass(frozen=True)
+class PanelAction(Step):
+    action: str
+    fields: Mapping[str, object]
+    effect: Check = field(compare=False)
+
+    @property
+    def text(self) -> str:
+        return "POST /api/task-supervisor " + json.dumps({"action": self.action, **self.fields}, ensure_ascii=False)
+
+    async def send(self, via: Controller, sent: Sent) -> None:
+        await via.link.client.panel_action(via.session_id, self.action, **self.fields)
+
+    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        return IN_EFFECT if self.effect(context) else None
+
+
+@dataclass(frozen=True)
+class SaveDefault(Step):
+    mode: Mode
+
+    @property
+    def text(self) -> str:
+        return "POST /task-control/settings " + json.dumps(self._settings)
+
+    @property
+    def _settings(self) -> dict[str, str]:
+        return {
+            "defaultMode": "force" if self.mode == "force" else "safe",
+            "safeReasoning": "stop" if self.mode == "safe-stop" else "wait",
+        }
+
+    async def send(self, via: Controller, sent: Sent) -> None:
+        from dsh_tui.host.models import PauseSettings
+
+        await via.link.client.set_pause_settings(PauseSettings.model_validate(self._settings))
+        await via.refresh()
+
+    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        return IN_EFFECT if context.setup.default_mode == self.mode else None

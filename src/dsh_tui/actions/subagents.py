@@ -1,0 +1,115 @@
+"""Stopping a subagent, and continuing one that hit its token limit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from dsh_tui.actions.context import ActionContext
+from dsh_tui.actions.offer import ActionInput, ActionOffer, Form, Option, Unavailable, yes
+from dsh_tui.actions.relay import CONTINUE_TEXT, continuation_id, continue_child, why_not_continue
+from dsh_tui.actions.sent import IN_EFFECT, Outcome, Sent
+from dsh_tui.actions.steps import Receipt, Step
+from dsh_tui.i18n import _
+from dsh_tui.state.messages import BY_HAND
+from dsh_tui.state.report import Report
+from dsh_tui.state.session import SessionState
+
+if TYPE_CHECKING:
+    from dsh_tui.actions.controller import Controller
+
+
+def _find(context: ActionContext, child_id: str) -> Report | None:
+    return next((child.report for child in context.report.subagents() if child.report.id == child_id), None)
+
+
+@dataclass(frozen=True)
+class Interrupt(Step):
+    parent_id: str
+    child_id: str
+    turns: int
+
+    @property
+    def text(self) -> str:
+        return f"subagents/interruptByParent {self.child_id}"
+
+    async def send(self, via: Controller, sent: Sent) -> None:
+        await via.link.client.interrupt_subagent(self.parent_id, self.child_id)
+
+    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        child = _find(context, self.child_id)
+        if not (child and (turn := child.state.turn) and (turn.end or child.state.turns > self.turns)):
+            return None
+        return IN_EFFECT if turn.end == "aborted" else Outcome("lapsed", _("The subagent's turn ended by itself."))
+
+
+@dataclass(frozen=True)
+class Continue(Step):
+    child_id: str
+    request_id: str
+
+    @property
+    def text(self) -> str:
+        return f"subagents/prompt {self.child_id}: {CONTINUE_TEXT}"
+
+    async def send(self, via: Controller, sent: Sent) -> None:
+        if not (child := via.session.relative(self.child_id)):
+            raise Unavailable(_("The log of {session} is not in this home.").format(session=self.child_id))
+        await continue_child(via.link.client, child)
+
+    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        child = _find(context, self.child_id)
+        return IN_EFFECT if child and child.state.has_request(self.request_id) else None
+
+
+def _why_not_stop(child: SessionState) -> str | None:
+    if not child.turn_open:
+        return _("This subagent is not running.")
+    if child.recovery.mode != "continuable":
+        return _("Only a continuable subagent can be stopped alone. Cancel its parent's turn instead.")
+    return None
+
+
+def _pick(
+    context: ActionContext, given: ActionInput, why_not: Callable[[SessionState], str | None], nobody: str
+) -> Report | Form:
+    if chosen := _find(context, given.forms[0].selected[0] if given.forms else given.subject):
+        if reason := why_not(chosen.state):
+            raise Unavailable(reason)
+        return chosen
+    fitting = [child.report for child in context.report.subagents() if not why_not(child.report.state)]
+    if not fitting:
+        raise Unavailable(nobody)
+    if len(fitting) == 1 and not given.subject:
+        return fitting[0]
+    return Form(options=tuple(Option(child.id, _name(child), child.reason) for child in fitting))
+
+
+def _name(child: Report) -> str:
+    return child.state.recovery.label or child.title or child.id
+
+
+def stop(context: ActionContext, given: ActionInput) -> ActionOffer:
+    title = _("Stop a subagent")
+    child = _pick(context, given, _why_not_stop, _("No subagent that can be stopped is running."))
+    if isinstance(child, Form):
+        return ActionOffer(title, form=child)
+    return ActionOffer(
+        title,
+        yes(_("Stop"), Interrupt(child.parent or context.report.id, child.id, child.state.turns)),
+        subject=child.id,
+        warnings=(_("Its turn stops at once, and a tool that it is running may have had effects."),),
+        quote=_name(child),
+        calls=tuple(child.state.open_calls.values()),
+    )
+
+
+def go_on(context: ActionContext, given: ActionInput) -> ActionOffer:
+    title = _("Continue a subagent")
+    child = _pick(context, given, why_not_continue, _("No subagent has stopped at its token limit."))
+    if isinstance(child, Form):
+        return ActionOffer(title, form=child)
+    step = Continue(child.id, continuation_id(child.id, child.state) + BY_HAND)
+    notes = (_("It goes on from where it stopped, and spends tokens."),)
+    return ActionOffer(title, yes(_("Continue"), step), subject=child.id, quote=_name(child), notes=notes)

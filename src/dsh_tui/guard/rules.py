@@ -1,0 +1,29 @@
+"""What the guard may do, and when. The defaults follow the gate's."""
+
+from msgspec import Struct
+
+from dsh_tui.actions.send_once import RECHECK_SECONDS
+from dsh_tui.state.gate_outlook import GateSettings
+
+_GATE = GateSettings()
+
+
+class Rules(Struct, frozen=True):
+    """Times are in seconds."""
+
+    # Before the first nudge. It doubles with each one.
+    delay: float = _GATE.nudge_delay_sec
+    # Left to a real watchdog, which acts at once if it can.
+    settle: float = 3
+    recheck: float = RECHECK_SECONDS
+    max_nudges: int = 5
+    max_limit_nudges: int = 2
+    open_todos: bool = False
+    # The boot rules, for whatever ended before the guard started or outlived its host.
+    min_idle: float = _GATE.boot_resume_min_idle_sec
+    max_age: float = _GATE.boot_resume_max_age_minutes * 60
+    max_revivals: int = int(_GATE.boot_resume_max_sessions)
+
+
+def ms(seconds: float) -> int:
+    return int(seconds * 1000)

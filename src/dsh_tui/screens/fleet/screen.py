@@ -1,0 +1,273 @@
+"""The fleet screen: every session, those that need you first."""
+
+import asyncio
+import gc
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from textual import getters
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.screen import Screen
+from textual.widgets import Input
+
+from dsh_tui.app import MonitorApp
+from dsh_tui.errors import Problem
+from dsh_tui.fleet.entry import HERE
+from dsh_tui.fleet.local import LocalSource
+from dsh_tui.fleet.model import Fleet, Inbox, Source, listening
+from dsh_tui.fleet.order import Family, families, matching, rows
+from dsh_tui.i18n import N_, _, ngettext
+from dsh_tui.screens.alerts import Alerts
+from dsh_tui.screens.controls import action_bindings
+from dsh_tui.screens.fleet.actions import ACTIONS, FleetActions, is_likely
+from dsh_tui.store.dismissals import change_dismissals, read_dismissals
+from dsh_tui.text import Line, one_line, plain
+from dsh_tui.views.fit import wrap
+from dsh_tui.views.fleet import call_line, counts, full_name, header_line, machine_notices, searchable
+from dsh_tui.views.fleet_preview import empty_document, preview_document
+from dsh_tui.views.status import short_path
+from dsh_tui.widgets.document_view import DocumentView
+from dsh_tui.widgets.fleet_list import FleetList
+from dsh_tui.widgets.key_hints import KeyHints
+from dsh_tui.widgets.lines import Lines
+from dsh_tui.widgets.paint import set_title
+
+# Updates that come closer together than this are shown as one. A large fleet, slow to arrange, waits longer.
+_PACE_S = 0.25
+_NOTICE_LINES = 4
+_ROOMY = 90
+_TALL_ENOUGH_TO_PREVIEW = 16
+# Ages are shown to the minute, so an idle fleet needs no tick each second.
+_IDLE_REDRAW_S = 15
+
+
+class _Filter(Input):
+    BINDINGS = [
+        Binding("enter", "submit", N_("Keep"), id="fleet.filter.keep"),
+        Binding("escape", "screen.back", N_("Clear"), id="fleet.filter.clear"),
+    ]
+
+
+class FleetScreen(Screen[None]):
+    CSS_PATH = Path(__file__).with_name("fleet.tcss")
+    AUTO_FOCUS = "FleetList"
+    BINDINGS = [
+        *action_bindings(ACTIONS),
+        # With priority, or the letters that follow at once would be taken for actions.
+        Binding("slash", "filter", N_("Filter"), id="fleet.filter", priority=True),
+        Binding("d", "put_aside", N_("Dismiss"), id="fleet.dismiss"),
+        Binding("escape", "back", N_("Clear the filter, then the marks"), show=False, id="fleet.clear"),
+        Binding("up", "move(-1)", show=False),
+        Binding("down", "move(1)", show=False),
+    ]
+    app = getters.app(MonitorApp)
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        super().__init__()
+        self.fleet = Fleet(sources)
+        self.list = FleetList(self.fleet, self.app.now)
+        self.preview = DocumentView(id="preview", classes="pane")
+        self.actions = FleetActions(self, sources, self.redraw)
+        self._sources = sources
+        self._home = next((short_path(str(each.home.path)) for each in sources if isinstance(each, LocalSource)), "")
+        self._roots: list[Family] = []
+        self._counts = ""
+        self._dismissed = read_dismissals()
+        self._alerts = Alerts(self.app)
+        self._header, self._notices, self._columns = Lines(id="header"), Lines(id="notices"), Lines(id="columns")
+        self._hints = KeyHints(self._is_offered)
+        self._empty = DocumentView(id="empty")
+        self._filter = _Filter(id="filter", placeholder=_("Words of a title, project, status or machine"))
+        self._filter.cursor_blink = self._filter.select_on_focus = self._empty.can_focus = False
+        self._frame = Vertical(self._filter, self._columns, self.list, self._empty, id="sessions", classes="pane")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self._frame, self.preview, self._notices, self._hints)
+
+    def on_mount(self) -> None:
+        self._ticking = self.set_interval(1, self._tick)
+        self.set_interval(_IDLE_REDRAW_S, self._tick)
+        self._rearrange()
+        self.call_after_refresh(lambda: self.run_worker(self._listen()))
+
+    def on_unmount(self) -> None:
+        self._alerts.close()
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_screen_resume(self) -> None:
+        self._rearrange()
+
+    def on_key(self) -> None:
+        self.list.touch()
+        self._alerts.unseen = ""
+        self._ticking.resume()
+
+    async def _listen(self) -> None:
+        loop, arrived = asyncio.get_running_loop(), asyncio.Event()
+
+        def wake() -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(arrived.set)
+
+        inbox = Inbox(wake)
+        with listening(self._sources, inbox):
+            while await arrived.wait():
+                arrived.clear()
+                was_loading = self.fleet.loading
+                for update in inbox.take(0):
+                    for entry in update.entries:
+                        self._alerts.see(entry, at_start=update.machine not in self.fleet.listed)
+                    self.fleet.apply(update)
+                if was_loading:
+                    gc.freeze()  # collecting thousands of sessions would stop the screen
+                started = loop.time()
+                self._rearrange()
+                await asyncio.sleep(min(_PACE_S + 20 * (loop.time() - started), 1))
+
+    def _tick(self) -> None:
+        for entry in self._alerts.ring(self._counts)[:3]:
+            if not self.is_active:
+                self.notify(plain(call_line(entry)))
+        if self.list.held and not self.list.in_use:
+            self._rearrange()
+        else:
+            self.redraw()
+        if not (self.list.held or self._alerts.pending or self._notices.size.height):
+            self._ticking.pause()
+
+    def _rearrange(self, *, asked: bool = False) -> None:
+        self._roots = families(self.fleet.entries, self._dismissed)
+        self._counts = plain(counts(self._roots))
+        self._select(asked=asked)
+
+    def _select(self, *, asked: bool) -> None:
+        def matches(family: Family) -> bool:
+            text = searchable(family)
+            return all(word in text for word in words)
+
+        words = self._filter.value.casefold().split()
+        self.list.show(
+            list(matching(self._roots, matches) if words else rows(self._roots, self.list.unfolded)), asked=asked
+        )
+        self.redraw()
+
+    def redraw(self) -> None:
+        self._ticking.resume()
+        if not (self.is_attached and self.is_current):
+            return
+        now = self.app.now()
+        width, row = self.app.size.width - 2, self.list.row
+        places = ", ".join(self._home if name == HERE else one_line(name) for name in self.fleet.machines)
+        self._header.show([header_line(self._roots, places, self.app.tags, width)])
+        self._notices.show(self._notice_lines(now, width))
+        self._columns.show([self.list.heading])
+        self.list.repaint()
+        self.set_class(row is None, "-empty")
+        self.set_class(self.app.size.height < _TALL_ENOUGH_TO_PREVIEW, "-short")
+        marked = len(self.list.marked)
+        set_title(self._frame, self._list_title(), _("{count} marked").format(count=marked) if marked else "")
+        if row:
+            set_title(self.preview, full_name(row.family.entry))
+            self.preview.show(preview_document(row.family, self.fleet, now))
+        else:
+            self._empty.show(empty_document(self.fleet, self._home, self._filter.value))
+        self._hints.update()
+
+    def _notice_lines(self, now: int, width: int) -> list[Line]:
+        notices = [*self.actions.notices(), *machine_notices(self.fleet, now)][:_NOTICE_LINES]
+        each = _NOTICE_LINES // max(len(notices), 1)
+        return [line for notice in notices for line in wrap(notice, width)[:each]]
+
+    def _list_title(self) -> str:
+        total = len(self._roots)
+        if self._filter.value:
+            shown = sum(not row.depth for row in self.list.rows)
+            return _("{shown} of {count} sessions").format(shown=shown, count=total)
+        return ngettext("{count} session", "{count} sessions", total).format(count=total)
+
+    def _chosen(self) -> list[Family]:
+        """The marked sessions, shown or not, or else the one under the cursor."""
+        if self.list.marked:
+            return [row.family for row in rows(self._roots, None) if row.key in self.list.marked]
+        if self.list.row and not self.list.steady:
+            self.notify(_("Another session has just come under the cursor, so nothing was done."), severity="warning")
+            return []
+        return [self.list.row.family] if self.list.row else []
+
+    def _is_offered(self, binding: Binding) -> bool:
+        if not (row := self.list.row):
+            return binding.id in ("help", "quit") or self.focused is self._filter
+        if self.app.size.width < _ROOMY and binding.id in ("fleet.mark", "action.say", "action.cancel"):
+            return False
+        return is_likely(binding, row.family, marked=bool(self.list.marked))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "control" and self.app.read_only:
+            return False
+        return not (self.focused is self._filter and action in ("control", "filter", "put_aside"))
+
+    def on_fleet_list_moved(self) -> None:
+        self.preview.move_to(0)
+        self.redraw()
+
+    def on_fleet_list_folded(self) -> None:
+        self._select(asked=True)
+
+    def on_fleet_list_opened(self) -> None:
+        if self.list.row and self.is_active:
+            self.actions.attach(self.list.row.family.entry)
+
+    def on_input_changed(self) -> None:
+        self.list.touch()
+        self._select(asked=True)
+        if self._filter.value:
+            self.list.move_to(0)
+
+    def on_input_submitted(self) -> None:
+        self.set_class(bool(self._filter.value), "-filtering")
+        self.set_focus(self.list)
+
+    def action_filter(self) -> None:
+        self.add_class("-filtering")
+        self.set_focus(self._filter)
+
+    def action_move(self, step: int) -> None:
+        self.list.action_move(step)
+
+    def action_back(self) -> None:
+        if self.focused is not self.preview and self.has_class("-filtering"):
+            self._filter.value = ""
+            self.remove_class("-filtering")
+        elif self.focused is self.list:
+            self.list.marked.clear()
+        self.set_focus(self.list)
+        self.redraw()
+
+    def action_put_aside(self) -> None:
+        """Or bring back, if all that are chosen have been dismissed."""
+        chosen = [family for family in self._chosen() if not family.entry.loading]
+        undo = all(family.dismissed for family in chosen)
+        try:
+            if chosen:
+                self._dismissed = change_dismissals({each.entry.key: None if undo else each.token for each in chosen})
+        except Problem as problem:
+            self.notify(str(problem), severity="error")
+            return
+        if chosen and not (undo or self.list.marked):
+            self.list.action_move(1)
+        self.list.marked.clear()
+        self.list.touch()
+        self._rearrange()
+
+    def action_control(self, action_id: str) -> None:
+        chosen = self._chosen()
+        self.list.touch()
+        if self.list.marked:
+            self.actions.start_together(action_id, [family.entry for family in chosen], self.list.marked.clear)
+        elif chosen:
+            self.actions.start(action_id, chosen[0], lambda: self.list.row and self.list.row.key)

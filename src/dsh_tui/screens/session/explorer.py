@@ -1,0 +1,195 @@
+"""Getting about in the timeline: search, filter, next error, go to, and a row in full."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from textual.screen import Screen
+
+from dsh_tui.errors import Problem
+from dsh_tui.i18n import N_, _
+from dsh_tui.screens.popups import AskScreen, DocumentScreen
+from dsh_tui.screens.session.feed import Feed
+from dsh_tui.screens.session.row import RowScreen, copy_row, save_row
+from dsh_tui.timeline.index import Row, Timeline
+from dsh_tui.timeline.places import find_place, neighbour
+from dsh_tui.timeline.rows import Kind
+from dsh_tui.timeline.search import search
+from dsh_tui.views.document import Choice, Document, Link, Target
+from dsh_tui.widgets.board import Board
+from dsh_tui.widgets.paint import set_title
+
+_EVERYTHING, _ERRORS = N_("everything"), N_("errors")
+_FILTERS: dict[str, tuple[Kind, ...] | None] = {
+    _EVERYTHING: None,
+    N_("conversation"): (Kind.PROMPT, Kind.REPLY, Kind.TURN_END),
+    N_("reasoning"): (Kind.REASONING,),
+    N_("tools"): (Kind.TOOL, Kind.EDIT),
+    N_("edits"): (Kind.EDIT,),
+    _ERRORS: (),
+    N_("task and reviews"): (Kind.TASK, Kind.REVIEW, Kind.GOAL),
+    N_("gate and watchdog"): (Kind.NUDGE, Kind.RECOVERY),
+    N_("commands and approvals"): (Kind.COMMAND, Kind.APPROVAL),
+}
+
+
+class Explorer:
+    def __init__(self, screen: Screen[None], board: Board, feed: Feed) -> None:
+        self._screen, self._board, self._view, self._feed = screen, board, board.timeline, feed
+        self._plan_query = ""
+        self._filter = _EVERYTHING
+        self.query = ""
+        self._searching = False
+        self._searched_rows = 0
+        self._found: list[int] = []
+        self.retitle()
+
+    @property
+    def _timeline(self) -> Timeline | None:
+        return self._view.summaries.timeline if self._view.summaries and self._view.row_count else None
+
+    def retitle(self) -> None:
+        title = [_("Timeline"), "" if self._filter == _EVERYTHING else _(self._filter)]
+        notes = ["" if self._view.following else _("not following: G")]
+        if self.query:
+            count = _("searching…") if self._searching else _("{count} found").format(count=len(self._view.found))
+            notes.insert(0, f"/{self.query[:20]}: {count}")
+        set_title(self._view, " · ".join(filter(None, title)), " · ".join(filter(None, notes)))
+
+    def go_to_event(self, position: int) -> None:
+        if timeline := self._timeline:
+            self.go_to(timeline.rows.at_position(position, self._view.row_count))
+
+    def go_to(self, row: int) -> None:
+        self._board.select(self._view)
+        if not self._view.shows(row):
+            self._apply_filter(Choice(_EVERYTHING))
+        self._view.go_to(row)
+
+    def choose_filter(self) -> None:
+        document: Document = [
+            Link([(_(name), "bold" if name == self._filter else "")], Choice(name)) for name in _FILTERS
+        ]
+        self._screen.app.push_screen(DocumentScreen(_("Show only"), lambda _width: document), self._apply_filter)
+
+    def _apply_filter(self, choice: Target | None) -> None:
+        if isinstance(choice, Choice):
+            self._filter = choice.value
+            self._board.select(self._view)
+            self._view.filter(_FILTERS[choice.value], failures=choice.value == _ERRORS)
+            self.retitle()
+
+    def ask_query(self) -> None:
+        def search(query: str | None) -> None:
+            if query is not None and in_plan:
+                self._plan_query = query
+                self.next_match(1)
+            elif query is not None:
+                self.search(query)
+
+        in_plan = self._board.current is self._board.plan
+        self._screen.app.push_screen(AskScreen(_("Search the plan") if in_plan else _("Search the whole log")), search)
+
+    def search(self, query: str, step: int = -1) -> None:
+        """An empty query ends the search. The first match is the nearest above, since the newest rows are last."""
+        self.query, self._found, self._view.found = query, [], ()
+        self._searching = bool(query and self._timeline)
+        self._screen.workers.cancel_group(self._screen, "search")
+        if query and self._timeline:
+            self._screen.run_worker(self._search(self._timeline, query, step), group="search")
+        self._view.repaint()
+        self.retitle()
+
+    async def _search(self, timeline: Timeline, query: str, step: int) -> None:
+        self._searched_rows = self._view.row_count
+        batches = search(timeline, query, self._searched_rows)
+        found: set[int] = set()
+        try:
+            while (batch := await asyncio.to_thread(next, batches, None)) is not None:
+                found |= batch
+        except OSError as error:
+            self.search("")
+            self._screen.notify(_("the log cannot be read: {error}").format(error=error.strerror), severity="error")
+            return
+        self._searching, self._found, self._view.found = False, sorted(found), found
+        if step < 0 and self._view.row in found:
+            self._view.repaint()
+        else:
+            self._step_among(self._found, step, _("No row has that text."))
+        self.retitle()
+
+    def next_match(self, step: int) -> None:
+        if self._board.current is self._board.plan:
+            if self._plan_query and not self._board.plan.drawing.find(self._plan_query, step):
+                self._screen.notify(_("No node has that text."))
+            return
+        at_last_match = step > 0 and neighbour(self._found, self._view.row or 0, step) is None
+        if self.query and (not self._view.found or (at_last_match and self._searched_rows != self._view.row_count)):
+            self.search(self.query, step)
+        elif self.query:
+            self._step_among(self._found, step, _("No row has that text."))
+
+    def next_error(self) -> None:
+        """Backwards while following, since the newest error is the one that matters."""
+        if timeline := self._timeline:
+            errors = timeline.rows.matching((), 0, self._view.row_count, failures=True)
+            if self._view.following and errors and errors[-1] != self._view.row:
+                self.go_to(errors[-1])
+            else:
+                self._step_among(errors, 1, _("There are no errors."))
+
+    def _step_among(self, rows: Sequence[int], step: int, none_message: str) -> None:
+        if not rows:
+            self._screen.notify(none_message)
+            return
+        row = neighbour(rows, self._view.row or 0, step)
+        self.go_to(rows[0 if step > 0 else -1] if row is None else row)
+
+    def ask_place(self) -> None:
+        async def go(wanted: str | None) -> None:
+            if wanted and self._feed.snapshot and (timeline := self._timeline):
+                turn = self._feed.snapshot.report.state.turn
+                last_turn = turn.number if turn else 0
+                try:
+                    self.go_to(await asyncio.to_thread(find_place, timeline, self._view.row_count, last_turn, wanted))
+                except Problem as problem:
+                    self._screen.notify(str(problem), severity="warning")
+
+        self._screen.app.push_screen(AskScreen(_("Go to a turn (7) or a time (02:14)")), go)
+
+    def open_row(self) -> None:
+        self._with_row(lambda row: self._screen.app.push_screen(RowScreen(row, self._feed.link.session_id)))
+
+    def copy_row(self) -> None:
+        self._with_row(lambda row: copy_row(self._screen.app, row))
+
+    def save_row(self) -> None:
+        self._with_row(lambda row: save_row(self._screen.app, row, self._feed.link.session_id))
+
+    def _with_row(self, use: Callable[[Row], object]) -> None:
+        """Read the row under the cursor off the event loop, and hand it over."""
+
+        async def read(timeline: Timeline, number: int) -> None:
+            use((await asyncio.to_thread(timeline.read, [number]))[0])
+
+        if self._timeline and self._view.row is not None:
+            self._screen.run_worker(read(self._timeline, self._view.row), group="row", exclusive=True)
+
+
+class ExplorerKey(NamedTuple):
+    key: str
+    title: str
+    act: Callable[[Explorer], None]
+    in_footer: bool = False
+
+
+EXPLORER_KEYS = {
+    "search": ExplorerKey("slash", N_("Search"), Explorer.ask_query, in_footer=True),
+    "search.next": ExplorerKey("n", N_("Next match"), lambda explorer: explorer.next_match(1)),
+    "search.previous": ExplorerKey("N", N_("Previous match"), lambda explorer: explorer.next_match(-1)),
+    "timeline.error": ExplorerKey("e", N_("Next error"), Explorer.next_error),
+    "timeline.filter": ExplorerKey("f", N_("Filter by kind"), Explorer.choose_filter),
+    "timeline.go": ExplorerKey("g", N_("Go to a turn or a time"), Explorer.ask_place),
+    "row.copy": ExplorerKey("y", N_("Copy"), Explorer.copy_row),
+    "row.save": ExplorerKey("Y", N_("Save to a file"), Explorer.save_row),
+}

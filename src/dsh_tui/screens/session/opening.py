@@ -1,0 +1,29 @@
+"""The first frame of `attach`. It needs little, so it is painted before the session screen is even imported."""
+
+from textual import getters
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from dsh_tui.app import MonitorApp
+from dsh_tui.log.head import read_head
+from dsh_tui.log.home import Session
+from dsh_tui.views.banner import loading_banner
+from dsh_tui.widgets.lines import Lines
+
+
+class OpeningScreen(Screen[None]):
+    app = getters.app(MonitorApp)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._head = session, read_head(session)
+
+    def compose(self) -> ComposeResult:
+        header = Lines(id="header")
+        header.show(loading_banner(self._head.title or self._session.name, 0, self.app.tags, self.app.size.width - 2))
+        yield header
+
+    def on_ready(self) -> None:
+        from dsh_tui.screens.session.screen import SessionScreen
+
+        self.app.start_over_with(lambda: SessionScreen(self._session, self._head))

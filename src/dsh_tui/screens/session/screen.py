@@ -1,0 +1,255 @@
+"""The session screen: puts the feed on the board, and routes the keys."""
+
+from collections.abc import Callable
+from functools import partial
+
+from textual import getters
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import Screen
+
+from dsh_tui.app import MonitorApp
+from dsh_tui.i18n import N_, _
+from dsh_tui.log.head import Head, read_head
+from dsh_tui.log.home import Session
+from dsh_tui.screens.alerts import Alerts
+from dsh_tui.screens.controls import Controls, action_bindings, confirm_leaving, is_offered, latest_outcome
+from dsh_tui.screens.popups import DocumentScreen
+from dsh_tui.screens.session.documents import DOCUMENTS
+from dsh_tui.screens.session.explorer import EXPLORER_KEYS, Explorer
+from dsh_tui.screens.session.feed import Feed
+from dsh_tui.screens.session.time_travel import TimeTravel
+from dsh_tui.sessions.away import AwayTracker
+from dsh_tui.sessions.watch import Snapshot
+from dsh_tui.text import Line
+from dsh_tui.views.banner import loading_banner
+from dsh_tui.views.digest import digest_document
+from dsh_tui.views.document import Document, Target, ToEvent, ToSession, ToTask, ViewContext
+from dsh_tui.views.header import header_lines, notice_lines, past_notice
+from dsh_tui.views.trailer import trailer_lines
+from dsh_tui.views.usage import ACTIVITY_STRETCHES
+from dsh_tui.widgets.board import Board
+from dsh_tui.widgets.dag_view import DagView
+from dsh_tui.widgets.document_view import DocumentView
+from dsh_tui.widgets.key_hints import KeyHints
+from dsh_tui.widgets.lines import Lines
+from dsh_tui.widgets.status_pane import StatusPane
+
+# With nothing under way, the screen's ages are shown to the minute.
+_IDLE_REDRAW_S = 10
+
+
+class SessionScreen(Screen[None]):
+    AUTO_FOCUS = "#timeline"
+    BINDINGS = [
+        *action_bindings(),
+        *(
+            Binding(key.key, f"explore('{name}')", key.title, key.in_footer, id=name)
+            for name, key in EXPLORER_KEYS.items()
+        ),
+        Binding("w", "digest", N_("Since you left"), id="digest"),
+        Binding("T", "time_travel", N_("Time travel to this row, or back"), show=False, id="past.toggle"),
+        Binding("left_square_bracket", "step_change(-1)", N_("Previous state change"), show=False, id="past.previous"),
+        Binding("right_square_bracket", "step_change(1)", N_("Next state change"), show=False, id="past.next"),
+        *(
+            Binding(document.key, f"document('{name}')", document.title, False, id=name)
+            for name, document in DOCUMENTS.items()
+        ),
+        Binding("escape", "back", N_("Back"), id="back"),
+    ]
+    app = getters.app(MonitorApp)
+
+    def __init__(self, session: Session, head: Head | None = None) -> None:
+        super().__init__()
+        self.session, self._head = session, head or read_head(session)
+        self.session_id = self._head.header.id if self._head.header else session.name
+        self.feed = Feed(session, self.session_id, self.update, read_only=self.app.read_only)
+        self.board = Board()
+        self.past = TimeTravel(self.board.timeline, self.feed, self.update)
+        self.context: ViewContext | None = None
+        self._controls = Controls(self, lambda session_id: self.follow_link(ToSession(session_id)))
+        self._explorer = Explorer(self, self.board, self.feed)
+        self._away = AwayTracker(self.session_id)
+        self._alerts = Alerts(self.app)
+        self._header, self._notices, self._hints = Lines(id="header"), Lines(id="notices"), KeyHints(self._is_offered)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self._notices, self.board, self._hints)
+
+    def on_mount(self) -> None:
+        self.app.controllers.append(self.feed.controller)
+        self.update()
+        self.run_worker(self.feed.run())
+        self.set_interval(1, self._tick)
+        self.set_interval(_IDLE_REDRAW_S, self.update)
+
+    def on_resize(self) -> None:
+        self.update()
+
+    def on_screen_resume(self) -> None:
+        self.update()
+
+    def on_key(self) -> None:
+        self.call_after_refresh(self.update)
+        if self.feed.snapshot:
+            self._away.look(self.feed.snapshot, self.app.now())
+
+    def on_unmount(self) -> None:
+        self._alerts.close()
+        self.app.clear_notifications()
+        self.app.controllers.remove(self.feed.controller)
+        self._away.save()
+
+    def _tick(self) -> None:
+        report = self.feed.snapshot.report if self.feed.snapshot else None
+        counts_seconds = report and (report.status == "working" or report.state.turn_open or report.gate.due_at)
+        if counts_seconds or self._alerts.pending or latest_outcome(self.feed.controller):
+            self.update()
+
+    def update(self) -> None:
+        if not self.is_attached:
+            return
+        snapshot, width = self.feed.snapshot, self.app.size.width - 2
+        if snapshot is None:
+            title = self._head.title or self.session.name
+            self._header.show(loading_banner(title, self.feed.progress, self.app.tags, width))
+            return
+        if self.past.outlived_by(snapshot):
+            self.past.leave()
+            return
+        if self.context is None:
+            self._away.look(snapshot, self.app.now())
+        if self.app.screen_stack[:1] == [self]:
+            self._alerts.follow(snapshot.report)
+        present, self.context = self._contexts(snapshot)
+        self.set_class(self.past.active, "-past")
+        self._header.show(header_lines(self.context, self.app.tags, width))
+        self._notices.show(self._notice_lines(snapshot, present, width))
+        self._hints.update()
+        self.board.show(self.context)
+        if self.feed.summaries:
+            timeline = self.board.timeline
+            trailer, running_at = (
+                [] if self.past.active else trailer_lines(present, timeline.line_width),
+                present.now if present.report.live else None,
+            )
+            timeline.show(self.feed.summaries, snapshot.row_count, trailer, running_at)
+        self._explorer.retitle()
+
+    def _contexts(self, snapshot: Snapshot) -> tuple[ViewContext, ViewContext]:
+        """The present, and what the panes show."""
+        then = self.past.report
+        rows = min((self.past.row or 0) + 1, snapshot.row_count) if then else snapshot.row_count
+        activity = snapshot.timeline.rows.activity(rows, ACTIVITY_STRETCHES) if snapshot.timeline else []
+        present = ViewContext(
+            snapshot.report, self.app.now(), self.feed.link.state, activity, self.feed.controller.setup
+        )
+        return present, ViewContext(then, then.state.last_time, None, activity) if then else present
+
+    def _notice_lines(self, snapshot: Snapshot, present: ViewContext, width: int) -> list[Line]:
+        if self.past.active:
+            return past_notice(self.past.report, width)
+        return notice_lines(
+            present._replace(link=None) if self.app.read_only else present,
+            width,
+            outcome=latest_outcome(self.feed.controller),
+            progress=self.feed.progress,
+            has_news=self._away.has_news(snapshot, present.now),
+        )
+
+    def _is_offered(self, binding: Binding) -> bool:
+        if binding.id == "back":
+            return self.past.active or self.board.zoomed or self.app.screen_stack[:1] != [self]
+        return is_offered(binding, self.feed.controller, off=self.past.active)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "control" or parameters[0] in self.feed.controller.actions
+
+    def open_document(self, title: str, build: Callable[[ViewContext, int], Document]) -> None:
+        """It stays current while it is open."""
+        if opened_on := self.context:
+            document = DocumentScreen(title, lambda width: build(self.context or opened_on, width), live=True)
+            self.app.push_screen(document, self.follow_link)
+
+    def follow_link(self, target: Target | None) -> None:
+        match target:
+            case ToSession(session_id):
+                if session := self.session.relative(session_id):
+                    self.app.push_screen(SessionScreen(session))
+                else:
+                    self.notify(_("The log of {session} is not in this home.").format(session=session_id))
+            case ToEvent(position):
+                self._explorer.go_to_event(position)
+            case ToTask(task_id):
+                self.board.plan.show_task(task_id)
+                self.board.select(self.board.plan)
+
+    def on_document_view_chosen(self, message: DocumentView.Chosen) -> None:
+        if message.target:
+            self.follow_link(message.target)
+        elif isinstance(view := message.view, StatusPane):
+            self.open_document(_(view.pane.title), lambda context, _width: view.pane.document(context))
+
+    def on_dag_view_opened(self, message: DagView.Opened) -> None:
+        from dsh_tui.views.inspector import inspect
+
+        plan, node, snapshot = self.board.plan, message.node_id, self.feed.snapshot
+        if plan.plan_graph and node in plan.plan_graph.sessions:
+            self.follow_link(ToSession(plan.plan_graph.sessions[node]))
+        elif snapshot and (timeline := snapshot.timeline):
+            self.open_document(node, lambda context, _width: inspect(context, plan.plan_graph, node, timeline.rows))
+
+    def on_timeline_view_opened(self) -> None:
+        self._explorer.open_row()
+
+    def on_timeline_view_moved(self) -> None:
+        self._explorer.retitle()
+        if self.past.active:
+            self.past.go_to_cursor()
+
+    def action_control(self, action_id: str) -> None:
+        if self.past.active and self.feed.controller.actions[action_id].changes:
+            self.notify(_("Actions are off during time travel. Esc returns to the present."))
+            return
+        pane = self.board.current
+        target = pane.target if isinstance(pane, StatusPane) and action_id.endswith("-subagent") else None
+        self._controls.start(action_id, self.feed.controller, target.id if isinstance(target, ToSession) else "")
+
+    def action_explore(self, name: str) -> None:
+        EXPLORER_KEYS[name].act(self._explorer)
+
+    def action_document(self, name: str) -> None:
+        document = DOCUMENTS[name]
+        self.open_document(
+            _(document.title), lambda context, width: document.build(context, self.board.plan.plan_graph, width)
+        )
+
+    def action_digest(self) -> None:
+        snapshot, now = self.feed.snapshot, self.app.now()
+        if snapshot and snapshot.timeline:
+            build = partial(digest_document, snapshot, snapshot.timeline, self._away.catch_up(snapshot, now), now)
+            self.app.push_screen(DocumentScreen(_("Since you left"), build), self.follow_link)
+
+    def action_time_travel(self) -> None:
+        if self.past.active:
+            self.past.leave()
+        else:
+            self.past.go_to_cursor()
+
+    def action_step_change(self, step: int) -> None:
+        if (row := self.past.next_change(step)) is not None:
+            self._explorer.go_to(row)
+            self.past.go_to_cursor()
+        elif step > 0 and self.past.active:
+            self.past.leave()
+
+    def action_back(self) -> None:
+        """One step out. It never does anything to the agent."""
+        if self.past.active:
+            self.past.leave()
+        elif self.board.zoomed:
+            self.board.action_zoom()
+        elif self._explorer.query:
+            self._explorer.search("")
+        elif len(self.app.screen_stack) > 1:
+            confirm_leaving(self.app, [self.feed.controller], self.dismiss)

@@ -1,0 +1,114 @@
+"""One log, kept folded while it grows, is repaired, or gives way to a newer generation."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+import msgspec
+
+from dsh_tui.i18n import _
+from dsh_tui.log.home import TICK_NS, Session
+from dsh_tui.log.tail import Cursor, Stamp, open_log, read_on, still_holds
+from dsh_tui.state.fold import apply
+from dsh_tui.state.session import SessionState, pack_state, unpack_state
+from dsh_tui.store import cache
+from dsh_tui.timeline.index import PackedTimeline, Timeline
+
+Progress = Callable[[float], None]
+_PROGRESS_BYTES = 1 << 19
+
+
+class _Cached(msgspec.Struct):
+    cursor: Cursor
+    state: SessionState
+    timeline: PackedTimeline | None
+
+
+class LogFollower:
+    """`state` is replaced, never changed, so other threads may keep and read the one they were given."""
+
+    def __init__(self, session: Session, *, with_timeline: bool = False) -> None:
+        self.session = session
+        self.state = SessionState()
+        self.timeline: Timeline | None = None
+        # Why the log cannot be read just now.
+        self.trouble: str | None = None
+        self._cache_kind = "timeline" if with_timeline else "state"
+        self._path: Path | None = None
+        self._cursor = Cursor()
+        self._handed: _Cached | None = None
+        self._from_cache = self._settled = self._unsaved = False
+
+    @property
+    def cut_short(self) -> bool:
+        """The log ends inside a frame that events were taken from."""
+        return self._cursor.unfinished and self.state.events > 0
+
+    def catch_up(self, progress: Progress | None = None) -> bool:
+        """Fold whatever is new. Return whether the log was seen to grow since the last call."""
+        try:
+            if (path := self.session.log()) is None:
+                self.trouble = _("the session has no log")
+                return False
+            grew = self._read(path, progress)
+        except OSError as error:
+            self.trouble = _("the log cannot be read: {error}").format(error=error.strerror or error)
+            return False
+        self.trouble = None
+        return grew
+
+    def save(self) -> None:
+        if self._path and self._unsaved:
+            cache.save(self._path, self._cache_kind, self._entry())
+            self._unsaved = False
+
+    def hand_over(self) -> bytes:
+        """What has been folded, for a follower in another process to `take_over` before it first reads."""
+        return msgspec.msgpack.encode(self._entry())
+
+    def take_over(self, folded: bytes) -> None:
+        self._handed = msgspec.msgpack.decode(folded, type=_Cached)
+
+    def _entry(self) -> _Cached:
+        cursor = self._cursor if self._settled else msgspec.structs.replace(self._cursor, stamp=None)
+        return _Cached(cursor, self.state, self.timeline.pack() if self.timeline else None)
+
+    def _read(self, path: Path, progress: Progress | None) -> bool:
+        was_following = path == self._path
+        if not was_following:
+            self._start(path, self._handed or cache.load(path, self._cache_kind, _Cached))
+            self._handed = None
+        stamp = Stamp.of(path.stat())
+        if stamp == self._cursor.stamp and self._settled:
+            return False
+        settled = time.time_ns() - stamp.changed_ns > TICK_NS
+        with open_log(path) as file:
+            if not still_holds(file, self._cursor, thorough=self._from_cache):
+                self._start(path, None)
+                was_following = False
+            before = self.state
+            # Until the fold is through, cursor and state disagree: an interruption must lead to a fresh start.
+            self._path = None
+            self.state = self._fold(file, stamp.size, progress)
+        self._path, self._from_cache, self._unsaved = path, False, True
+        self._settled = settled and stamp == self._cursor.stamp
+        return was_following and self.state is not before
+
+    def _start(self, path: Path, cached: _Cached | None) -> None:
+        self._path = path
+        self._cursor, self.state = (cached.cursor, cached.state) if cached else (Cursor(), SessionState())
+        self._from_cache = self._settled = cached is not None
+        if self._cache_kind == "timeline":
+            self.timeline = Timeline(path, cached.timeline if cached else None)
+
+    def _fold(self, file: BinaryIO, size: int, progress: Progress | None) -> SessionState:
+        timeline, state, report_at = self.timeline, None, 0
+        fold = timeline.fold if timeline else apply
+        for event in read_on(file, self._cursor, timeline.table.note if timeline else None):
+            state = state or unpack_state(pack_state(self.state))
+            fold(state, event)
+            if progress and event.position > report_at:
+                report_at = event.position + _PROGRESS_BYTES
+                progress(min(file.tell() / max(size, 1), 1))
+        return state or self.state

@@ -1,0 +1,83 @@
+"""The one optional config file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from dsh_tui.errors import UsageProblem
+from dsh_tui.i18n import _
+from dsh_tui.store.folders import config_dir
+
+
+class _Strict:
+    __pydantic_config__: ClassVar[Any] = {"extra": "forbid"}
+
+
+@dataclass(frozen=True)
+class Machine(_Strict):
+    # What to give `ssh`, if that is not the machine's name here.
+    ssh: str | None = None
+    command: str = "dshmon"
+    home: str | None = None
+
+
+@dataclass(frozen=True)
+class Notifications(_Strict):
+    bell: bool = True
+    title: bool = True
+    terminal: bool = True
+
+
+@dataclass(frozen=True)
+class Settings(_Strict):
+    """Plain dataclasses, so that pydantic is imported only when there is a file to check."""
+
+    home: str | None = None
+    language: Literal["auto", "en", "zh"] = "auto"
+    theme: Literal["dark", "light", "colour-blind"] = "dark"
+    ascii: bool = False
+    mouse: bool = True
+    keys: dict[str, str] = field(default_factory=dict)
+    notifications: Notifications = Notifications()
+    machines: dict[str, Machine] = field(default_factory=dict)
+
+
+def settings_path() -> Path:
+    return config_dir() / "config.toml"
+
+
+def _with_flat_keys(document: dict[str, Any]) -> dict[str, Any]:
+    """Actions' names have dots in them, and unless a name is quoted TOML reads it as tables."""
+
+    def flat(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+        for name, value in table.items():
+            yield from flat(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)]
+
+    return document | {"keys": dict(flat(keys, ""))} if isinstance(keys := document.get("keys"), dict) else document
+
+
+def load_settings() -> Settings:
+    path = settings_path()
+    try:
+        content = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return Settings()
+    except OSError as error:
+        raise UsageProblem(f"{path}: {error.strerror}") from None
+    import tomllib
+
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        return TypeAdapter(Settings).validate_python(_with_flat_keys(tomllib.loads(content.decode("utf-8-sig"))))
+    except UnicodeDecodeError:
+        raise UsageProblem(_("{path} is not UTF-8. Save it again as UTF-8.").format(path=path)) from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageProblem(f"{path}: {error}") from None
+    except ValidationError as error:
+        faults = (
+            (".".join(map(str, fault["loc"])), _("no such setting") if "unexpected" in fault["type"] else fault["msg"])
+            for fault in error.errors()
+        )
+        raise UsageProblem("\n".join(f"{path}: {key}: {message}" for key, message in faults)) from None

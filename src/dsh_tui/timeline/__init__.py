@@ -1,0 +1,1 @@
+"""A log as rows: their index, search and time travel."""

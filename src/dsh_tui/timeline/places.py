@@ -1,0 +1,46 @@
+"""Finding a row: by turn, by time, or as the next of some rows."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from datetime import datetime, time, timedelta
+
+from dsh_tui.errors import Problem
+from dsh_tui.i18n import _
+from dsh_tui.log.events import TurnEnd
+from dsh_tui.timeline.index import Timeline
+from dsh_tui.timeline.rows import Kind
+
+
+def neighbour(rows: Sequence[int], row: int, step: int) -> int | None:
+    """The nearest of some sorted rows after `row`, or before it; None at either end."""
+    index = bisect_right(rows, row) if step > 0 else bisect_left(rows, row) - 1
+    return rows[index] if 0 <= index < len(rows) else None
+
+
+def find_place(timeline: Timeline, row_count: int, last_turn: int, wanted: str) -> int:
+    """A turn's number, a time of day (the latest such), or a date and time. Reads the log."""
+    if wanted.isdecimal():
+        if not 1 <= int(wanted) <= last_turn:
+            raise Problem(_("There is no turn {number}; the last is {last}.").format(number=wanted, last=last_turn))
+        return min(_turn_start(timeline, row_count, int(wanted)), row_count - 1)
+    end = datetime.fromtimestamp(timeline.rows.seconds[row_count - 1])
+    try:
+        if "-" in wanted:
+            moment = datetime.fromisoformat(wanted)
+        else:
+            moment = datetime.combine(end, time(*map(int, wanted.split(":", 2))))  # type: ignore[arg-type]
+            if moment > end and (moment - timedelta(days=1)).timestamp() >= timeline.rows.seconds[0]:
+                moment -= timedelta(days=1)
+        return min(timeline.rows.at_time(moment.timestamp(), row_count), row_count - 1)
+    except (ValueError, OverflowError):
+        raise Problem(_("Give a turn's number, a time such as 02:14, or 2027-01-02 02:14.")) from None
+
+
+def _turn_start(timeline: Timeline, row_count: int, turn: int) -> int:
+    def number_at(row: int) -> int:
+        event = timeline.read([row])[0].event
+        return (event.data.turn or 0) if isinstance(event, TurnEnd) else 0
+
+    ends = timeline.rows.matching([Kind.TURN_END], 0, row_count)
+    earlier = bisect_left(ends, turn, key=number_at)
+    return ends[earlier - 1] + 1 if earlier else 0

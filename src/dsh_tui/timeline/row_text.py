@@ -1,0 +1,76 @@
+"""The whole text that an event gives its row: what is searched, copied and exported."""
+
+import json
+from typing import Any
+
+from dsh_tui.log import events
+from dsh_tui.log.decode import parse
+from dsh_tui.log.shapes import Message, failure_text, text_of
+from dsh_tui.state.messages import Sender, sender_of
+from dsh_tui.state.task.records import Job, Repair
+from dsh_tui.timeline.rows import Kind
+
+# The events that settle a row.
+RESULTS = (events.ToolResult, events.CommandDone, events.ApprovalDecided)
+
+
+def messages_of(event: events.Event | None) -> list[Message]:
+    if isinstance(event, events.UserMessage):
+        return [event.data]
+    inserted = event.data.inserted if isinstance(event, events.Splice) else []
+    return [message for message in inserted if sender_of(message) is not Sender.CONTEXT]
+
+
+def full_text(kind: Kind, event: events.Event | None) -> str:
+    match event:
+        case events.Reply():
+            return text_of(event.data.message.content, "reasoning" if kind is Kind.REASONING else "text")
+        case events.UserMessage() | events.Splice():
+            return "\n\n".join(message.text for message in messages_of(event))
+        case events.ToolCall():
+            return f"{event.data.name}\n{_arguments(event.data.arguments)}"
+        case events.ToolResult():
+            return event.data.message.text
+        case events.CommandRun():
+            return f"/{event.data.name}{event.data.args}"
+        case events.CommandDone():
+            return event.data.text
+        case events.ApprovalAsked():
+            return f"{event.data.tool_name}: {event.data.reason}"
+        case events.ApprovalDecided():
+            return event.data.outcome
+        case events.Retry():
+            return failure_text(event.data.failure)
+        case events.TurnEnd():
+            return failure_text(event.data.reason.error)
+        case events.CompactionEnd():
+            return failure_text(event.data.error)
+        case events.GoalChange():
+            return event.data.goal.objective if event.data.goal else ""
+        case events.SupervisorRecord():
+            return _finding(event)
+        case events.Other():
+            return f"{event.name}\n{_json(event.data)}"
+    return ""
+
+
+def _arguments(arguments: str) -> str:
+    if (fields := parse(arguments, dict[str, Any])) is None:
+        return arguments
+    return "\n".join(f"{key}: {value if isinstance(value, str) else _json(value)}" for key, value in fields.items())
+
+
+def _json(value: object) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False)
+    except RecursionError:
+        return "…"
+
+
+def _finding(event: events.SupervisorRecord) -> str:
+    record = event.data
+    if record.kind == "job" and (job := parse(record.payload, Job)):
+        return job.decision.finding if job.decision else job.fault.message if job.fault else ""
+    if record.kind == "proposal" and (repair := parse(record.payload, Repair)):
+        return repair.reason
+    return ""
