@@ -11,6 +11,7 @@ from dsh_tui.actions.setup import has_first_task_control
 from dsh_tui.actions.steps import Receipt
 from dsh_tui.actions.table import actions, offer_for
 from dsh_tui.errors import Problem
+from dsh_tui.host.abilities import DSH_0_1_0
 from dsh_tui.host.link_state import ConnectionStatus, LinkState
 from dsh_tui.host.models import Command, Request
 from dsh_tui.log.events import Header
@@ -38,7 +39,7 @@ def context(commands=(), *, running=True, task=None, goal=None, control=None, to
         state.supervisor.tasks["T"], state.supervisor.armed = TaskHistory(Task("T", 3, task), 0, 0), True
     listed = None if commands is None else tuple(Command(name=name) for name in commands)
     report = assess("s", state, Surroundings(live=link.pop("live", listed is not None), control=control), [], 0)
-    link = {"wire": "0.2", "loaded": listed is not None, "commands": listed, "running": running} | link
+    link = {"loaded": listed is not None, "commands": listed, "running": running} | link
     return ActionContext(report, LinkState(ConnectionStatus.CONNECTED, **link), setup)
 
 
@@ -58,7 +59,7 @@ def sends(action_id, now, *texts):
         (context(CONTROL, task="active"), "/pause", "/pause force", ["/cancel"]),
         (context(EVERY, goal="active"), "/pause", "/pause force", ["/goal pause", "/cancel"]),
         (context(EVERY, setup=Setup("safe-stop")), "/pause safe wait", "/pause force", ["/cancel"]),
-        (context(EVERY, setup=UNSAFE, wire="0.1"), "/pause", "/pause force", ["/cancel"]),
+        (context(EVERY, setup=UNSAFE, abilities=DSH_0_1_0), "/pause", "/pause force", ["/cancel"]),
         (context(EVERY, setup=UNSAFE), "at the next step/end: session/cancel", "session/cancel", ["/cancel"]),
         (
             context(["goal"], goal="active"),
@@ -103,7 +104,7 @@ def test_no_action_does_more_to_a_cold_session_than_load_it(action_id):
     [
         (context(None, live=True), "Another process holds"),
         (context(None, live=True, setup=Setup(headless=True)), "headless"),
-        (context(None, wire="0.1"), "no lock"),
+        (context(None, abilities=DSH_0_1_0), "no lock"),
         (context()._replace(link=LinkState()), "Still connecting"),
     ],
 )

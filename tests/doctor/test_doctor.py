@@ -53,7 +53,7 @@ def test_a_real_host_is_checked_and_its_cold_sessions_stay_cold(cli, plugin_host
     save_login(plugin_host.login)
     code, out, _err = cli("doctor", "--home", plugin_host.home)
     assert code == 0
-    assert f"{plugin_host.address} is DSH 0.2.x" in out
+    assert f"{plugin_host.address} is DSH 0.2 " in out
     assert "dsh-task-supervisor is running" in out
     assert plugin_host.login.cookie not in out
     assert (list(cold.folder.iterdir()), cold.path.read_bytes()) == ([cold.path], before)

@@ -15,7 +15,7 @@ from tests.support.hosts import logged_events
 
 
 async def test_the_wire_is_told_apart(client, wire):
-    assert client.wire == wire
+    assert client.abilities.generation.startswith(wire)
 
 
 async def test_the_list_says_what_is_loaded_and_running(client, either_host):
@@ -99,7 +99,7 @@ async def test_a_subagent_is_reached_only_through_its_parent(client, either_host
     async with connect(child) as link:
         await until(lambda: link.state.running)
         assert (link.state.subagent, link.state.commands) == (True, ())
-        if client.wire == "0.2":
+        if client.abilities.generation == "0.2":
             await until(lambda: link.state.text == "Counting")
         with pytest.raises(errors.SubagentSession):
             await client.load_and_prompt(child, "Hi")

@@ -97,7 +97,7 @@ async def test_streaming_text_is_a_bounded_printable_tail_that_goes_when_logged(
         await until(lambda: link.state.text.endswith("�[2Jend"))
         assert len(link.state.text) == tracker.TAIL_CHARACTERS
         assert (link.state.reasoning, link.state.running) == ("Let me see", True)
-        if client.wire == "0.2":
+        if client.abilities.generation == "0.2":
             async with connect(session) as late:
                 assert late.state == link.state
         hold.set()

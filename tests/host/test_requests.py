@@ -105,6 +105,6 @@ async def test_a_plan_review_is_approved_declined_or_given_feedback(client, eith
     async with client.watch(session) as watch:
         request = await first(watch, Request)
         assert (request.kind, request.questions[0].detail) == ("plan-review", "# Plan\n\n1. Do it")
-        assert request.call_id == (step.calls[0].id if client.wire == "0.2" else None)
+        assert request.call_id == (step.calls[0].id if client.abilities.generation == "0.2" else None)
         await client.answer(request.id, reply)
     assert told in await result_text(either_host, session)

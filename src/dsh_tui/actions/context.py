@@ -45,7 +45,7 @@ class ActionContext(NamedTuple):
     @property
     def unsafe_task_control(self) -> bool:
         """That version cannot pause a turn on this host, and its /resume stops the log for good."""
-        return self.setup.first_task_control and self.link.wire != "0.1"
+        return self.setup.first_task_control and not self.link.abilities.runs_first_task_control
 
     @property
     def supervised(self) -> TaskStatus | None:

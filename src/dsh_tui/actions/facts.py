@@ -9,7 +9,8 @@ from dsh_tui.state.task.status import PanelFacts
 
 
 def host_facts(link: LinkState, panel: PanelFacts | None = None) -> HostFacts:
-    return HostFacts(link.loaded, link.seq, panel if link.loaded else None, link.wire == "0.1" and not link.running)
+    may_have_stopped_unlogged = not link.abilities.logs_early_stop and not link.running
+    return HostFacts(link.loaded, link.seq, panel if link.loaded else None, may_have_stopped_unlogged)
 
 
 def panel_occasion(report: Report, link: LinkState) -> object:

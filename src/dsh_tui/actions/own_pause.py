@@ -120,7 +120,7 @@ async def _safe_point(watch: HostStream) -> int | None:
         if isinstance(update, Event):
             turn = int(update.data["turn"]) if update.type == "step/end" else turn
             # On DSH 0.1, a stop before the next reply's first word would leave the turn open in the log.
-            if turn and (watch.wire.name != "0.1" or update.type in ("assistant/chunk", "turn/end")):
+            if turn and (watch.wire.abilities.logs_early_stop or update.type in ("assistant/chunk", "turn/end")):
                 break
         if not watch.presence.running:
             break

@@ -105,7 +105,7 @@ def _other_writer(context: ActionContext) -> Problem | None:
     if context.report.live:
         return SessionHeld(context.link.address)
     if (
-        context.link.wire == "0.1"
+        not context.link.abilities.locks_sessions
         and context.state.turn_open
         and context.now - context.state.last_time < _SILENT_TOOL_MINUTES * 60_000
     ):

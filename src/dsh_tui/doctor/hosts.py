@@ -31,9 +31,7 @@ def look_at_hosts() -> tuple[list[Host], list[Finding]]:
     findings = [
         Finding(
             "ok",
-            _("{address} is DSH {version}.x and accepts the login.").format(
-                address=one.address, version=one.generation
-            ),
+            _("{address} is DSH {version} and accepts the login.").format(address=one.address, version=one.generation),
         )
         if isinstance(one, Host)
         else Finding("error", str(one))
@@ -47,6 +45,6 @@ async def _look_at(login: Login) -> Host | Problem:
         async with HostClient(login, _PATIENCE_S) as client:
             roots = [name for name in await client.held_sessions() if name.startswith("session-")]
             commands = {command.name for command in await client.load_commands(roots[0])} if roots else None
-            return Host(login.address, client.wire, commands)
+            return Host(login.address, client.abilities.generation, commands)
     except HostProblem as problem:
         return problem

@@ -65,7 +65,7 @@ def _on_host(plugin: _Plugin, label: str, versions: list[str], host: Host) -> Fi
     names = {"plugin": label, "address": host.address}
     if plugin.broken and versions:
         generation, version, remedy = plugin.broken
-        if host.generation == generation and (version is None or version in versions):
+        if host.generation.startswith(generation) and (version is None or version in versions):
             return Finding("warning", _("{plugin} does not work on {address}.").format(**names), _(remedy))
     if plugin.command is None or host.commands is None:
         return None

@@ -35,7 +35,7 @@ class Hosts(AsyncExitStack):
             return holder
         clients = list(await self._survey())
         for client in clients:
-            if (client.wire == "0.1") == is_lockless(root):
+            if client.abilities.locks_sessions != is_lockless(root):
                 with suppress(SessionNotFound):
                     await client.projections(root.id)
                     return client

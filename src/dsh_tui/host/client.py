@@ -11,6 +11,7 @@ from typing import Any, Self
 from uuid import uuid4
 
 from dsh_tui.host import answers, errors
+from dsh_tui.host.abilities import Abilities
 from dsh_tui.host.models import Command, CommandReply, Delivery, ListedSession, PauseSettings, Projections
 from dsh_tui.host.transport import Response, Transport
 from dsh_tui.host.wire import HostStream, Json, Wire
@@ -46,9 +47,8 @@ class HostClient:
         await self._transport.aclose()
 
     @property
-    def wire(self) -> str:
-        """Either "0.2" or "0.1"."""
-        return self._wire.name
+    def abilities(self) -> Abilities:
+        return self._wire.abilities
 
     async def sessions(self) -> list[ListedSession]:
         """Every session in the host's home. It takes half a second at 1,000 sessions, so do not poll it."""

@@ -79,11 +79,11 @@ class HostConnection:
             missing = LinkState.failed(
                 ConnectionStatus.NOT_LISTED, errors.SessionNotFound(client.address), client.address
             )
-            return replace(missing, wire=client.wire)
+            return replace(missing, abilities=client.abilities)
         return LinkState(
             ConnectionStatus.CONNECTED,
             address=client.address,
-            wire=client.wire,
+            abilities=client.abilities,
             loaded=presence.loaded,
             running=presence.running,
             subagent=presence.subagent,

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from dsh_tui.errors import Problem
+from dsh_tui.host.abilities import DSH_0_2, Abilities
 
 if TYPE_CHECKING:
     from dsh_tui.host.models import Command, Request
@@ -29,7 +30,7 @@ class LinkState:
     message: str = ""  # why there is no connection, and how to get one
     problem: Problem | None = field(default=None, compare=False)  # the same, to raise
     address: str = ""
-    wire: str = ""
+    abilities: Abilities = DSH_0_2
     loaded: bool | None = None  # whether this host holds the session; None with no connection
     running: bool = False
     subagent: bool = False

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from pydantic import ValidationError
 
+from dsh_tui.host.abilities import Abilities
 from dsh_tui.host.errors import NotAHost
 from dsh_tui.host.models import (
     Delivery,
@@ -29,7 +30,7 @@ Json = dict[str, Any]
 
 
 class Wire(ABC):
-    name: ClassVar[str]
+    abilities: Abilities
     attachments: ClassVar[str]  # what commands/execute calls its third argument
 
     def __init__(self, transport: Transport) -> None:

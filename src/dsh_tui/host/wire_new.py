@@ -5,6 +5,7 @@ from typing import Any
 from uuid import uuid4
 
 from dsh_tui.host import errors
+from dsh_tui.host.abilities import DSH_0_2
 from dsh_tui.host.models import CommandsChanged, Delivery, Delta, ListedSession, Projections, ReplyOver, Request
 from dsh_tui.host.sockets import Sockets
 from dsh_tui.host.wire import HostStream, Json, Wire
@@ -17,7 +18,7 @@ def opening(stream: str, endpoint: str, **args: object) -> Json:
 
 
 class NewWire(Wire):
-    name = "0.2"
+    abilities = DSH_0_2
     attachments = "submittedAttachments"
 
     async def probe(self) -> None:

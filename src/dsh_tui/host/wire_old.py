@@ -4,6 +4,7 @@ from contextlib import aclosing
 from typing import Any
 
 from dsh_tui.host import errors
+from dsh_tui.host.abilities import DSH_0_1_0
 from dsh_tui.host.models import CommandsChanged, Delivery, ListedSession, Projections, ReplyOver, Request
 from dsh_tui.host.sockets import Sockets
 from dsh_tui.host.wire import HostStream, Json, Wire
@@ -13,7 +14,7 @@ NOTICES = "/api/events.host"
 
 
 class OldWire(Wire):
-    name = "0.1"
+    abilities = DSH_0_1_0
     attachments = "images"
 
     async def probe(self) -> None:
