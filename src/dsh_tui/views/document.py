@@ -1,15 +1,20 @@
 """What views are given, and what they return: lines, some of which lead somewhere."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from dsh_tui.actions.context import Setup
 from dsh_tui.host.link_state import LinkState
+from dsh_tui.log.home import Session
 from dsh_tui.state.report import Report
 from dsh_tui.text import Line, Tone, printable
+from dsh_tui.timeline.index import Timeline
 
 
 class ViewContext(NamedTuple):
+    """All that a view may look at."""
+
     report: Report
     now: int
     # None where no host is asked: in a shell command, and in the past.
@@ -17,6 +22,10 @@ class ViewContext(NamedTuple):
     # How many rows each equal stretch of the session's life added.
     activity: Sequence[int] = ()
     setup: Setup = Setup()
+    # For views that are built in a thread. Only the first `row_count` rows belong to `report`.
+    session: Session | None = None
+    timeline: Timeline | None = None
+    row_count: int = 0
 
     @property
     def work_until(self) -> int:
@@ -49,6 +58,28 @@ class Link(NamedTuple):
 
 
 Document = list[Line | Link]
+
+
+class Room(IntEnum):
+    """How much of the session screen a pane asks for. It gets less where the screen is small."""
+
+    NONE = 0
+    # Its title and summary, on the line that the quiet panes share.
+    WORD = 1
+    # A frame as tall as its document.
+    SMALL = 2
+    # The same, and it may take the main column.
+    LARGE = 3
+
+
+class PaneContent(NamedTuple):
+    """What a pane has to say just now."""
+
+    room: Room
+    # A few words that follow the pane's title, with or without a frame.
+    summary: Line
+    # Shown in the frame, and when the pane is opened. An empty pane says here what would fill it.
+    document: Document
 
 
 def lines_of(document: Document) -> list[Line]:

@@ -5,7 +5,7 @@ from dsh_tui.state.gate import Act, GateState
 from dsh_tui.state.gate_outlook import GateAction, NoCountdown, would_revive
 from dsh_tui.text import Span, Tone, dotted, one_line, unemphasised
 from dsh_tui.units import age, clock
-from dsh_tui.views.document import Document, ViewContext, heading
+from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading
 from dsh_tui.views.status import short_path
 
 _STATES: dict[GateState, tuple[str, Tone]] = {
@@ -33,6 +33,16 @@ _ACTS: dict[Act, str] = {
     "wait-settled": N_("the wait was settled"),
     "guard-nudge": N_("the guard sent a nudge"),
 }
+
+
+def gate_pane(context: ViewContext) -> PaneContent:
+    gate = context.report.state.gate
+    document = gate_document(context)
+    if not gate.governed:
+        return PaneContent(Room.SMALL if gate.guard_nudges else Room.WORD, [(_("off"), "dim")], document)
+    name, tone = _STATES[gate.state]
+    is_quiet = gate.state in ("idle", "complete", "stopped") and not gate.refused_for
+    return PaneContent(Room.WORD if is_quiet else Room.SMALL, [(_(name), tone)], document)
 
 
 def gate_document(context: ViewContext) -> Document:

@@ -18,7 +18,8 @@ def overview(report: Report, now: int) -> list[Line]:
         dotted(*((fact, "dim") for fact in [one_line(report.id), *facts(report)])),
     ]
     lines += [[(_("warning: {text}").format(text=one_line(warning)), "warn")] for warning in report.warnings]
-    sections = [(_(pane.title), lines_of(pane.document(context))) for pane in PANES]
+    contents = {_(pane.title): pane.content(context) for pane in PANES if not pane.reload_on}
+    sections = [(title, lines_of(content.document)) for title, content in contents.items() if content.room]
     for plan_graph in plan_graphs(report)[:1]:
         nodes: list[Line] = []
         for node in plan_graph.nodes:

@@ -6,7 +6,7 @@ from dsh_tui.state.pause import Mechanism, Pause
 from dsh_tui.state.report import Report
 from dsh_tui.text import DOT, Line, dotted, one_line
 from dsh_tui.units import clock
-from dsh_tui.views.document import Document, ViewContext, paragraph
+from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, paragraph
 
 MECHANISMS: dict[Mechanism, str] = {
     "supervisor": N_("the supervisor"),
@@ -15,6 +15,16 @@ MECHANISMS: dict[Mechanism, str] = {
     "own": N_("the host's own stop"),
 }
 MODES = {"safe": N_("safe"), "safe-wait": N_("safe wait"), "safe-stop": N_("safe stop"), "force": N_("force")}
+
+
+def pause_pane(context: ViewContext) -> PaneContent:
+    pause = context.report.pause
+    document = pause_document(context)
+    if pause.state != "none":
+        return PaneContent(Room.SMALL, [(_("paused") if pause.state == "paused" else _("pausing"), "warn")], document)
+    if pause.did_not_land:
+        return PaneContent(Room.WORD, [(_("did not land"), "warn")], document)
+    return PaneContent(Room.WORD, [(_("none"), "dim")], document)
 
 
 def pause_document(context: ViewContext) -> Document:

@@ -3,10 +3,15 @@
 from dsh_tui.i18n import _
 from dsh_tui.text import Span, dotted, one_line
 from dsh_tui.units import amount, clock
-from dsh_tui.views.document import Document, ViewContext
+from dsh_tui.views.document import Document, PaneContent, Room, ViewContext
 
 ACTIVITY_STRETCHES = 24
 _BARS = "▁▂▃▄▅▆▇█"
+
+
+def usage_pane(context: ViewContext) -> PaneContent:
+    state = context.report.state
+    return PaneContent(Room.WORD, [_context(state.context_used, state.context_window)], usage_document(context))
 
 
 def usage_document(context: ViewContext) -> Document:

@@ -5,7 +5,7 @@ from dsh_tui.state.report import Subagent
 from dsh_tui.state.watchdog import Relayer, WatchdogState
 from dsh_tui.text import Line, Span, Tone, dotted, one_line
 from dsh_tui.units import amount
-from dsh_tui.views.document import Document, Link, ToSession, ViewContext
+from dsh_tui.views.document import Document, Link, PaneContent, Room, ToSession, ViewContext
 from dsh_tui.views.status import STATUSES, title_of
 
 # The states that say something beyond the child's status, each with what can be done next.
@@ -22,6 +22,15 @@ _STORIES: dict[WatchdogState, tuple[str, Tone, str]] = {
 _MODES = {"continuable": N_("continuable"), "one-shot": N_("one-shot")}
 _RELAYERS: dict[Relayer | None, str] = {"guard": N_("by the guard"), "person": N_("from dsh-tui")}
 _STUCK = ("not-delivered", "failed-again", "not-continued")
+
+
+def watchdog_pane(context: ViewContext) -> PaneContent:
+    subagents = list(context.report.subagents())
+    document = watchdog_document(context)
+    if not subagents:
+        return PaneContent(Room.WORD, [(_("no subagents"), "dim")], document)
+    is_quiet = all(_calm(child) == 3 for child in subagents)
+    return PaneContent(Room.WORD if is_quiet else Room.SMALL, _summary(subagents), document)
 
 
 def watchdog_document(context: ViewContext) -> Document:

@@ -94,6 +94,9 @@ class Board(Widget):
     def on_resize(self) -> None:
         self._rearrange()
 
+    def on_status_pane_loaded(self) -> None:
+        self._rearrange()
+
     def on_descendant_focus(self) -> None:
         self.current = next((pane for pane in self._panes if pane.has_focus_within), self.current)
 

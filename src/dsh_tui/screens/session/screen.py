@@ -144,7 +144,10 @@ class SessionScreen(Screen[None]):
         present = ViewContext(
             snapshot.report, self.app.now(), self.feed.link.state, activity, self.feed.controller.setup
         )
-        return present, ViewContext(then, then.state.last_time, None, activity) if then else present
+        present = present._replace(session=self.session, timeline=snapshot.timeline, row_count=snapshot.row_count)
+        if not then:
+            return present, present
+        return present, present._replace(report=then, now=then.state.last_time, link=None, row_count=rows)
 
     def _notice_lines(self, snapshot: Snapshot, present: ViewContext, width: int) -> list[Line]:
         if self.past.active:
@@ -188,7 +191,7 @@ class SessionScreen(Screen[None]):
         if message.target:
             self.follow_link(message.target)
         elif isinstance(view := message.view, StatusPane):
-            self.open_document(_(view.pane.title), lambda context, _width: view.pane.document(context))
+            self.open_document(_(view.pane.title), lambda _context, _width: view.content.document)
 
     def on_dag_view_opened(self, message: DagView.Opened) -> None:
         from dsh_tui.views.inspector import inspect
