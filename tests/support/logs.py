@@ -166,7 +166,7 @@ class Log:
         changed = {name: {"status": run} if isinstance(run, str) else run for name, run in (runs or {}).items()}
         task["nodeRuns"] = [run | changed.get(run["id"], {}) for run in task.get("nodeRuns", [])]
         self.snapshot = task | fields
-        return self.record(self.snapshot)
+        return self.record(self.snapshot, version=getattr(self, "task_version", 15))
 
     def job(self, job_id, status, kind="stage", stage="", **fields):
         task = self.snapshot

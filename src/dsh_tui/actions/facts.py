@@ -30,5 +30,7 @@ async def ask_panel(link: HostLink) -> PanelFacts | None:
         return None
     match reply:
         case {"live": True, "armed": bool(armed), "reviewing": bool(reviewing), "task": {"revision": int(revision)}}:
-            return PanelFacts(armed, reviewing, revision)
+            listed = reply.get("actions")
+            verbs = tuple(map(str, listed)) if isinstance(listed, list) else None
+            return PanelFacts(armed, reviewing, revision, verbs)
     return None

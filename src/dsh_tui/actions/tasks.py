@@ -21,6 +21,8 @@ VERBS = {
     "auto-approve-off": (N_("Turn auto-approve off"), N_("The plan waits for you. A running review is aborted.")),
     "retry-review": (N_("Retry the review"), N_("The same review runs again, with the same deadline.")),
     "restart-review": (N_("Restart the review"), N_("A new review starts. After it, approve or resume the task.")),
+    "skip-review": (N_("Skip the review"), N_("The work goes on unreviewed. Skipping a plan's review approves it.")),
+    "finish-without-review": (N_("Close without a review"), N_("The task ends for good, and is not accepted.")),
     "off": (N_("Turn the supervisor off"), N_("Work stops and the plan is kept. Turning it on does not resume.")),
     "on": (N_("Turn the supervisor on"), N_("This does not resume the task.")),
     "clear": (N_("Clear the task"), N_("The task ends for good. It can be neither resumed nor repaired.")),
@@ -90,6 +92,8 @@ def pause(context: ActionContext, *, always_ask: bool) -> ActionOffer:
 
 def resume(context: ActionContext) -> ActionOffer:
     task_status = _current(context)
+    if task_status.task.out_of_time:
+        raise Unavailable(_("The task's deadline has passed, and cannot be moved. Clear it and start again."))
     if "resume" not in task_status.actions:
         raise Unavailable(_("A review failed. Retry or restart it before the task can go on."))
     offer = _offer("resume", context, task_status)

@@ -29,6 +29,7 @@ class Record(Shape):
     """The envelope of a supervisor record."""
 
     namespace: str = ""
+    schema_version: Count = 0
     kind: str = ""
     payload: Raw = Raw(b"null")
 

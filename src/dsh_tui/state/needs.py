@@ -32,7 +32,16 @@ PAUSE_REASONS = {
     "restart": N_("paused by a host restart"),
     "recovery-stalled": N_("no progress after the output limit"),
     "planning-stalled": N_("planning makes no progress"),
+    "task-deadline": N_("the task's deadline has passed; clear it and start again"),
+    "execution-budget": N_("the task has used up its retries"),
+    "repair-budget": N_("the task has used up its reworks"),
+    "repair-stalled": N_("reworks bring nothing new"),
     "": N_("a worker failed"),
+}
+_BUDGET_STOPS = {
+    "truncation-budget": N_("continuations after the output limit are used up"),
+    "review-fault-budget": N_("review retries are used up"),
+    "action-unknown": N_("the supervisor cannot tell whether a recovery took effect"),
 }
 
 
@@ -49,6 +58,21 @@ class Need(Struct, frozen=True):
 
 def pause_reason(reason: str | None) -> str:
     return _(PAUSE_REASONS[reason or ""]) if (reason or "") in PAUSE_REASONS else str(reason)
+
+
+def why_task_paused(task_status: TaskStatus) -> tuple[str, str]:
+    """The reason in our words, and what the reviewer or the agent wrote about it."""
+    task = task_status.task
+    reason = pause_reason(task.pause_reason)
+    if task.pause_reason == "execution-budget":
+        stop = _BUDGET_STOPS.get(task_status.history.budget_stop)
+        return _(stop) if stop else reason, task.review_fault.message if task.review_fault else ""
+    if task.pause_reason in ("repair-budget", "repair-stalled") and task.repair_budget and task.repair_budget.history:
+        request = task.repair_budget.history[-1]
+        if request.node_id:
+            reason = _("{reason}, at node {node}").format(reason=reason, node=request.node_id)
+        return reason, request.reason
+    return reason, ""
 
 
 def needs_of(state: SessionState, task: TaskStatus | None, gate: GateOutlook, live: bool | None) -> list[Need]:
@@ -96,7 +120,7 @@ def _task_need(task_status: TaskStatus, state: SessionState) -> Need | None:
             return need("review-fault", reason, task.review_fault.message if task.review_fault else "")
         if task.pause_reason == "decision":
             return need("decision", reason, task.last_review.finding if task.last_review else "")
-        return need("task-paused", reason)
+        return need("task-paused", *why_task_paused(task_status))
     if task_status.stalled and not state.turn_open:
         return need("task-stalled", _("the task will not go on until resumed"))
     return None

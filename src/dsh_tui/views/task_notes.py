@@ -1,6 +1,7 @@
 """What goes on in a task that its graph does not show: a review, a fault, a proposal."""
 
 from dsh_tui.i18n import N_, _, ngettext
+from dsh_tui.state.needs import why_task_paused
 from dsh_tui.state.report import Report
 from dsh_tui.state.status import review_name
 from dsh_tui.state.task.records import Job, epoch_ms
@@ -33,6 +34,11 @@ def task_notes(context: ViewContext) -> list[Line]:
         notes.append(dotted(("✗ " + _("review fault"), "bad"), one_line(fault.code), one_line(fault.message)))
     elif task.phase == "paused" and task.pause_reason == "decision" and task.last_review:
         notes.append(dotted(("◆ " + _("needs decision"), "warn"), one_line(task.last_review.finding)))
+    elif task.phase == "paused" and task.pause_reason != "user":
+        reason, detail = why_task_paused(task_status)
+        notes.append(dotted(("◆ " + one_line(reason), "warn"), one_line(detail)))
+    elif task.phase == "closed":
+        notes.append([("◇ " + _("You ended this task without its final acceptance."), "warn")])
     elif task_status.stalled:
         guess = _("judging by the log") if task_status.guessed else ""
         notes.append(dotted(("‖ " + _("waiting for resume"), "warn"), (guess, "dim")))

@@ -7,7 +7,7 @@ from dsh_tui.text import Span, Tone, one_line
 
 _LABELS: dict[str, tuple[str, Tone]] = {
     N_("passed"): ("✓", "good"),
-    N_("released"): ("◇", "good"),
+    N_("released"): ("◇", "warn"),
     N_("needs decision"): ("◆", "warn"),
     N_("in review"): ("◐", "accent"),
     N_("review interrupted"): ("✗", "bad"),
@@ -40,7 +40,11 @@ _WORDS: dict[str, tuple[str, Tone]] = {
     "complete": (N_("complete"), "good"),
     "reopened": (N_("reopened"), "warn"),
     "cleared": (N_("cleared"), ""),
-    "closed": (N_("closed"), ""),
+    "closed": (N_("closed, not accepted"), "warn"),
+    "replanning": (N_("back to planning"), "warn"),
+    "review-skipped": (N_("review skipped"), "warn"),
+    "approved-unreviewed": (N_("plan approved without a review"), "warn"),
+    "user-released": (N_("released without a review"), "warn"),
     "pending": (N_("pending"), ""),
     "running": (N_("running"), "accent"),
     "awaiting-integration": (N_("awaiting integration"), ""),

@@ -11,7 +11,7 @@ from dsh_tui.state.task import records
 from dsh_tui.state.task.history import Change, Rework, TaskHistory
 from dsh_tui.state.task.records import Draft, Entry, Job, Repair, Task, epoch_ms
 
-_ARMING_STEPS = {"created", "approved", "resumed", "edited", "reopened"}
+_ARMING_STEPS = {"created", "approved", "resumed", "edited", "reopened", "approved-unreviewed", "review-skipped"}
 
 
 class BadRecord(Exception):
@@ -65,6 +65,7 @@ class Supervisor(Struct):
         known = self.tasks.pop(task.id, None)
         self.broken_chain |= task.revision != (known.task.revision + 1 if known else 1)
         history = self.tasks[task.id] = known or TaskHistory(task, event.time, event.time)
+        history.record_version = event.data.schema_version
         changes = history.advance(task, event, is_new=known is None)
         steps = {change.value for change in changes if change.kind == "task"}
         self.armed = task.enabled and (self.armed or not steps.isdisjoint(_ARMING_STEPS))
@@ -108,6 +109,11 @@ class Supervisor(Struct):
         repair.status = "confirmed" if event.data.kind == "confirm" else "declined"
         return [Change("repair", repair.title, repair.status)]
 
+    def _budget(self, budget: records.ExecutionBudget, _event: SupervisorRecord) -> list[Change]:
+        if budget.stops and (history := self.tasks.get(budget.task_id)):
+            history.budget_stop = budget.stops[-1].reason
+        return []
+
     def _draft(self, draft: Draft, _event: SupervisorRecord) -> list[Change]:
         self.draft = draft
         return [Change("draft", draft.title, draft.status)]
@@ -125,5 +131,6 @@ _RECORDS: dict[tuple[str, str], tuple[type[Any], Callable[[Supervisor, Any, Supe
     ("dsh-task-supervisor-repair", "proposal"): (Repair, Supervisor._proposal),
     ("dsh-task-supervisor-repair", "confirm"): (records.RepairAnswer, Supervisor._answer),
     ("dsh-task-supervisor-repair", "decline"): (records.RepairAnswer, Supervisor._answer),
+    ("dsh-task-supervisor-execution-budget", "state"): (records.ExecutionBudget, Supervisor._budget),
     ("dsh-task-supervisor-draft", "draft"): (Draft, Supervisor._draft),
 }

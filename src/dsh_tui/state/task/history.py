@@ -53,11 +53,20 @@ class TaskHistory(Struct):
     proposal_job: str = ""
     # The attempts that the latest snapshot raised, for a rework whose answer does not list them.
     last_raised: dict[str, int] = {}
+    record_version: int = 0
+    # Which limit of its execution budget stopped it last.
+    budget_stop: str = ""
+    # Skipping a review writes a pause and then the real phase. This is set between the two.
+    skipping: bool = False
 
     def advance(self, task: Task, event: Event, *, is_new: bool) -> list[Change]:
         before, self.task = self.task, task
         changes = [Change("task", task.title, "created")] if is_new else []
-        if step := _step(before, task):
+        step = None if self.skipping and task.phase in ("planning", "active") else _step(before, task)
+        self.skipping = len(task.review_overrides) > len(before.review_overrides) and not task.finished
+        if self.skipping:
+            step = "approved-unreviewed" if task.review_overrides[-1].stage_id == "plan" else "review-skipped"
+        if step:
             changes.append(Change("task", task.title, step, (task.pause_reason or "") if step == "paused" else ""))
         if is_new or step or before.phase != task.phase:
             self.updated = event.time
@@ -98,7 +107,7 @@ class TaskHistory(Struct):
         _stop_work(attempt, event.time)
         if run.status == "running":
             attempt.work.append((event.time, None))
-        elif run.status == "passed":
+        elif run.status in ("passed", "user-released"):
             self._close(mine, event)
         if run.status != old.status and run.status != "pending":
             took = event.time - attempt.started if run.status == "passed" else None
@@ -138,6 +147,8 @@ def _step(before: Task, task: Task) -> str | None:
         return "on" if task.enabled else "off"
     if task.phase == before.phase:
         return None
+    if before.phase == "active" and task.phase == "planning":
+        return "replanning"
     if task.phase in ("planning", "active"):
         return {"awaiting-approval": "approved", "paused": "resumed", "complete": "reopened"}.get(before.phase)
     return None if task.phase == "reviewing" else task.phase

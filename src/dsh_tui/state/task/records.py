@@ -72,6 +72,36 @@ class Reopening(Shape):
     reason: str = ""
 
 
+class ReviewOverride(Shape):
+    """A review that a person set aside."""
+
+    job_id: str = ""
+    action: str = ""
+    stage_id: str = ""
+
+
+class RepairRequest(Shape):
+    """A rework or a new plan that the agent asked for."""
+
+    node_id: str | None = None
+    reason: str = ""
+
+
+class RepairBudget(Shape):
+    history: list[RepairRequest] = []
+
+
+class BudgetStop(Shape):
+    reason: str = ""
+
+
+class ExecutionBudget(Shape):
+    """A task's limits on time and retries, with each time that one stopped it."""
+
+    task_id: str
+    stops: list[BudgetStop] = []
+
+
 class Task(Shape):
     id: str
     revision: Count
@@ -94,6 +124,8 @@ class Task(Shape):
     acceptance_cycle: Count = 1
     reopened_from_proposal_id: str | None = None
     repair_history: list[Reopening] = []
+    review_overrides: list[ReviewOverride] = []
+    repair_budget: RepairBudget | None = None
 
     @property
     def title(self) -> str:
@@ -102,6 +134,11 @@ class Task(Shape):
     @property
     def finished(self) -> bool:
         return self.phase in TERMINAL_PHASES
+
+    @property
+    def out_of_time(self) -> bool:
+        """Past its deadline. The supervisor still lists `resume`, but refuses it."""
+        return self.phase == "paused" and self.pause_reason == "task-deadline"
 
     @property
     def auto_approves(self) -> bool:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from dsh_tui.state.task.fold import Supervisor
 from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import Criterion, Job, NodeRun, Plan, Repair, Stage, Task, epoch_ms
+from dsh_tui.state.task.verbs import verbs_of
 
 _UNBLOCKING = ("passed", "user-released")
 
@@ -16,6 +17,7 @@ class PanelFacts(Struct, frozen=True):
     reviewing: bool
     # The log may be a moment ahead of the panel's answer, or behind it.
     revision: int
+    verbs: tuple[str, ...] | None = None
 
 
 class Redo(Struct, frozen=True):
@@ -86,6 +88,12 @@ def status_of_task(
     preview = _preview(history, supervisor)
     plan = history.proposal if preview and history.proposal else Plan(task.stages, task.criteria)
     pending = (repair for repair in supervisor.repairs.values() if repair.status == "pending")
+    if not is_current:
+        verbs = []
+    elif panel and panel.verbs is not None:
+        verbs = [verb for verb in panel.verbs if not (verb == "resume" and task.out_of_time)]
+    else:
+        verbs = verbs_of(history, supervisor, now, armed=armed, reviewing=reviewing)
     return TaskStatus(
         history=history,
         nodes=_nodes(history, plan.stages, armed=armed, reviewing=reviewing, proposed=preview is not None),
@@ -96,7 +104,7 @@ def status_of_task(
         repair=next(pending, None),
         armed=armed,
         guessed=panel is None,
-        actions=_actions(task, supervisor, now, armed=armed, reviewing=reviewing) if is_current else [],
+        actions=verbs,
     )
 
 
@@ -167,36 +175,3 @@ def _label(task: Task, run: NodeRun, redo: Redo | None, *, ready: bool, armed: b
     if waiting := {"awaiting-integration": "awaiting integration", "needs-revision": "needs revision"}.get(run.status):
         return waiting
     return by_redo("ready", "rework pending", "re-run pending") if ready else "blocked"
-
-
-def _actions(task: Task, supervisor: Supervisor, now: int, *, armed: bool, reviewing: bool) -> list[str]:
-    """The verbs that the plugin accepts, once a host has the session loaded."""
-    toggle = "auto-approve-off" if task.auto_approves else "auto-approve-on"
-    if task.phase == "cleared":
-        return []
-    if not task.enabled:
-        return ["on"]
-    if task.finished:
-        return []
-    if reviewing:
-        return [*([toggle] if task.auto_approves and not task.ever_approved else []), "pause", "off"]
-    if task.phase == "awaiting-approval":
-        return ["approve", toggle, "pause", "off"]
-    if task.phase == "planning":
-        return ["pause" if armed else "resume", toggle, "off"]
-    if task.phase == "paused" and task.pause_reason == "review-fault":
-        return [*_recovery(task, supervisor, now), "off"]
-    return ["pause" if armed else "resume", "off"]
-
-
-def _recovery(task: Task, supervisor: Supervisor, now: int) -> list[str]:
-    fault = task.review_fault
-    job = supervisor.jobs.get(fault.job_id or "") if fault else None
-    if not (fault and job and job.status == "failed" and (deadline := epoch_ms(job.deadline_at))):
-        return []
-    run = task.runs().get(job.stage_id)
-    same_attempt = job.node_attempt is None or (run is not None and run.attempt == job.node_attempt)
-    bound_to = (job.task_id, job.plan_version, job.requirements_version)
-    if not same_attempt or bound_to != (task.id, task.plan_version, task.requirements_version):
-        return []
-    return ["restart-review" if now >= deadline or not fault.retryable or fault.code == "stale" else "retry-review"]
