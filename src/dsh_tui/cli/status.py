@@ -3,7 +3,7 @@
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.errors import Exit
 from dsh_tui.sessions.reports import ReportBuilder
-from dsh_tui.sessions.status_json import status_json
+from dsh_tui.state.status_object import status_json
 from dsh_tui.timeline.past import report_then, state_after
 from dsh_tui.units import now_ms
 

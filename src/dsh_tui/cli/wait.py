@@ -11,9 +11,9 @@ from dsh_tui.fleet.calls import SETTLE_SECONDS
 from dsh_tui.fleet.entry import STATUS_NAMES
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
-from dsh_tui.sessions.status_json import status_json
 from dsh_tui.sessions.watch import SessionWatch
 from dsh_tui.state.report import Report
+from dsh_tui.state.status_object import status_json
 from dsh_tui.units import now_ms
 from dsh_tui.views.status import status_line
 

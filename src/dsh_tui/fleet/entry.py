@@ -4,10 +4,9 @@ import re
 from typing import NamedTuple, get_args
 
 import msgspec
-from msgspec import Struct
 
-from dsh_tui.sessions.status_json import Json
-from dsh_tui.state.report import Status
+from dsh_tui.state.report import Report, Status
+from dsh_tui.state.status_object import Json, StatusObject, status_object
 
 # The name of this machine.
 HERE = "local"
@@ -24,78 +23,17 @@ class Key(NamedTuple):
     session: str
 
 
-class Tokens(Struct, frozen=True):
-    input: int = 0
-    output: int = 0
+class Entry(StatusObject, frozen=True, kw_only=True):
+    """A status object, and what the fleet knows besides."""
 
-
-class Progress(Struct, frozen=True):
-    done: int
-    total: int
-
-
-class Need(Struct, frozen=True):
-    kind: str
-    expect: str | None = None
-    detail: str = ""
-
-
-class Call(Struct, frozen=True):
-    name: str
-    call_id: str
-    gist: str = ""
-
-
-class Pause(Struct, frozen=True):
-    state: str = "none"
-    tools: tuple[Call, ...] = ()
-
-
-class Node(Struct, frozen=True):
-    id: str
-    label: str | None = None
-
-
-class Task(Struct, frozen=True):
-    id: str
-    revision: int
-    phase: str
-    nodes: tuple[Node, ...] = ()
-
-
-class Entry(Struct, frozen=True):
-    """The fields that the fleet reads. Their text is as the log or the other machine gave it."""
-
-    id: str
-    status: Status
-    title: str = ""
-    reason: str = ""
-    cwd: str | None = None
-    since: int | None = None
-    created: int | None = None
-    updated: int | None = None
-    live: bool | None = None
-    parent: str | None = None
-    events: int = 0
-    turns: int = 0
-    tool_calls: int = 0
-    tokens: Tokens = Tokens()
-    said: str = ""
-    running: tuple[Call, ...] = ()
-    progress: Progress | None = None
-    needs: tuple[Need, ...] = ()
-    pause: Pause = Pause()
-    task: Task | None = None
-    warnings: tuple[str, ...] = ()
+    machine: str = HERE
     # Given only where the id does not lead to the session.
     folder: str | None = None
     gone: bool = False
-
-    machine: str = HERE
-    # A stand-in from the start of the log, until all of it has been read.
+    # Only the start of the log has been read so far.
     loading: bool = False
-    # The whole status object, to be passed on.
-    json: Json = {}
+    # The object as another machine sent it. It is passed on whole, since a newer dsh-tui has fields that we lack.
+    received: Json | None = None
 
     @property
     def key(self) -> Key:
@@ -106,18 +44,40 @@ class Entry(Struct, frozen=True):
         """The session that it folds under."""
         if self.parent:
             return Key(self.machine, self.parent)
-        found = _CONSULTATION.fullmatch(self.id)
-        return Key(self.machine, found[1] or found[2]) if found else None
+        if found := _CONSULTATION.fullmatch(self.id):
+            return Key(self.machine, found[1] or found[2])
+        return None
+
+    @property
+    def json(self) -> Json:
+        """What `ls --json` prints."""
+        if self.received is None:
+            everything = msgspec.to_builtins(self)
+            fields = {name: everything[name] for name in StatusObject.__struct_fields__}
+        else:
+            fields = dict(self.received)
+        if self.machine != HERE:
+            fields["machine"] = self.machine
+        if self.folder:
+            fields["folder"] = self.folder
+        if self.gone:
+            fields["gone"] = True
+        return fields
 
 
-def entry_of(status: Json, machine: str = HERE) -> Entry:
-    """Raises msgspec.ValidationError if it is no status object. A status from a newer dsh-tui counts as unknown."""
-    ours: Json = {"machine": machine, "loading": False, "json": {}}
-    if isinstance(name := status.get("status"), str) and name not in STATUS_NAMES:
-        ours["status"] = "unknown"
-    return msgspec.structs.replace(msgspec.convert(status | ours, Entry), json=status)
+def local_entry(report: Report, folder: str | None = None) -> Entry:
+    return Entry(**msgspec.structs.asdict(status_object(report)), folder=folder)
+
+
+def entry_of(received: Json, machine: str = HERE) -> Entry:
+    """The entry for a line of `ls --json`. Raises msgspec.ValidationError if that is no status object."""
+    ours: Json = {"machine": machine, "loading": False, "received": None}
+    status = received.get("status")
+    if isinstance(status, str) and status not in STATUS_NAMES:
+        ours["status"] = "unknown"  # from a newer dsh-tui
+    return msgspec.structs.replace(msgspec.convert(received | ours, Entry), received=received)
 
 
 def farewell(entry: Entry) -> Entry:
     """The last that is said of a session that was removed."""
-    return entry_of(entry.json | {"gone": True}, entry.machine)
+    return msgspec.structs.replace(entry, gone=True)

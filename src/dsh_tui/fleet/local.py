@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
-from dsh_tui.fleet.entry import HERE, Entry, Key, entry_of, farewell
+from dsh_tui.fleet.entry import HERE, Entry, Key, farewell, local_entry
 from dsh_tui.fleet.model import MachineStatus, Tell, Update
 from dsh_tui.i18n import _
 from dsh_tui.log.head import read_head
@@ -15,7 +15,6 @@ from dsh_tui.log.home import Home, Session
 from dsh_tui.sessions.control_file import control_dir
 from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.sessions.scanner import HomeScanner, stamp_of
-from dsh_tui.sessions.status_json import status_json
 from dsh_tui.state.report import Report, Surroundings
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.status import assess
@@ -113,7 +112,9 @@ class LocalSource:
             header, title = read_head(session, events=20)
             if header and header.id == session.name:
                 written = self._scanner.sightings[session].written_ms
-                entry = Entry(header.id, "unknown", title, cwd=header.cwd, updated=written, loading=True)
+                entry = Entry(
+                    id=header.id, status="unknown", title=title, cwd=header.cwd, updated=written, loading=True
+                )
                 if self._owners.setdefault(entry.key, session) == session:
                     self._entries[session] = entry
                     yield entry
@@ -172,10 +173,10 @@ class LocalSource:
 
     def _note(self, session: Session, report: Report) -> Iterator[Entry]:
         self._reports[session] = report
-        status = status_json(report)
+        folder = None
         if report.id != session.name or self._owners.get(Key(HERE, report.id), session) != session:
-            status["folder"] = str(session.folder)
-        entry, before = entry_of(status), self._entries.get(session)
+            folder = str(session.folder)
+        entry, before = local_entry(report, folder), self._entries.get(session)
         if before and before.key != entry.key:
             del self._owners[before.key]
             yield farewell(before)

@@ -5,8 +5,7 @@ import time
 
 from dsh_tui.app import MonitorApp
 from dsh_tui.fleet.calls import Notifier
-from dsh_tui.fleet.entry import Entry, entry_of
-from dsh_tui.sessions.status_json import status_json
+from dsh_tui.fleet.entry import Entry, local_entry
 from dsh_tui.state.report import Report
 from dsh_tui.text import ASCII, one_line, plain
 from dsh_tui.views.fleet import badge_of, call_line, name_of
@@ -39,7 +38,7 @@ class Alerts:
     def follow(self, report: Report) -> None:
         """All that a screen of one session needs. Its title is always that session's status."""
         if report is not self._report:
-            self._report, entry = report, entry_of(status_json(report))
+            self._report, entry = report, local_entry(report)
             self._own_title = f"{badge_of(entry)[0]} {name_of(entry)}"
             self.see(entry, at_start=True)
         self._call()

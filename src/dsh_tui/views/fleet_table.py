@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from dsh_tui.fleet.entry import HERE, Progress
+from dsh_tui.fleet.entry import HERE
 from dsh_tui.fleet.model import Fleet
 from dsh_tui.fleet.order import Row
 from dsh_tui.i18n import N_, _
+from dsh_tui.state.status_object import ProgressJson
 from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.units import age, amount
 from dsh_tui.views.fit import fit, spread, width_of
@@ -66,7 +67,7 @@ def _reason(cell: Cell) -> Line:
     return dotted(("!", "warn") if family.entry.warnings else None, (reason_of(family), "dim" if at_rest else ""))
 
 
-def plan_bar(progress: Progress | None) -> Line:
+def plan_bar(progress: ProgressJson | None) -> Line:
     if not progress or progress.total < 1:
         return []
     filled = min(max(_BAR * progress.done // progress.total, 0), _BAR)
