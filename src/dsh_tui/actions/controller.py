@@ -1,15 +1,17 @@
 """Carries out one session's actions: checks once more, sends once, and follows each to its outcome."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from dsh_tui.actions import setup
 from dsh_tui.actions.context import ActionContext, Setup
 from dsh_tui.actions.facts import ask_panel, host_facts, panel_occasion
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Unavailable
-from dsh_tui.actions.sent import Outcome, Sent
-from dsh_tui.actions.steps import Check, Lapsed, Receipt, Step
+from dsh_tui.actions.steps import ActionResult, Check, Lapsed, Outcome, Receipt, Sent, Step
 from dsh_tui.actions.table import actions, offer_for
 from dsh_tui.errors import Problem
 from dsh_tui.host.errors import HostProblem, OutcomeUnknown
@@ -20,6 +22,9 @@ from dsh_tui.sessions.watch import SessionWatch
 from dsh_tui.state.report import Report
 from dsh_tui.state.task.status import PanelFacts
 from dsh_tui.units import now_ms
+
+if TYPE_CHECKING:
+    from dsh_tui.host.client import HostClient
 
 # The host writes about 200 ms after an event.
 CATCH_UP_SECONDS = 2
@@ -57,6 +62,10 @@ class Controller:
         if self.report is None:
             raise Unavailable(_("The log is still being read. Try again in a moment."))
         return ActionContext(self.report, self.link.state, self.setup, now_ms())
+
+    @property
+    def client(self) -> HostClient:
+        return self.link.client
 
     async def run(self) -> None:
         async with self._tasks:
@@ -110,7 +119,7 @@ class Controller:
         lines = tuple(step.text for step in choice.steps)
         if any(sent.under_way and sent.lines == lines for sent in self.sent):
             raise Unavailable(_("That has been sent, and is on its way."))
-        sent = Sent(choice.label, lines, self.context)
+        sent = Sent(choice.label, lines, before=self.context)
         self.sent.append(sent)
         self._tasks.create_task(self._carry_out(choice, sent))
         self.see()
@@ -120,9 +129,9 @@ class Controller:
         await self.until(lambda _now: not sent.under_way)
         return sent
 
-    def advance(self, sent: Sent, outcome: Outcome) -> None:
-        sent.stage, sent.detail = outcome
-        sent.changed = now_ms()
+    def advance(self, result: ActionResult, outcome: Outcome) -> None:
+        result.stage, result.detail = outcome
+        result.changed = now_ms()
         self._watch.refresh()  # a step may have written a file whose folder is not watched yet
         self.see()
 

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from dsh_tui.actions.context import ActionContext
-from dsh_tui.actions.sent import IN_EFFECT, Outcome, Sent
-from dsh_tui.actions.steps import Lapsed, Receipt, Step
+from dsh_tui.actions.steps import IN_EFFECT, Channel, Lapsed, Outcome, Receipt, Sent, Step
 from dsh_tui.host.errors import HostProblem, OutcomeUnknown
 from dsh_tui.i18n import _
 from dsh_tui.state.pause import Mode, OwnPause
@@ -18,7 +17,6 @@ from dsh_tui.store.pauses import attending, clear_own_pause, read_own_pause, wri
 from dsh_tui.units import now_ms
 
 if TYPE_CHECKING:
-    from dsh_tui.actions.controller import Controller
     from dsh_tui.host.wire import HostStream
 
 GOAL_PAUSE = "/goal pause"
@@ -32,7 +30,7 @@ class Forget(Step):
     def text(self) -> str:
         return _("nothing to the host; dsh-tui forgets its own pause")
 
-    async def send(self, via: Controller, sent: Sent) -> None:
+    async def send(self, via: Channel, sent: Sent) -> None:
         clear_own_pause(via.session_id)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
@@ -45,9 +43,9 @@ class Stop(Step):
     def text(self) -> str:
         return "session/cancel"
 
-    async def send(self, via: Controller, sent: Sent) -> None:
+    async def send(self, via: Channel, sent: Sent) -> None:
         clear_own_pause(via.session_id)
-        await via.link.client.cancel(via.session_id)
+        await via.client.cancel(via.session_id)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         return _stopped(context, _turn_of(sent.before))
@@ -66,14 +64,14 @@ class StopAsPause(Step):
         calls = f"{GOAL_PAUSE}; session/cancel" if self.with_goal else "session/cancel"
         return _("at the next step/end: {calls}").format(calls=calls) if self.at_safe_point else calls
 
-    async def send(self, via: Controller, sent: Sent) -> Receipt:
+    async def send(self, via: Channel, sent: Sent) -> Receipt:
         note = OwnPause(_turn_of(sent.before), self.mode, now_ms(), "pending")
         if not self.at_safe_point:
             return await self._stop(via, note)
         with attending(via.session_id):
             write_own_pause(via.session_id, note)
             via.advance(sent, Outcome("waiting", _("It stops once the running step has finished.")))
-            async with via.link.client.watch(via.session_id) as watch:
+            async with via.client.watch(via.session_id) as watch:
                 reached = asyncio.ensure_future(_safe_point(watch))
                 withdrawn = asyncio.ensure_future(via.until(lambda _now: read_own_pause(via.session_id) != note))
                 try:
@@ -85,12 +83,12 @@ class StopAsPause(Step):
                     raise Lapsed(_("The pause was withdrawn."))
                 return await self._stop(via, replace(note, turn=reached.result() or note.turn))
 
-    async def _stop(self, via: Controller, note: OwnPause) -> Receipt:
+    async def _stop(self, via: Channel, note: OwnPause) -> Receipt:
         # The calls come first: the model is already being asked for its next step.
         try:
             if self.with_goal:
-                await via.link.client.load_and_execute(via.session_id, GOAL_PAUSE)
-            await via.link.client.cancel(via.session_id)
+                await via.client.load_and_execute(via.session_id, GOAL_PAUSE)
+            await via.client.cancel(via.session_id)
         except HostProblem as problem:
             if isinstance(problem, OutcomeUnknown):
                 write_own_pause(via.session_id, replace(note, stage="sent"))

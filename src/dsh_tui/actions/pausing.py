@@ -6,8 +6,7 @@ from dsh_tui.actions import tasks
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Unavailable, yes
 from dsh_tui.actions.own_pause import GOAL_PAUSE, Forget, Stop, StopAsPause
-from dsh_tui.actions.sent import IN_EFFECT, Outcome
-from dsh_tui.actions.steps import Command, SaveDefault, Step
+from dsh_tui.actions.steps import IN_EFFECT, Command, Outcome, SaveDefault, Step
 from dsh_tui.host.errors import PluginMissing
 from dsh_tui.i18n import _
 from dsh_tui.state.pause import Mode

@@ -12,8 +12,7 @@ from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Unavailable, yes
 from dsh_tui.actions.own_pause import Forget
 from dsh_tui.actions.pausing import CANCEL, is_pausing
-from dsh_tui.actions.sent import Outcome, Sent
-from dsh_tui.actions.steps import Command, Prompt, Receipt, Step
+from dsh_tui.actions.steps import Command, Outcome, Prompt, Receipt, Sent, Step
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.state.pause import ControlPause, logged_control_pause
 from dsh_tui.state.session import Call, CutCall

@@ -7,20 +7,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from uuid import uuid4
 
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.send_once import send_once
-from dsh_tui.actions.sent import IN_EFFECT, Outcome, Sent
 from dsh_tui.i18n import _
+from dsh_tui.log.home import Session
 from dsh_tui.sessions.follower import LogFollower
 from dsh_tui.state.pause import Mode
 from dsh_tui.state.recent import EXCERPT
 from dsh_tui.state.session import Command as LoggedCommand
+from dsh_tui.units import now_ms
 
 if TYPE_CHECKING:
-    from dsh_tui.actions.controller import Controller
     from dsh_tui.host.answers import Reply
+    from dsh_tui.host.client import HostClient
     from dsh_tui.host.models import Delivery
 
 Check = Callable[[ActionContext], object]
@@ -28,7 +30,86 @@ Check = Callable[[ActionContext], object]
 _HUNG_UP = "This operation was aborted"
 
 
+# `waiting`: held back until a safe point or an idle agent. `queued`: the host has it, and the model will get it later.
+# `lapsed`: withdrawn, or overtaken by events.
+Stage = Literal["waiting", "sent", "accepted", "queued", "in-effect", "refused", "unknown", "lapsed"]
+
+
+class Outcome(NamedTuple):
+    """How far something that was sent has come."""
+
+    stage: Stage
+    detail: str = ""
+
+
+IN_EFFECT = Outcome("in-effect")
+
+
+@dataclass(eq=False)
+class ActionResult:
+    """The record of one thing that was sent. It is kept current until its outcome is known."""
+
+    label: str
+    # The exact wording of each step.
+    lines: tuple[str, ...]
+    # The session and its project.
+    about: str = ""
+    stage: Stage = "sent"
+    detail: str = ""
+    began: int = field(default_factory=now_ms)
+    changed: int = field(default_factory=now_ms)
+    # A session that it made or opened, to attach to.
+    opens: str = ""
+
+    @property
+    def under_way(self) -> bool:
+        return self.stage in ("waiting", "sent", "accepted")
+
+    @property
+    def succeeded(self) -> bool:
+        return self.stage in ("in-effect", "queued")
+
+
+@dataclass(eq=False, kw_only=True)
+class Sent(ActionResult):
+    """A result, with what its steps need in order to find their effect in the log."""
+
+    # How things stood when it was sent.
+    before: ActionContext
+    # Goes out with a message, so that the log can show it even if the host's answer is lost.
+    request_id: str = field(default_factory=lambda: f"dshmon-{uuid4()}")
+
+
+class Channel(Protocol):
+    """All that a step may use while it is sent: one session, and the host that holds it."""
+
+    @property
+    def session(self) -> Session: ...
+
+    @property
+    def session_id(self) -> str: ...
+
+    @property
+    def client(self) -> HostClient:
+        """The connected host. With no connection, this raises the problem that says why."""
+
+    @property
+    def context(self) -> ActionContext:
+        """How things stand now."""
+
+    async def until(self, condition: Check, timeout: float | None = None) -> bool:
+        """Wait for the condition. Return False if the time ran out first."""
+
+    async def refresh(self) -> None:
+        """Let the log catch up with the host."""
+
+    def advance(self, result: ActionResult, outcome: Outcome) -> None:
+        """Tell the user how far the sending has come."""
+
+
 class Receipt(NamedTuple):
+    """What the host answered to a step."""
+
     id: str = ""
     text: str = ""
 
@@ -38,9 +119,12 @@ class Lapsed(Exception):
 
 
 class Step(ABC):
+    """One thing to send."""
+
     @property
     @abstractmethod
-    def text(self) -> str: ...
+    def text(self) -> str:
+        """Exactly what is sent, for the user to read first."""
 
     @property
     def patient(self) -> bool:
@@ -48,7 +132,7 @@ class Step(ABC):
         return False
 
     @abstractmethod
-    async def send(self, via: Controller, sent: Sent) -> Receipt | None: ...
+    async def send(self, via: Channel, sent: Sent) -> Receipt | None: ...
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         """None while nothing shows. There is no receipt if the host's answer was lost."""
@@ -61,8 +145,8 @@ class Load(Step):
     def text(self) -> str:
         return "commands/list"
 
-    async def send(self, via: Controller, sent: Sent) -> None:
-        await via.link.client.load_commands(via.session_id)
+    async def send(self, via: Channel, sent: Sent) -> None:
+        await via.client.load_commands(via.session_id)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         return None if context.cold else IN_EFFECT
@@ -78,8 +162,8 @@ class Command(Step):
     def text(self) -> str:
         return self.line
 
-    async def send(self, via: Controller, sent: Sent) -> Receipt:
-        reply = await via.link.client.load_and_execute(via.session_id, self.line)
+    async def send(self, via: Channel, sent: Sent) -> Receipt:
+        reply = await via.client.load_and_execute(via.session_id, self.line)
         return Receipt(reply.command_id, reply.text)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
@@ -111,8 +195,8 @@ class Prompt(Step):
     def text(self) -> str:
         return f"session/prompt ({self.delivery}): {self.message}"
 
-    async def send(self, via: Controller, sent: Sent) -> None:
-        client, request_id, log = via.link.client, self.request_id or sent.request_id, LogFollower(via.session)
+    async def send(self, via: Channel, sent: Sent) -> None:
+        client, request_id, log = via.client, self.request_id or sent.request_id, LogFollower(via.session)
         post = partial(client.load_and_prompt, via.session_id, self.message, self.delivery, request_id)
         if self.request_id:
             turns = sent.before.state.turns
@@ -137,8 +221,8 @@ class Answer(Step):
     def text(self) -> str:
         return self.wording
 
-    async def send(self, via: Controller, sent: Sent) -> None:
-        await via.link.client.answer(self.request_id, self.reply)
+    async def send(self, via: Channel, sent: Sent) -> None:
+        await via.client.answer(self.request_id, self.reply)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         state = context.state
@@ -165,8 +249,8 @@ class PanelAction(Step):
     def text(self) -> str:
         return "POST /api/task-supervisor " + json.dumps({"action": self.action, **self.fields}, ensure_ascii=False)
 
-    async def send(self, via: Controller, sent: Sent) -> None:
-        await via.link.client.panel_action(via.session_id, self.action, **self.fields)
+    async def send(self, via: Channel, sent: Sent) -> None:
+        await via.client.panel_action(via.session_id, self.action, **self.fields)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         return IN_EFFECT if self.effect(context) else None
@@ -187,10 +271,10 @@ class SaveDefault(Step):
             "safeReasoning": "stop" if self.mode == "safe-stop" else "wait",
         }
 
-    async def send(self, via: Controller, sent: Sent) -> None:
+    async def send(self, via: Channel, sent: Sent) -> None:
         from dsh_tui.host.models import PauseSettings
 
-        await via.link.client.set_pause_settings(PauseSettings.model_validate(self._settings))
+        await via.client.set_pause_settings(PauseSettings.model_validate(self._settings))
         await via.refresh()
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:

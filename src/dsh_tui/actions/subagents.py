@@ -4,20 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Form, Option, Unavailable, yes
 from dsh_tui.actions.relay import CONTINUE_TEXT, continuation_id, continue_child, why_not_continue
-from dsh_tui.actions.sent import IN_EFFECT, Outcome, Sent
-from dsh_tui.actions.steps import Receipt, Step
+from dsh_tui.actions.steps import IN_EFFECT, Channel, Outcome, Receipt, Sent, Step
 from dsh_tui.i18n import _
 from dsh_tui.state.messages import BY_HAND
 from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState
-
-if TYPE_CHECKING:
-    from dsh_tui.actions.controller import Controller
 
 
 def _find(context: ActionContext, child_id: str) -> Report | None:
@@ -34,8 +29,8 @@ class Interrupt(Step):
     def text(self) -> str:
         return f"subagents/interruptByParent {self.child_id}"
 
-    async def send(self, via: Controller, sent: Sent) -> None:
-        await via.link.client.interrupt_subagent(self.parent_id, self.child_id)
+    async def send(self, via: Channel, sent: Sent) -> None:
+        await via.client.interrupt_subagent(self.parent_id, self.child_id)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         child = _find(context, self.child_id)
@@ -53,10 +48,10 @@ class Continue(Step):
     def text(self) -> str:
         return f"subagents/prompt {self.child_id}: {CONTINUE_TEXT}"
 
-    async def send(self, via: Controller, sent: Sent) -> None:
+    async def send(self, via: Channel, sent: Sent) -> None:
         if not (child := via.session.relative(self.child_id)):
             raise Unavailable(_("The log of {session} is not in this home.").format(session=self.child_id))
-        await continue_child(via.link.client, child)
+        await continue_child(via.client, child)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         child = _find(context, self.child_id)

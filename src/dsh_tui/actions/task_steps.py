@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from dsh_tui.actions.context import ActionContext
-from dsh_tui.actions.sent import IN_EFFECT, Outcome, Sent
-from dsh_tui.actions.steps import Command, Lapsed, Receipt, Step
+from dsh_tui.actions.steps import IN_EFFECT, Channel, Command, Lapsed, Outcome, Receipt, Sent, Step
 from dsh_tui.errors import Problem
 from dsh_tui.host.errors import AgentBusy, HostDown, Refused
 from dsh_tui.i18n import _
 from dsh_tui.state.task.records import Task
-
-if TYPE_CHECKING:
-    from dsh_tui.actions.controller import Controller
 
 # Just after a plan passes its review, the agent is still writing a closing reply.
 _CLOSING_REPLY_SECONDS = 10
@@ -34,7 +29,7 @@ def guarded(verb: str, task: Task) -> TaskCommand:
 class TaskCommand(Command):
     seen: str = ""
 
-    async def send(self, via: Controller, sent: Sent) -> Receipt:
+    async def send(self, via: Channel, sent: Sent) -> Receipt:
         if self.line.split()[1] in _NEED_AN_IDLE_AGENT:
             await via.until(lambda context: not context.link.running, _CLOSING_REPLY_SECONDS)
         try:
@@ -66,7 +61,7 @@ class AwaitReply(Step):
     def text(self) -> str:
         return _("then, once the agent has replied:")
 
-    async def send(self, via: Controller, sent: Sent) -> None:
+    async def send(self, via: Channel, sent: Sent) -> None:
         def replied(context: ActionContext) -> bool:
             return context.state.has_request(sent.request_id) and not context.state.queued and not context.running
 
@@ -85,8 +80,8 @@ class Consult(Step):
     def text(self) -> str:
         return "/task consult"
 
-    async def send(self, via: Controller, sent: Sent) -> Receipt:
-        reply = await via.link.client.load_and_execute(via.session_id, self.text)
+    async def send(self, via: Channel, sent: Sent) -> Receipt:
+        reply = await via.client.load_and_execute(via.session_id, self.text)
         headline = reply.text.partition("\n")[0]
         sent.opens = headline.rpartition(" ")[2]
         return Receipt(reply.command_id, headline)

@@ -7,7 +7,7 @@ from argparse import Namespace
 from dsh_tui.actions.attach import controlling
 from dsh_tui.actions.controller import Controller
 from dsh_tui.actions.offer import ActionInput, ActionOffer, FormAnswer
-from dsh_tui.actions.sent import Sent
+from dsh_tui.actions.steps import Sent
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.prompting import choose, fill, parse_answer, show
 from dsh_tui.errors import Exit, Problem, UsageProblem

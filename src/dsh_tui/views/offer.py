@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dsh_tui.actions.offer import ActionOffer
-from dsh_tui.actions.sent import Sent, Stage
+from dsh_tui.actions.steps import Sent, Stage
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.session import Call
 from dsh_tui.state.task.records import Repair
@@ -18,6 +18,7 @@ _STAGES: dict[Stage, tuple[str, Tone, str]] = {
     "waiting": ("◐", "warn", N_("waiting")),
     "sent": ("○", "accent", N_("sent")),
     "accepted": ("◐", "accent", N_("accepted")),
+    "queued": ("◐", "accent", N_("queued")),
     "in-effect": ("✓", "good", N_("in effect")),
     "refused": ("✗", "bad", N_("refused")),
     "unknown": ("◆", "warn", N_("outcome unknown")),

@@ -9,7 +9,7 @@ from textual.app import App
 
 from dsh_tui.actions.controller import Controller
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Unavailable, yes
-from dsh_tui.actions.sent import Sent
+from dsh_tui.actions.steps import Sent
 from dsh_tui.actions.table import actions
 from dsh_tui.errors import Exit, Problem
 from dsh_tui.fleet.commands import arguments
