@@ -96,6 +96,8 @@ class Splice(Event, tag="agent/inbox/spliced"):
         start: Count = 0
         removed_count: Count = 0
         inserted: list[Message] = []
+        # `canceled` if the removed messages were thrown away. Otherwise a step has taken them.
+        outcome: str = ""
 
     data: Data
 

@@ -75,7 +75,7 @@ def _jump(state: SessionState, seq: int, expected: int) -> None:
         return
     # What ended these may be among the lost events, and then they would stay for good.
     state.jobs.clear()
-    state.inbox.clear()
+    state.inbox.forget_queues()
     state.in_doubt = True
 
 
@@ -100,6 +100,7 @@ def _turn_start(state: SessionState, event: events.TurnStart) -> None:
     state.turn = Turn(event.data.turn or state.turns, event.time)
     state.last_said = ""
     _drop_pending(state)
+    state.inbox.start_turn()
     state.gate.declared = None
     state.recovery.start_turn()
 
@@ -120,6 +121,7 @@ def _turn_end(state: SessionState, event: events.TurnEnd) -> None:
         state.control = "paused" if reason.kind == "aborted" else "none"
     state.goal_armed &= reason.kind == "completed"
     state.supervisor.armed &= reason.kind in ("completed", "max-tokens")
+    state.inbox.end_turn(reason, event.time)
     state.gate.end_turn(reason)
     state.recovery.end_turn(reason.kind)
 
@@ -138,12 +140,15 @@ def _seed_end(state: SessionState, event: events.SeedEnd) -> None:
     state.loaded_at, state.goal_armed = event.time, False
     if state.control == "pausing":
         state.control = "none"
+    state.inbox.reload()
     state.supervisor.reload(state.last_time)
 
 
 def _forget_inherited(state: SessionState) -> None:
     state.recovery = Recovery(inherited_tokens=state.tokens.input + state.tokens.output)
-    state.children, state.control = {}, "none"
+    state.children = {}
+    state.control = "none"
+    state.inbox.forget_inherited()
 
 
 def _reply(state: SessionState, event: events.Reply) -> None:
@@ -156,6 +161,7 @@ def _reply(state: SessionState, event: events.Reply) -> None:
         state.context_used = usage.input_tokens + cached
     state.retry = None
     state.last_said = event.data.message.text[:EXCERPT]
+    state.inbox.hear_reply()
     state.gate.hear_reply(state.last_said)
 
 

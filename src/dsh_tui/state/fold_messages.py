@@ -3,30 +3,34 @@
 from dsh_tui.log import events
 from dsh_tui.log.shapes import Message
 from dsh_tui.state.messages import GUARD_NOTICE, Sender, sender_of
-from dsh_tui.state.recent import remember
-from dsh_tui.state.session import Queued, SessionState
+from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.fold import BadRecord
 from dsh_tui.state.task.history import Change
 from dsh_tui.state.watchdog import ChildNotes
 
-_RECENT = 128
-
 
 def splice(state: SessionState, event: events.Splice) -> list[Sender]:
-    senders = [sender_of(message) for message in event.data.inserted]
-    _requeue(state, event.data, senders)
-    heard = zip(event.data.inserted, senders, strict=True)
-    return [sender for message, sender in heard if _hear(state, message, sender, event)]
+    news = []
+    for message in event.data.inserted:
+        sender = sender_of(message)
+        if _hear(state, message, sender, event):
+            news.append(sender)
+    state.inbox.splice(event.data, event)
+    return news
 
 
 def delivered(state: SessionState, event: events.UserMessage) -> list[Sender]:
     sender = sender_of(event.data)
-    return [sender] if _hear(state, event.data, sender, event) else []
+    if sender is Sender.CONTEXT:
+        return []
+    is_new = _hear(state, event.data, sender, event)
+    state.inbox.deliver(event.data, sender, event)
+    return [sender] if is_new else []
 
 
 def record(state: SessionState, event: events.SupervisorRecord) -> list[Change]:
     if event.carrier:
-        _requeue(state, event.carrier, [Sender.CONTEXT] * len(event.carrier.inserted))
+        state.inbox.splice(event.carrier, event)
     try:
         return state.supervisor.apply(event)
     except BadRecord:
@@ -34,18 +38,12 @@ def record(state: SessionState, event: events.SupervisorRecord) -> list[Change]:
         return []
 
 
-def _requeue(state: SessionState, change: events.Splice.Data, senders: list[Sender]) -> None:
-    inserted = [Queued(sender, message.text[:200]) for message, sender in zip(change.inserted, senders, strict=True)]
-    state.inbox.setdefault(change.target, [])[change.start : change.start + change.removed_count] = inserted
-
-
 def _hear(state: SessionState, message: Message, sender: Sender, event: events.Event) -> bool:
     """Return whether it is new. A message is logged twice under one id: when queued, and when a step takes it."""
     if sender is Sender.CONTEXT:
         return False
     is_delivery = isinstance(event, events.UserMessage)
-    first_sight = not message.id or message.id not in state.messages
-    remember(state.messages, message.id, message.source.rpc_id, _RECENT)
+    first_sight = not message.id or message.id not in state.inbox.messages
     match sender:
         case Sender.HUMAN:
             state.gate.hear_human()

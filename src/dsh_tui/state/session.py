@@ -11,7 +11,7 @@ from dsh_tui.log.decode import parse
 from dsh_tui.log.events import ApprovalAsked, DamageKind, Header, Retry
 from dsh_tui.log.shapes import Failure, Goal, TeamTask, Todo
 from dsh_tui.state.gate import Gate
-from dsh_tui.state.messages import Sender
+from dsh_tui.state.inbox import InboxMessage, SessionInbox
 from dsh_tui.state.task.fold import Supervisor
 from dsh_tui.state.watchdog import ChildNotes, Recovery
 
@@ -85,11 +85,6 @@ class Turn(Struct):
     cut: list[CutCall] = []
 
 
-class Queued(Struct):
-    sender: Sender
-    text: str
-
-
 class Command(Struct):
     name: str
     args: str
@@ -149,12 +144,11 @@ class SessionState(Struct):
     approvals: dict[str, ApprovalAsked] = {}
     jobs: dict[str, str] = {}
     retry: Retry | None = None
-    inbox: dict[str, list[Queued]] = {}
+    inbox: SessionInbox = field(default_factory=SessionInbox)
     schedules: dict[str, str] = {}
     # The latest few of each, by id.
     commands: dict[str, Command] = {}
     decided: dict[str, str] = {}
-    messages: dict[str, str] = {}
 
     todos: list[Todo] = []
     team_tasks: dict[str, TeamTask] = {}
@@ -196,10 +190,9 @@ class SessionState(Struct):
         return [todo.content for todo in self.todos if todo.status in ("pending", "in_progress")]
 
     @property
-    def queued(self) -> list[tuple[str, Queued]]:
+    def queued(self) -> list[tuple[str, InboxMessage]]:
         """Waiting messages, each with its target: `next-step` steers, `next-turn` queues."""
-        waiting = ((target, message) for target, messages in self.inbox.items() for message in messages)
-        return [(target, message) for target, message in waiting if message.sender is not Sender.CONTEXT]
+        return [(message.target, message) for message in self.inbox.waiting]
 
     def has_reached(self, seq: int | None) -> bool:
         """Whether the log goes as far as a host's sequence number."""
@@ -207,7 +200,7 @@ class SessionState(Struct):
 
     def has_request(self, request_id: str) -> bool:
         """Whether a message sent under this request id is among the latest in the log."""
-        return request_id in self.messages.values()
+        return self.inbox.by_request(request_id) is not None
 
     def flag(self, kind: str, detail: object = "") -> None:
         self.flaws.setdefault(kind, Flaw(0, str(detail)[:200])).count += 1
