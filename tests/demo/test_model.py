@@ -71,7 +71,7 @@ def test_compaction_takes_no_step(stock_host):
 
 @pytest.mark.old_host
 def test_the_old_host_runs_a_script(start_host):
-    host = start_host(launcher=launcher_for("0.1"))
+    host = start_host(launcher=launcher_for("0.1.0"))
     session, reason = run_turn(host, bash("echo hi"), Reply("Too long", reasoning="It printed.", max_tokens=True))
     assert reason == {"kind": "max-tokens"}
     assert replies(host, session)[0][0]["name"] == "bash"

@@ -15,7 +15,7 @@ from tests.support.hosts import logged_events
 
 
 async def test_the_wire_is_told_apart(client, wire):
-    assert client.abilities.generation.startswith(wire)
+    assert client.abilities.generation == wire
 
 
 async def test_the_list_says_what_is_loaded_and_running(client, either_host):

@@ -34,7 +34,7 @@ async def test_a_restart_needs_no_login_and_leaves_the_session_cold_and_untouche
         await until(lambda: link.state.pending and link.state.commands)
         await logged(host, session, "approval/asked")
         [folder] = host.home.glob(f"sessions/*/{session}")
-        assert is_locked(folder) == (wire == "0.2")
+        assert is_locked(folder) == (wire in ("0.1.5", "0.2"))
         host.kill()
         before = contents(folder)
         await until(lambda: link.state.connection is ConnectionStatus.DOWN)

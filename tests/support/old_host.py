@@ -1,4 +1,4 @@
-"""DSH 0.1.0-rc.8, as scripts/install-old-host leaves it, and fixtures that run a test on both wires."""
+"""The older hosts, as scripts/install-old-host leaves them, and fixtures that run a test on every generation."""
 
 from pathlib import Path
 
@@ -6,26 +6,33 @@ import pytest
 
 from dsh_tui.demo.host import DemoHost
 
-OLD_DSH = Path(__file__).parents[2] / ".old-host" / "dsh"
+OLD_HOSTS = Path(__file__).parents[2] / ".old-host"
+OLD_GENERATIONS = ["0.1.0", "0.1.2", "0.1.5"]
+
+
+def under_node(generation):
+    """The `launcher` of a DemoHost that Node runs. Only this way can 0.2 migrate an older log."""
+    launcher = OLD_HOSTS / f"dsh-{generation}"
+    if not launcher.exists():
+        pytest.fail(f"DSH {generation} is not installed. Run scripts/install-old-host first.", pytrace=False)
+    return (launcher,)
 
 
 def launcher_for(wire):
-    """The `launcher` of a DemoHost that speaks this wire."""
-    if wire == "0.2":
-        return ()
-    if not OLD_DSH.exists():
-        pytest.fail("DSH 0.1.0-rc.8 is not installed. Run scripts/install-old-host first.", pytrace=False)
-    return (OLD_DSH,)
+    """The `launcher` of a DemoHost of this generation."""
+    return () if wire == "0.2" else under_node(wire)
 
 
-@pytest.fixture(scope="session", params=["0.2", pytest.param("0.1", marks=pytest.mark.old_host)])
+@pytest.fixture(
+    scope="session", params=["0.2", *(pytest.param(old, marks=pytest.mark.old_host) for old in OLD_GENERATIONS)]
+)
 def wire(request):
     return request.param
 
 
 @pytest.fixture(scope="session")
-def old_approval_host():
-    with DemoHost(approvals=True, launcher=launcher_for("0.1")) as host:
+def old_approval_host(wire):
+    with DemoHost(approvals=True, launcher=launcher_for(wire)) as host:
         yield host
 
 
@@ -36,8 +43,8 @@ def either_host(wire, request):
 
 
 @pytest.fixture(scope="session")
-def old_stock_host():
-    with DemoHost(launcher=launcher_for("0.1")) as host:
+def old_stock_host(wire):
+    with DemoHost(launcher=launcher_for(wire)) as host:
         yield host
 
 

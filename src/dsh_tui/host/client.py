@@ -1,4 +1,4 @@
-"""One API over both generations of host.
+"""One API over every generation of host.
 
 Only the methods named `load_…` take over a cold session, which locks it and appends to its log. Nothing is ever
 sent twice. Every failure is a `HostProblem`; after `OutcomeUnknown` the host may have acted.
@@ -12,9 +12,10 @@ from uuid import uuid4
 
 from dsh_tui.host import answers, errors
 from dsh_tui.host.abilities import Abilities
-from dsh_tui.host.models import Command, CommandReply, Delivery, ListedSession, PauseSettings, Projections
+from dsh_tui.host.models import Command, CommandReply, Commands, Delivery, ListedSession, PauseSettings, Projections
 from dsh_tui.host.transport import Response, Transport
 from dsh_tui.host.wire import HostStream, Json, Wire
+from dsh_tui.host.wire_middle import MiddleWire
 from dsh_tui.host.wire_new import NewWire
 from dsh_tui.host.wire_old import OldWire
 from dsh_tui.store.logins import Login
@@ -105,7 +106,7 @@ class HostClient:
     async def load_commands(self, session_id: str) -> tuple[Command, ...]:
         async with self._loading(session_id):
             listed = await self._transport.call("commands/list", {"args": {"agentId": session_id}})
-        return tuple(self._wire.parse(Command, command) for command in listed)
+        return self._wire.parse(Commands, {"commands": listed}).commands
 
     async def load_and_execute(self, session_id: str, line: str) -> CommandReply:
         """Run a slash command. One that the host lacks raises PluginMissing, and one that says no raises Refused."""
@@ -158,13 +159,13 @@ class HostClient:
         return self._plugin_reply(response, "dsh-task-supervisor")
 
     async def _detect(self) -> Wire:
-        wire: Wire = NewWire(self._transport)
-        try:
-            await wire.probe()
-        except errors.NotAHost:
-            wire = OldWire(self._transport)
-            await wire.probe()
-        return wire
+        for wire in (NewWire(self._transport), MiddleWire(self._transport)):
+            with suppress(errors.NotAHost):
+                await wire.probe()
+                return wire
+        oldest = OldWire(self._transport)
+        await oldest.probe()
+        return oldest
 
     @asynccontextmanager
     async def _loading(self, session_id: str) -> AsyncIterator[None]:

@@ -27,16 +27,30 @@ class ListedSession(Model):
         return self.origin == "subagent"
 
 
+class Listing(Model):
+    """The reply to a listing of sessions. Only the item that is wanted is checked further."""
+
+    items: list[dict[str, Any]]
+
+
 class Projections(Model):
     kind: str = "sequenced"  # or "migration-required", for a log in an older format
     as_of_seq: int | None = None
     values: dict[str, Any] = {}
 
 
+class HistoryPage(Model):
+    projections: Projections = Field(default_factory=Projections)
+
+
 class Command(Model):
     name: str  # without the slash
     description: str = ""
     hint: str = Field("", validation_alias=AliasPath("input", "hint"))
+
+
+class Commands(Model):
+    commands: tuple[Command, ...]
 
 
 class CommandReply(Model):

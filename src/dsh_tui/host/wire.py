@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from dataclasses import replace
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
@@ -17,6 +17,7 @@ from dsh_tui.host.models import (
     Model,
     Presence,
     Projections,
+    ReplyOver,
     Request,
     Settled,
     Synced,
@@ -31,7 +32,7 @@ Json = dict[str, Any]
 
 class Wire(ABC):
     abilities: Abilities
-    attachments: ClassVar[str]  # what commands/execute calls its third argument
+    attachments: str  # what commands/execute calls its third argument
 
     def __init__(self, transport: Transport) -> None:
         self.transport = transport
@@ -121,11 +122,18 @@ class HostStream(ABC):
         if self.pending.pop(request_id, None):
             self.updates.append(Settled(request_id))
 
-    def log(self, raw: object) -> Event:
+    def log(self, raw: object) -> None:
         event = self.wire.parse(Event, raw)
         self.presence = replace(self.presence, seq=event.seq)
         self.updates.append(event)
-        return event
+        if self.wire.abilities.announces_requests:
+            return
+        # Such a host streams the model's reply through the log itself.
+        match event.type, event.data:
+            case "assistant/chunk", {"chunk": chunk}:
+                self.write(chunk)
+            case "assistant/message" | "llm/retry" | "step/end", _:
+                self.updates.append(ReplyOver())
 
     def write(self, chunk: object) -> None:
         match chunk:

@@ -6,7 +6,16 @@ from uuid import uuid4
 
 from dsh_tui.host import errors
 from dsh_tui.host.abilities import DSH_0_2
-from dsh_tui.host.models import CommandsChanged, Delivery, Delta, ListedSession, Projections, ReplyOver, Request
+from dsh_tui.host.models import (
+    CommandsChanged,
+    Delivery,
+    Delta,
+    ListedSession,
+    Listing,
+    Projections,
+    ReplyOver,
+    Request,
+)
 from dsh_tui.host.sockets import Sockets
 from dsh_tui.host.wire import HostStream, Json, Wire
 
@@ -30,17 +39,21 @@ class NewWire(Wire):
     async def sessions(self) -> list[ListedSession]:
         return [self.parse(ListedSession, item) for item in await self.items()]
 
-    async def items(self) -> Any:
-        return (await self.transport.call("session/list", {"args": {"_request": {}}}))["items"]
+    async def items(self) -> list[Json]:
+        return self.parse(Listing, await self.transport.call("session/list", {"args": {"_request": {}}})).items
 
     async def held(self) -> set[str]:
+        return set(await self.baseline())
+
+    async def baseline(self) -> Json:
+        """The projections of each loaded session."""
         async with aclosing(Sockets(self.transport)) as sockets:
             await sockets.open(MUX)
             await sockets.send(opening("control", "session/control"))
             while True:
                 match await sockets.next():
                     case {"value": {"type": "baseline", "value": {"projections": dict(sessions)}}}:
-                        return set(sessions)
+                        return sessions
                     case {"type": "error", "error": dict(error)}:
                         raise errors.refusal(self.transport.address, error)
 
@@ -133,12 +146,18 @@ class NewStream(HostStream):
         match value:
             case {"type": "ready", "clientId": str(client_id)}:
                 self._client_id = client_id
-            case {"event": "approval/request" | "user-questions/request", "request": dict(details), **ids}:
-                self.ask(str(ids["eventId"]), str(ids["agentId"]), details)
+            case {
+                "event": "approval/request" | "user-questions/request",
+                "eventId": str(request_id),
+                "agentId": str(session_id),
+                "request": dict(details),
+            }:
+                self.ask(request_id, session_id, details)
             case {"type": "cancel", "eventId": str(request_id)}:
                 self.settle(request_id)
             case {"event": "api-session/added", "args": [dict(item)]}:
-                self._see(item)
+                # An older host announces a session only as it loads it, and does not say so.
+                self._see({"agentAvailable": True} | item)
             case {"event": "api-session/removed", "args": [self.session_id]}:
                 self.move(loaded=False, running=False, seq=None)
             case {"event": "api-session/status", "args": [self.session_id, bool(running)]}:
@@ -154,11 +173,13 @@ class NewStream(HostStream):
                 self.write(chunk)
             case {"type": "assistant-stream", "frame": {"type": "end"}}:
                 self.updates.append(ReplyOver())
-            case {"type": "snapshot", "cursor": int(seq), "assistantStream": dict(written)}:
+            case {"type": "snapshot", "cursor": int(seq), **snapshot}:
                 self._has_snapshot = True
                 self.move(seq=seq)
-                for record in written.get("activeAttempt", {}).get("stream", ()):
-                    self._replay(record)
+                match snapshot:
+                    case {"assistantStream": {"activeAttempt": {"stream": list(records)}}}:
+                        for record in records:
+                            self._replay(record)
 
     def _replay(self, record: object) -> None:
         match record:

@@ -1,11 +1,19 @@
-"""The wire of DSH 0.1: dotted names, bare payloads, and two WebSockets that only send."""
+"""The wire of DSH 0.1.0: dotted names, bare payloads, and two WebSockets that only send."""
 
 from contextlib import aclosing
 from typing import Any
 
 from dsh_tui.host import errors
 from dsh_tui.host.abilities import DSH_0_1_0
-from dsh_tui.host.models import CommandsChanged, Delivery, ListedSession, Projections, ReplyOver, Request
+from dsh_tui.host.models import (
+    CommandsChanged,
+    Delivery,
+    HistoryPage,
+    ListedSession,
+    Listing,
+    Projections,
+    Request,
+)
 from dsh_tui.host.sockets import Sockets
 from dsh_tui.host.wire import HostStream, Json, Wire
 
@@ -27,8 +35,8 @@ class OldWire(Wire):
         items, held = await self.items(), await self.held()
         return [self.parse(ListedSession, item | {"agentAvailable": item.get("sessionId") in held}) for item in items]
 
-    async def items(self) -> Any:
-        return (await self.transport.call("session.list", {}))["items"]
+    async def items(self) -> list[Json]:
+        return self.parse(Listing, await self.transport.call("session.list", {})).items
 
     async def held(self) -> set[str]:
         """The list does not say, but a new stream begins by naming every loaded session."""
@@ -44,7 +52,7 @@ class OldWire(Wire):
 
     async def projections(self, session_id: str) -> Projections:
         page = await self.transport.call("session.history", {"sessionId": session_id, "maxMessages": 1})
-        return self.parse(Projections, page.get("projections", {}))
+        return self.parse(HistoryPage, page).projections
 
     async def prompt(self, request: Json, request_id: str) -> None:
         await self.transport.call("session.prompt", request, changes=True, rpc_id=request_id)
@@ -133,8 +141,4 @@ class OldStream(HostStream):
             case {"type": "host/session-status", "running": bool(running)}:
                 self.move(running=running)
             case {"type": "session/event", "event": raw}:
-                event = self.log(raw)
-                if event.type == "assistant/chunk":
-                    self.write(event.data.get("chunk"))
-                elif event.type in ("assistant/message", "llm/retry", "step/end"):
-                    self.updates.append(ReplyOver())
+                self.log(raw)

@@ -11,6 +11,8 @@ _FRAMES = 8
 
 def crash_report(error: BaseException) -> str:
     """Only the error's type and place: its message, like a local variable, can quote a log, a token or a cookie."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
     if isinstance(error, Problem):
         return str(error)
     import traceback
