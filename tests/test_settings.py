@@ -3,9 +3,10 @@ from pathlib import Path
 import pytest
 
 from dsh_tui.errors import UsageProblem
-from dsh_tui.screens.keymap import all_bindings, check_keymap
 from dsh_tui.store.folders import write_private
 from dsh_tui.store.settings import Machine, load_settings, settings_path
+from dsh_tui.views.keys import all_keys
+from dsh_tui.widgets.keymap import clashes, resolve_keymap
 from tests.support.logs import Log
 
 CONFIG = """home = "~/dsh"
@@ -63,17 +64,33 @@ def test_the_option_beats_the_variable_which_beats_the_setting(cli, tmp_path, mo
         ({"action.pause": "?"}, "also the key of help"),
         ({"action.pause": "j"}, "also the key of (list|plan).down"),
         ({"search.next": "e"}, "also the key of timeline.error"),
+        ({"digest": "j"}, "“j” is also the key of (list|plan).down"),
+        ({"digest": "full_stop"}, "also the key of plan.active"),
+        ({"digest": "ctrl+c"}, "always quits"),
+        ({"digest": "ctrl+i"}, "as “tab”"),
+        ({"digest": "shift+w"}, "as “W”"),
+        ({"digest": ""}, "is not a key"),
+        ({"fleet.filter.keep": "="}, "typed into the filter"),
     ],
 )
 def test_a_wrong_key_is_named(keys, message):
-    check_keymap({"quit": "Q,ctrl+q", "action.pause": "+", "help": "f1"})
-    check_keymap({"action.pause": "r", "action.resume": "p"})
+    resolve_keymap({"quit": "Q,ctrl+q", "action.pause": "+", "help": "f1"})
+    resolve_keymap({"action.pause": "r", "action.resume": "p"})
     with pytest.raises(UsageProblem, match=message):
-        check_keymap(keys)
+        resolve_keymap(keys)
 
 
 def test_no_default_key_clashes():
-    check_keymap({name: binding.key for name, binding in all_bindings().items()})
+    found = {
+        (pressed, *sorted([name, rival.name]))
+        for name, key in all_keys().items()
+        for pressed, rival in clashes(key, {})
+    }
+    assert found == {("enter", "fleet.attach", "list.open"), ("space", "fleet.mark", "list.page_down")}
+
+
+def test_a_newer_key_gives_way_to_the_config():
+    assert resolve_keymap({"action.pause": "1"}) == {"action.pause": "1", "pane.1": ""}
 
 
 def test_help_works_with_a_broken_config(cli):
@@ -84,4 +101,5 @@ def test_help_works_with_a_broken_config(cli):
 
 def test_every_action_that_can_be_remapped_is_documented():
     page = (Path(__file__).parents[1] / "docs" / "keys.md").read_text()
-    assert [name for name in all_bindings() if f"`{name}`" not in page] == []
+    with_a_key = [name for name, key in all_keys().items() if key.default and not name[-1].isdigit()]
+    assert [name for name in with_a_key if f"`{name}`" not in page] == []

@@ -17,10 +17,12 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.worker import WorkerFailed
 
-from dsh_tui.i18n import N_, _
+from dsh_tui.i18n import _
 from dsh_tui.store.settings import Settings
 from dsh_tui.text import printable
 from dsh_tui.units import now_ms
+from dsh_tui.views.keys import use_keys
+from dsh_tui.widgets.keymap import bind, resolve_keymap
 from dsh_tui.widgets.looks import THEMES, AsciiOnly, FewColours
 
 if TYPE_CHECKING:
@@ -34,9 +36,9 @@ WORD_GAP_S = 0.4
 
 
 def _palette() -> type[Provider]:
-    from dsh_tui.screens.help import ShortcutProvider
+    from dsh_tui.screens.help import KeyProvider
 
-    return ShortcutProvider
+    return KeyProvider
 
 
 class MonitorApp(App[None], inherit_bindings=False):
@@ -45,9 +47,9 @@ class MonitorApp(App[None], inherit_bindings=False):
     ALLOW_SELECT = False
     COMMANDS = {_palette}
     BINDINGS = [
-        Binding("ctrl+p", "command_palette", N_("Find a command"), show=False, id="palette"),
-        Binding("question_mark", "help", N_("Help"), id="help"),
-        Binding("q", "quit", N_("Quit"), id="quit"),
+        bind("palette", "command_palette"),
+        bind("help", "help"),
+        bind("quit", "quit"),
         Binding("ctrl+c", "quit", show=False, priority=True),
         Binding("ctrl+z", "suspend_process", show=False, priority=True),
     ]
@@ -68,6 +70,8 @@ class MonitorApp(App[None], inherit_bindings=False):
         self.controllers: list[Controller] = []
         self.leave: Callable[[], object] = self.exit
         self._first_screen = first_screen
+        self.remapped_keys = resolve_keymap(settings.keys)
+        use_keys(self.remapped_keys)
         self._ascii = [AsciiOnly()] if settings.ascii else []
         self._few_colours: list[LineFilter] = []
         self._probing = False
@@ -104,8 +108,8 @@ class MonitorApp(App[None], inherit_bindings=False):
         self.switch_mode("main")
 
     def on_mount(self) -> None:
-        if self.settings.keys:
-            self.set_keymap(self.settings.keys)
+        if self.remapped_keys:
+            self.set_keymap({name: keys or name for name, keys in self.remapped_keys.items()})
         self.app_resume_signal.subscribe(self, lambda _app: self._repaint())
         if self._probing and self._driver:
             self._driver.write(_WIDTH_PROBE)
@@ -137,10 +141,6 @@ class MonitorApp(App[None], inherit_bindings=False):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*(self._few_colours or super().get_line_filters()), *self._ascii]
-
-    def get_key_display(self, binding: Binding) -> str:
-        """Words, which every font has."""
-        return super().get_key_display(binding).replace("⏎", "enter").replace("⌫", "backspace")
 
     def notify(
         self,
@@ -186,6 +186,6 @@ class MonitorApp(App[None], inherit_bindings=False):
             self.push_screen(CommandPalette(placeholder=_("Find a command")))
 
     def action_help(self) -> None:
-        from dsh_tui.screens.help import help_screen
+        from dsh_tui.screens.help import HelpScreen
 
-        self.push_screen(help_screen(self.screen))
+        self.push_screen(HelpScreen(self.screen))

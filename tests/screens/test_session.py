@@ -33,7 +33,7 @@ async def test_the_first_frame_has_the_title_and_no_status(monkeypatch):
             assert "DONE" not in screen_text(app)
         finally:
             release.set()
-        await shown(app, "DONE", "not paused", "no gate in this session", "no subagents", "dsh-tui login")
+        await shown(app, "DONE", "no subagents", "dsh-tui login")
 
 
 async def test_it_follows_the_end_until_the_reader_moves_away():
@@ -192,7 +192,7 @@ async def test_a_small_screen_shows_one_pane_at_a_time():
 async def test_help_and_the_palette_follow_the_focus_and_the_keymap():
     async with attached(long_log(3), settings=Settings(keys={"digest": "W"})) as (app, pilot):
         await pilot.press("tab", "question_mark")
-        await shown(app, "In this pane", "Switch between boxes and lanes")
+        await shown(app, "The plan", "Switch between boxes and lanes")
         await pilot.press("escape", "W")
         await shown(app, "First visit")
         await pilot.press("escape", "ctrl+p", *"filter by")

@@ -16,7 +16,7 @@ class Confirm(ModalScreen):
 
 
 class Controls(Screen):
-    BINDINGS = [Binding("slash,i", "ask", id="ask"), Binding("p", "pause", id="pause"), ("P", "force")]
+    BINDINGS = [Binding("slash,i", "ask", id="action.say"), Binding("p", "pause", id="action.pause"), ("P", "force")]
 
     def action_ask(self):
         self.app.push_screen(AskScreen("?"), lambda text: text and self.app.done.append(text))
@@ -64,4 +64,4 @@ async def test_keys_act_and_text_only_fills_a_field(arrivals, done, field):
 
 
 async def test_a_paste_does_not_press_a_remapped_key():
-    assert await outcome(["import os"], keys={"pause": "i", "ask": "m"}) == ([], None)
+    assert await outcome(["import os"], keys={"action.pause": "i", "action.say": "M"}) == ([], None)

@@ -43,16 +43,15 @@ def require_terminal(call: Invocation) -> None:
 
 def check_keys(call: Invocation) -> None:
     if call.settings.keys:
-        from dsh_tui.screens.keymap import check_keymap  # it imports every screen
+        from dsh_tui.widgets.keymap import resolve_keymap  # it imports Textual
 
-        check_keymap(call.settings.keys)
+        resolve_keymap(call.settings.keys)
 
 
 def run_app(call: Invocation, first_screen: "Callable[[], Screen[None]]", *, demo: bool = False) -> int:
     require_terminal(call)
     from dsh_tui.app import MonitorApp
 
-    check_keys(call)
     settings = dataclasses.replace(call.settings, ascii=call.ascii or not speaks_utf8(sys.stdout))
     app = MonitorApp(first_screen, settings, read_only="read_only" in call.args, demo=demo)
     app.fit_terminal(sys.stdout.encoding)

@@ -8,13 +8,13 @@ from textual.binding import Binding
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
-from dsh_tui.i18n import N_
 from dsh_tui.views.document import Document, Target
 from dsh_tui.widgets.document_view import DocumentView
 from dsh_tui.widgets.key_hints import KeyHints
+from dsh_tui.widgets.keymap import bind
 from dsh_tui.widgets.paint import set_title
 
-CLOSE = Binding("escape,q", "dismiss", N_("Close"), id="popup.close")
+CLOSE = bind("popup.close", "dismiss")
 
 
 class DocumentScreen(ModalScreen[Target]):
@@ -26,20 +26,21 @@ class DocumentScreen(ModalScreen[Target]):
         super().__init__(classes="popup")
         self._build, self._live = build, live
         self.view = DocumentView(classes="window")
+        self.hints = KeyHints()
         set_title(self.view, title)
 
     def compose(self) -> ComposeResult:
         yield self.view
-        yield KeyHints()
+        yield self.hints
 
     def on_mount(self) -> None:
         if self._live:
-            self.set_interval(1, self._rebuild)
+            self.set_interval(1, self.rebuild)
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._rebuild)
+        self.call_after_refresh(self.rebuild)
 
-    def _rebuild(self) -> None:
+    def rebuild(self) -> None:
         self.run_worker(self._show(), exclusive=True)
 
     async def _show(self) -> None:

@@ -9,6 +9,7 @@ from dsh_tui.units import amount
 from dsh_tui.views.document import Document
 from dsh_tui.views.fleet import badge_of, name_of, place_of, reason_of, short_id
 from dsh_tui.views.fleet_table import plan_bar
+from dsh_tui.views.keys import key_label
 from dsh_tui.views.status import since_text
 
 _CHILDREN = 20
@@ -54,7 +55,8 @@ def _facts(entry: Entry) -> Line:
 
 def empty_document(fleet: Fleet, home: str, query: str) -> Document:
     if query and fleet.entries:
-        return [[(_("No session matches “{wanted}”. Esc clears the filter.").format(wanted=one_line(query)), "")]]
+        message = _("No session matches “{wanted}”. {key} clears the filter.")
+        return [[(message.format(wanted=one_line(query), key=key_label("fleet.clear")), "")]]
     if fleet.loading:
         return []
     if not fleet.listed:

@@ -8,6 +8,7 @@ from dsh_tui.units import date_and_clock
 from dsh_tui.views.banner import banner
 from dsh_tui.views.document import ViewContext
 from dsh_tui.views.fit import wrap
+from dsh_tui.views.keys import key_label
 from dsh_tui.views.status import facts, status_line, title_of
 
 _CONNECTIONS: dict[ConnectionStatus, tuple[str, Tone]] = {
@@ -44,10 +45,11 @@ def notice_lines(
     if progress < 1:
         notices.append([(_("Out of date: reading the log, {done:.0%}").format(done=progress), "warn")])
     if warnings := context.report.warnings:
-        more = " " + _("(! shows {count} more)").format(count=len(warnings) - 1) if len(warnings) > 1 else ""
-        notices.append([("◆ " + one_line(warnings[0]) + more, "warn")])
+        more = " " + _("({key} shows {count} more)").format(key=key_label("warnings"), count=len(warnings) - 1)
+        notices.append([("◆ " + one_line(warnings[0]) + (more if warnings[1:] else ""), "warn")])
     if has_news:
-        notices.append([(_("Things have happened since you left: w shows them."), "accent")])
+        news = _("Things have happened since you left: {key} shows them.").format(key=key_label("digest"))
+        notices.append([(news, "accent")])
     if context.link and context.link.message:
         notices.append([(one_line(context.link.message), "dim")])
     return [line for notice in notices[:2] for line in wrap(notice, width)[:2]]
@@ -55,4 +57,5 @@ def notice_lines(
 
 def past_notice(then: Report | None, width: int) -> list[Line]:
     moment = date_and_clock(then.state.last_time) if then else "…"
-    return wrap([("◀ " + _("THE PAST, {time}. Actions are off; Esc returns.").format(time=moment), "bold")], width)
+    notice = _("THE PAST, {time}. Actions are off; {key} returns.").format(time=moment, key=key_label("back"))
+    return wrap([("◀ " + notice, "bold")], width)

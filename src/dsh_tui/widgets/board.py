@@ -3,14 +3,14 @@
 from typing import Literal
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container, Vertical
 from textual.widget import Widget
 
-from dsh_tui.i18n import N_, _
+from dsh_tui.i18n import _
 from dsh_tui.text import Line
 from dsh_tui.views.document import ViewContext
 from dsh_tui.views.panes import PANES
+from dsh_tui.widgets.keymap import bind
 from dsh_tui.widgets.lines import Lines
 from dsh_tui.widgets.plan_pane import PlanPane
 from dsh_tui.widgets.status_pane import StatusPane
@@ -21,9 +21,9 @@ Arrangement = Literal["wide", "stacked", "single"]
 
 class Board(Widget):
     BINDINGS = [
-        Binding("tab", "cycle(1)", N_("Next pane"), show=False, id="pane.next"),
-        Binding("shift+tab", "cycle(-1)", N_("Previous pane"), show=False, id="pane.previous"),
-        Binding("z", "zoom", N_("Zoom the pane"), show=False, id="pane.zoom"),
+        bind("pane.next", "cycle(1)"),
+        bind("pane.previous", "cycle(-1)"),
+        bind("pane.zoom", "zoom"),
     ]
 
     def __init__(self) -> None:

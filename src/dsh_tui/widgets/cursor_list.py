@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from textual import events
-from textual.binding import Binding
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from dsh_tui.i18n import N_
 from dsh_tui.text import Line
 from dsh_tui.views.fit import fit
+from dsh_tui.widgets.keymap import bind
 from dsh_tui.widgets.lines import changed_rows
 from dsh_tui.widgets.paint import to_strip
 
@@ -24,13 +23,13 @@ class CursorList(ScrollView, can_focus=True, inherit_bindings=False):
     """
     COMPONENT_CLASSES = {"cursor-list--cursor"}
     BINDINGS = [
-        Binding("up,k", "move(-1)", N_("Up"), show=False, id="list.up"),
-        Binding("down,j", "move(1)", N_("Down"), show=False, id="list.down"),
-        Binding("pageup,ctrl+u", "page(-1)", N_("A page up"), show=False, id="list.page_up"),
-        Binding("pagedown,ctrl+d,space", "page(1)", N_("A page down"), show=False, id="list.page_down"),
-        Binding("home", "first", N_("To the start"), show=False, id="list.first"),
-        Binding("end,G", "last", N_("To the end"), show=False, id="list.last"),
-        Binding("enter", "open", N_("Open"), show=False, id="list.open"),
+        bind("list.up", "move(-1)"),
+        bind("list.down", "move(1)"),
+        bind("list.page_up", "page(-1)"),
+        bind("list.page_down", "page(1)"),
+        bind("list.first", "first"),
+        bind("list.last", "last"),
+        bind("list.open", "open"),
     ]
 
     cursor = 0

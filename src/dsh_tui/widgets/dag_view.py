@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual import events
-from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size, Spacing
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -14,8 +13,9 @@ from textual.strip import Strip
 from textual.worker import get_current_worker
 
 from dsh_tui.dag.model import Marks, Node, View
-from dsh_tui.i18n import N_, _
+from dsh_tui.i18n import _
 from dsh_tui.text import Line
+from dsh_tui.widgets.keymap import bind
 from dsh_tui.widgets.paint import to_strip
 
 if TYPE_CHECKING:
@@ -37,22 +37,19 @@ class DagView(ScrollView, can_focus=True):
     """The selection follows the active node until the user moves."""
 
     DEFAULT_CSS = "DagView { overflow: auto auto; scrollbar-size: 1 1; }"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(keys, action, description, show=False, id=f"plan.{name}")
-        for name, keys, action, description in (
-            ("up", "up,k", "step(0, -1)", N_("Select the node above")),
-            ("down", "down,j", "step(0, 1)", N_("Select the node below")),
-            ("left", "left,h", "step(-1, 0)", N_("Select the node to the left; in lanes, a dependency")),
-            ("right", "right,l", "step(1, 0)", N_("Select the node to the right; in lanes, a dependent")),
-            ("pan_up", "shift+up,K", "pan(0, -1)", N_("Pan up")),
-            ("pan_down", "shift+down,J", "pan(0, 1)", N_("Pan down")),
-            ("pan_left", "shift+left,H", "pan(-1, 0)", N_("Pan left")),
-            ("pan_right", "shift+right,L", "pan(1, 0)", N_("Pan right")),
-            ("open", "enter", "open", N_("Show the node's details")),
-            ("active", "full_stop", "follow", N_("Jump to the active node and follow it")),
-            ("view", "v", "switch_view", N_("Switch between boxes and lanes")),
-            ("edges", "E", "toggle_edges", N_("Show or hide redundant edges")),
-        )
+    BINDINGS = [
+        bind("plan.up", "step(0, -1)"),
+        bind("plan.down", "step(0, 1)"),
+        bind("plan.left", "step(-1, 0)"),
+        bind("plan.right", "step(1, 0)"),
+        bind("plan.pan_up", "pan(0, -1)"),
+        bind("plan.pan_down", "pan(0, 1)"),
+        bind("plan.pan_left", "pan(-1, 0)"),
+        bind("plan.pan_right", "pan(1, 0)"),
+        bind("plan.open", "open"),
+        bind("plan.active", "follow"),
+        bind("plan.view", "switch_view"),
+        bind("plan.edges", "toggle_edges"),
     ]
 
     @dataclass

@@ -3,16 +3,15 @@
 import time
 from collections.abc import Callable
 
-from textual.binding import Binding
 from textual.message import Message
 
 from dsh_tui.fleet.entry import Key
 from dsh_tui.fleet.model import Fleet
 from dsh_tui.fleet.order import Row
-from dsh_tui.i18n import N_
 from dsh_tui.text import Line
 from dsh_tui.views.fleet_table import columns_for, heading_line, row_line
 from dsh_tui.widgets.cursor_list import CursorList
+from dsh_tui.widgets.keymap import bind
 
 # After a key, for this long, rows change where they are and new ones go to the end.
 HOLD_SECONDS = 3.0
@@ -24,11 +23,11 @@ UNATTENDED_SECONDS = 30.0
 
 class FleetList(CursorList):
     BINDINGS = [
-        Binding("enter", "open", N_("Attach"), id="fleet.attach"),
-        Binding("space", "mark", N_("Mark"), id="fleet.mark"),
-        Binding("asterisk", "mark_all", N_("Mark all that are shown, or none"), show=False, id="fleet.mark_all"),
-        Binding("right,l", "unfold", N_("Show its subagents"), show=False, id="fleet.unfold"),
-        Binding("left,h", "fold", N_("Hide its subagents"), show=False, id="fleet.fold"),
+        bind("fleet.attach", "open"),
+        bind("fleet.mark", "mark"),
+        bind("fleet.mark_all", "mark_all"),
+        bind("fleet.unfold", "unfold"),
+        bind("fleet.fold", "fold"),
     ]
 
     class Moved(Message):

@@ -1,41 +1,31 @@
-"""The keys that work just now, read from the bindings themselves: for the footer, the help and the palette."""
+"""The footer, and which keys work just now."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-from textual.binding import Binding
-from textual.dom import DOMNode
+from textual.binding import ActiveBinding, Binding
 from textual.screen import Screen
 
-from dsh_tui.i18n import _
-from dsh_tui.views.keys import KeyHelp, hint_line
+from dsh_tui.views.help import hint_line
+from dsh_tui.views.keys import all_keys
 from dsh_tui.widgets.lines import Lines
 
 
-class Shortcut(NamedTuple):
-    node: DOMNode
-    binding: Binding
-    help: KeyHelp
-
-
-def shortcuts(screen: Screen[Any]) -> list[Shortcut]:
-    """Ours are those with an id, which is also their name in the config. The focused widget's come first."""
-    found: dict[str, Shortcut] = {}
-    for node, binding, _enabled, _tooltip in screen.active_bindings.values():
-        if binding.id and binding.description:
-            shortcut = found.setdefault(binding.id, Shortcut(node, binding, KeyHelp([], _(binding.description))))
-            shortcut.help.keys.append(screen.app.get_key_display(binding))
-    return list(found.values())
+def bound_keys(screen: Screen[Any]) -> dict[str, ActiveBinding]:
+    """The bindings that are in force where the focus is, by their names in the table of keys."""
+    return {active.binding.id: active for active in screen.active_bindings.values() if active.binding.id}
 
 
 class KeyHints(Lines):
-    """The footer. `offered` can hide a binding that stays active only to say why it is unavailable."""
+    """The footer. The screen's `applies` says which keys would do something now; the others only say why not."""
 
     DEFAULT_CSS = "KeyHints { dock: bottom; height: 1; background: $panel; }"
 
-    def __init__(self, offered: Callable[[Binding], bool] = lambda _binding: True) -> None:
+    def __init__(self, applies: Callable[[Binding], bool] = lambda _binding: True) -> None:
         super().__init__()
-        self._offered = offered
+        self.applies = applies
+        # Names that apply, but are not worth a hint on this screen.
+        self.unhinted: set[str] = set()
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _screen: self.update())
@@ -44,5 +34,6 @@ class KeyHints(Lines):
         self.update()
 
     def update(self) -> None:
-        shown = [entry for entry in shortcuts(self.screen) if entry.binding.show and self._offered(entry.binding)]
-        self.show([hint_line([entry.help for entry in shown], self.size.width)])
+        bound = bound_keys(self.screen)
+        hinted = [key for name, key in all_keys().items() if key.hint and name in bound and name not in self.unhinted]
+        self.show([hint_line([key for key in hinted if self.applies(bound[key.name].binding)], self.size.width)])

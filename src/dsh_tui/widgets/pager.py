@@ -6,21 +6,23 @@ from collections.abc import Callable, Iterable, Sequence
 from rich.cells import cell_len, chop_cells
 from rich.console import Console, RenderableType
 from rich.segment import Segment
-from textual.binding import Binding
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from dsh_tui.text import printable
+from dsh_tui.widgets.keymap import bind
 
 
-class Pager(ScrollView, can_focus=True):
+class Pager(ScrollView, can_focus=True, inherit_bindings=False):
     DEFAULT_CSS = "Pager { overflow: hidden auto; scrollbar-size: 1 1; scrollbar-gutter: stable; }"
     BINDINGS = [
-        Binding("k", "scroll_up", show=False),
-        Binding("j", "scroll_down", show=False),
-        Binding("space", "page_down", show=False),
-        Binding("G", "scroll_end", show=False),
+        bind("list.up", "scroll_up"),
+        bind("list.down", "scroll_down"),
+        bind("list.page_up", "page_up"),
+        bind("list.page_down", "page_down"),
+        bind("list.first", "scroll_home"),
+        bind("list.last", "scroll_end"),
     ]
 
     def __init__(self, content: Callable[[], Iterable[RenderableType]]) -> None:

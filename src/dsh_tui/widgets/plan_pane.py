@@ -1,22 +1,22 @@
 """The plan pane: the drawing, with a line on the selected node and notes on what the graph cannot show."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.widget import Widget
 
-from dsh_tui.i18n import N_, _
+from dsh_tui.i18n import _
 from dsh_tui.state.task.status import status_of_task
 from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.views.document import ViewContext
 from dsh_tui.views.plan import PlanGraph, plan_graphs, task_graph
 from dsh_tui.views.task_notes import task_notes
 from dsh_tui.widgets.dag_view import DagView
+from dsh_tui.widgets.keymap import bind
 from dsh_tui.widgets.lines import Lines
 from dsh_tui.widgets.paint import set_title
 
 
 class PlanPane(Widget):
-    BINDINGS = [Binding("s", "next_source", N_("Draw the next kind of plan"), show=False, id="plan.source")]
+    BINDINGS = [bind("plan.source", "next_source")]
 
     def __init__(self) -> None:
         super().__init__(id="plan", classes="pane -empty")

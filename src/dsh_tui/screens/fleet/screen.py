@@ -19,9 +19,8 @@ from dsh_tui.fleet.entry import HERE
 from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.model import Fleet, Inbox, Source, listening
 from dsh_tui.fleet.order import Family, families, matching, rows
-from dsh_tui.i18n import N_, _, ngettext
+from dsh_tui.i18n import _, ngettext
 from dsh_tui.screens.alerts import Alerts
-from dsh_tui.screens.controls import action_bindings
 from dsh_tui.screens.fleet.actions import ACTIONS, FleetActions, is_likely
 from dsh_tui.store.dismissals import change_dismissals, read_dismissals
 from dsh_tui.text import Line, one_line, plain
@@ -32,13 +31,13 @@ from dsh_tui.views.status import short_path
 from dsh_tui.widgets.document_view import DocumentView
 from dsh_tui.widgets.fleet_list import FleetList
 from dsh_tui.widgets.key_hints import KeyHints
+from dsh_tui.widgets.keymap import action_bindings, bind
 from dsh_tui.widgets.lines import Lines
 from dsh_tui.widgets.paint import set_title
 
 # Updates that come closer together than this are shown as one. A large fleet, slow to arrange, waits longer.
 _PACE_S = 0.25
 _NOTICE_LINES = 4
-_ROOMY = 90
 _TALL_ENOUGH_TO_PREVIEW = 16
 # Ages are shown to the minute, so an idle fleet needs no tick each second.
 _IDLE_REDRAW_S = 15
@@ -46,8 +45,8 @@ _IDLE_REDRAW_S = 15
 
 class _Filter(Input):
     BINDINGS = [
-        Binding("enter", "submit", N_("Keep"), id="fleet.filter.keep"),
-        Binding("escape", "screen.back", N_("Clear"), id="fleet.filter.clear"),
+        bind("fleet.filter.keep", "submit"),
+        bind("fleet.filter.clear", "screen.back"),
     ]
 
 
@@ -57,9 +56,9 @@ class FleetScreen(Screen[None]):
     BINDINGS = [
         *action_bindings(ACTIONS),
         # With priority, or the letters that follow at once would be taken for actions.
-        Binding("slash", "filter", N_("Filter"), id="fleet.filter", priority=True),
-        Binding("d", "put_aside", N_("Dismiss"), id="fleet.dismiss"),
-        Binding("escape", "back", N_("Clear the filter, then the marks"), show=False, id="fleet.clear"),
+        bind("fleet.filter", "filter", priority=True),
+        bind("fleet.dismiss", "put_aside"),
+        bind("fleet.clear", "back"),
         Binding("up", "move(-1)", show=False),
         Binding("down", "move(1)", show=False),
     ]
@@ -202,8 +201,6 @@ class FleetScreen(Screen[None]):
     def _is_offered(self, binding: Binding) -> bool:
         if not (row := self.list.row):
             return binding.id in ("help", "quit") or self.focused is self._filter
-        if self.app.size.width < _ROOMY and binding.id in ("fleet.mark", "action.say", "action.cancel"):
-            return False
         return is_likely(binding, row.family, marked=bool(self.list.marked))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -1,19 +1,11 @@
 """The documents that open over the session screen."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
-from dsh_tui.i18n import N_, _
+from dsh_tui.i18n import _
 from dsh_tui.views.document import Document, ViewContext, paragraph
 from dsh_tui.views.plan import PlanGraph
 from dsh_tui.views.task_history import history_document, time_document
-
-
-class DocumentKey(NamedTuple):
-    key: str
-    title: str
-    # Given what the plan pane shows, and the width.
-    build: Callable[[ViewContext, PlanGraph | None, int], Document]
 
 
 def _time(context: ViewContext, plan_graph: PlanGraph | None, width: int) -> Document:
@@ -26,8 +18,9 @@ def _warnings(context: ViewContext, _picture: PlanGraph | None, _width: int) -> 
     return paragraph("\n".join(texts).strip() or _("There are no warnings."), indent="")
 
 
-DOCUMENTS = {
-    "history": DocumentKey("b", N_("History of tasks"), lambda context, _picture, _width: history_document(context)),
-    "time": DocumentKey("u", N_("Where the time went"), _time),
-    "warnings": DocumentKey("exclamation_mark", N_("Warnings in full"), _warnings),
+# By the name of the key. Each is given what the plan pane shows, and the width.
+DOCUMENTS: dict[str, Callable[[ViewContext, PlanGraph | None, int], Document]] = {
+    "history": lambda context, _plan_graph, _width: history_document(context),
+    "time": _time,
+    "warnings": _warnings,
 }

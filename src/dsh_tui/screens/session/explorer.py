@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from textual.screen import Screen
 
@@ -16,6 +15,7 @@ from dsh_tui.timeline.places import find_place, neighbour
 from dsh_tui.timeline.rows import Kind
 from dsh_tui.timeline.search import search
 from dsh_tui.views.document import Choice, Document, Link, Target
+from dsh_tui.views.keys import key_label
 from dsh_tui.widgets.board import Board
 from dsh_tui.widgets.paint import set_title
 
@@ -50,7 +50,7 @@ class Explorer:
 
     def retitle(self) -> None:
         title = [_("Timeline"), "" if self._filter == _EVERYTHING else _(self._filter)]
-        notes = ["" if self._view.following else _("not following: G")]
+        notes = ["" if self._view.following else _("not following: {key}").format(key=key_label("list.last"))]
         if self.query:
             count = _("searching…") if self._searching else _("{count} found").format(count=len(self._view.found))
             notes.insert(0, f"/{self.query[:20]}: {count}")
@@ -176,20 +176,13 @@ class Explorer:
             self._screen.run_worker(read(self._timeline, self._view.row), group="row", exclusive=True)
 
 
-class ExplorerKey(NamedTuple):
-    key: str
-    title: str
-    act: Callable[[Explorer], None]
-    in_footer: bool = False
-
-
-EXPLORER_KEYS = {
-    "search": ExplorerKey("slash", N_("Search"), Explorer.ask_query, in_footer=True),
-    "search.next": ExplorerKey("n", N_("Next match"), lambda explorer: explorer.next_match(1)),
-    "search.previous": ExplorerKey("N", N_("Previous match"), lambda explorer: explorer.next_match(-1)),
-    "timeline.error": ExplorerKey("e", N_("Next error"), Explorer.next_error),
-    "timeline.filter": ExplorerKey("f", N_("Filter by kind"), Explorer.choose_filter),
-    "timeline.go": ExplorerKey("g", N_("Go to a turn or a time"), Explorer.ask_place),
-    "row.copy": ExplorerKey("y", N_("Copy"), Explorer.copy_row),
-    "row.save": ExplorerKey("Y", N_("Save to a file"), Explorer.save_row),
+EXPLORER_KEYS: dict[str, Callable[[Explorer], None]] = {
+    "search": Explorer.ask_query,
+    "search.next": lambda explorer: explorer.next_match(1),
+    "search.previous": lambda explorer: explorer.next_match(-1),
+    "timeline.error": Explorer.next_error,
+    "timeline.filter": Explorer.choose_filter,
+    "timeline.go": Explorer.ask_place,
+    "row.copy": Explorer.copy_row,
+    "row.save": Explorer.save_row,
 }

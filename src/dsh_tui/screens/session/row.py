@@ -4,16 +4,16 @@ from functools import partial
 from typing import Any
 
 from textual.app import App, ComposeResult
-from textual.binding import Binding
 from textual.screen import ModalScreen
 
-from dsh_tui.i18n import N_, _
+from dsh_tui.i18n import _
 from dsh_tui.screens.popups import CLOSE
 from dsh_tui.store.folders import note_path, write_private
 from dsh_tui.timeline.index import Row
 from dsh_tui.units import date_and_clock, duration
 from dsh_tui.views.rows import row_as_text, summarise
 from dsh_tui.widgets.key_hints import KeyHints
+from dsh_tui.widgets.keymap import bind
 from dsh_tui.widgets.pager import Pager
 from dsh_tui.widgets.paint import set_title
 
@@ -42,8 +42,8 @@ def save_row(app: App[Any], row: Row, session_id: str) -> None:
 
 class RowScreen(ModalScreen[None]):
     BINDINGS = [
-        Binding("y", "copy", N_("Copy"), id="row.copy"),
-        Binding("Y", "save", N_("Save to a file"), id="row.save"),
+        bind("row.copy", "copy"),
+        bind("row.save", "save"),
         CLOSE,
     ]
 

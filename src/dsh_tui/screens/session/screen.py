@@ -9,11 +9,11 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from dsh_tui.app import MonitorApp
-from dsh_tui.i18n import N_, _
+from dsh_tui.i18n import _
 from dsh_tui.log.head import Head, read_head
 from dsh_tui.log.home import Session
 from dsh_tui.screens.alerts import Alerts
-from dsh_tui.screens.controls import Controls, action_bindings, confirm_leaving, is_offered, latest_outcome
+from dsh_tui.screens.controls import Controls, confirm_leaving, is_offered, latest_outcome
 from dsh_tui.screens.popups import DocumentScreen
 from dsh_tui.screens.session.documents import DOCUMENTS
 from dsh_tui.screens.session.explorer import EXPLORER_KEYS, Explorer
@@ -26,12 +26,14 @@ from dsh_tui.views.banner import loading_banner
 from dsh_tui.views.digest import digest_document
 from dsh_tui.views.document import Document, Target, ToEvent, ToSession, ToTask, ViewContext
 from dsh_tui.views.header import header_lines, notice_lines, past_notice
+from dsh_tui.views.keys import key_label, key_named
 from dsh_tui.views.trailer import trailer_lines
 from dsh_tui.views.usage import ACTIVITY_STRETCHES
 from dsh_tui.widgets.board import Board
 from dsh_tui.widgets.dag_view import DagView
 from dsh_tui.widgets.document_view import DocumentView
 from dsh_tui.widgets.key_hints import KeyHints
+from dsh_tui.widgets.keymap import action_bindings, bind
 from dsh_tui.widgets.lines import Lines
 from dsh_tui.widgets.status_pane import StatusPane
 
@@ -43,19 +45,13 @@ class SessionScreen(Screen[None]):
     AUTO_FOCUS = "#timeline"
     BINDINGS = [
         *action_bindings(),
-        *(
-            Binding(key.key, f"explore('{name}')", key.title, key.in_footer, id=name)
-            for name, key in EXPLORER_KEYS.items()
-        ),
-        Binding("w", "digest", N_("Since you left"), id="digest"),
-        Binding("T", "time_travel", N_("Time travel to this row, or back"), show=False, id="past.toggle"),
-        Binding("left_square_bracket", "step_change(-1)", N_("Previous state change"), show=False, id="past.previous"),
-        Binding("right_square_bracket", "step_change(1)", N_("Next state change"), show=False, id="past.next"),
-        *(
-            Binding(document.key, f"document('{name}')", document.title, False, id=name)
-            for name, document in DOCUMENTS.items()
-        ),
-        Binding("escape", "back", N_("Back"), id="back"),
+        *(bind(name, f"explore('{name}')") for name in EXPLORER_KEYS),
+        bind("digest", "digest"),
+        bind("past.toggle", "time_travel"),
+        bind("past.previous", "step_change(-1)"),
+        bind("past.next", "step_change(1)"),
+        *(bind(name, f"document('{name}')") for name in DOCUMENTS),
+        bind("back", "back"),
     ]
     app = getters.app(MonitorApp)
 
@@ -72,6 +68,7 @@ class SessionScreen(Screen[None]):
         self._away = AwayTracker(self.session_id)
         self._alerts = Alerts(self.app)
         self._header, self._notices, self._hints = Lines(id="header"), Lines(id="notices"), KeyHints(self._is_offered)
+        self._hints.unhinted = {"row.copy", "row.save"}
 
     def compose(self) -> ComposeResult:
         yield from (self._header, self._notices, self.board, self._hints)
@@ -212,19 +209,19 @@ class SessionScreen(Screen[None]):
 
     def action_control(self, action_id: str) -> None:
         if self.past.active and self.feed.controller.actions[action_id].changes:
-            self.notify(_("Actions are off during time travel. Esc returns to the present."))
+            message = _("Actions are off during time travel. {key} returns to the present.")
+            self.notify(message.format(key=key_label("back")))
             return
         pane = self.board.current
         target = pane.target if isinstance(pane, StatusPane) and action_id.endswith("-subagent") else None
         self._controls.start(action_id, self.feed.controller, target.id if isinstance(target, ToSession) else "")
 
     def action_explore(self, name: str) -> None:
-        EXPLORER_KEYS[name].act(self._explorer)
+        EXPLORER_KEYS[name](self._explorer)
 
     def action_document(self, name: str) -> None:
-        document = DOCUMENTS[name]
         self.open_document(
-            _(document.title), lambda context, width: document.build(context, self.board.plan.plan_graph, width)
+            _(key_named(name).title), lambda context, width: DOCUMENTS[name](context, self.board.plan.plan_graph, width)
         )
 
     def action_digest(self) -> None:

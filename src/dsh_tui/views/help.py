@@ -1,0 +1,95 @@
+"""Keys in words: the footer's hints and the help document."""
+
+from collections.abc import Collection, Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from rich.cells import cell_len
+
+from dsh_tui.i18n import _
+from dsh_tui.text import Line
+from dsh_tui.views.document import Document
+from dsh_tui.views.fit import fit, width_of, wrap
+from dsh_tui.views.keys import ALWAYS_HINTED, Key, key_groups, key_label, key_labels
+
+_COLUMN_WIDTH = 48
+_GUTTER = 3
+
+
+class _Entry(NamedTuple):
+    key: Key
+    labels: list[str]
+
+
+def _entries(keys: Iterable[Key]) -> list[_Entry]:
+    """Neighbours that have one title, such as the panes' numbers, become one entry with a range of keys."""
+    entries = []
+    for _title, run in groupby(keys, lambda key: (key.title, key.scope)):
+        first, *more = run
+        labels = key_labels(first.name)
+        if more:
+            labels = [f"{key_label(first.name)}-{key_label(more[-1].name)}"]
+        elif first.menu and not labels:
+            labels = [key_label(first.menu) + " …"]
+        entries.append(_Entry(first, labels))
+    return entries
+
+
+def hint_line(keys: Iterable[Key], width: int) -> Line:
+    """The footer: as many of these keys as fit."""
+    hinted = sorted((key for key in keys if key.hint and key_labels(key.name)), key=lambda key: key.rank)
+    optional: list[Line] = []
+    always: Line = []
+    for key, labels in _entries(hinted):
+        hint: Line = [(f" {labels[0]} ", "accent"), (_(key.hint) + " ", "")]
+        if key.rank >= ALWAYS_HINTED:
+            always += hint
+        else:
+            optional.append(hint)
+    line: Line = []
+    for hint in optional:
+        if width_of([*line, *hint, *always]) > width:
+            break
+        line += hint
+    return line + always
+
+
+def help_document(names: Collection[str], width: int) -> Document:
+    """The named keys under their headings, in as many columns as fit."""
+    column_count = max((width + _GUTTER) // (_COLUMN_WIDTH + _GUTTER), 1)
+    column_width = (width + _GUTTER) // column_count - _GUTTER
+    blocks = []
+    for heading, group in key_groups().items():
+        if entries := _entries(key for key in group if key.name in names):
+            blocks.append(_block(_(heading), entries, column_width))
+    columns = _share_out(blocks, column_count)
+    document: Document = []
+    for row in range(max(map(len, columns)) - 1):
+        line: Line = []
+        for column in columns:
+            line += [(" " * _GUTTER if line else "", ""), *fit(column[row] if row < len(column) else [], column_width)]
+        document.append(line)
+    return document
+
+
+def _block(heading: str, entries: list[_Entry], width: int) -> list[Line]:
+    labels = [" ".join(entry.labels[:2]) or key_label("palette") for entry in entries]
+    margin = max(map(cell_len, labels)) + 2
+    block: list[Line] = [[(heading, "bold")]]
+    for label, entry in zip(labels, entries, strict=True):
+        first, *more = wrap([(_(entry.key.title), "")], max(width - margin, 8))
+        block.append([*fit([(label, "accent")], margin), *first])
+        block += [[(" " * margin, ""), *line] for line in more]
+    return [*block, []]
+
+
+def _share_out(blocks: list[list[Line]], column_count: int) -> list[list[Line]]:
+    """Whole blocks, in order, into columns of about the same height."""
+    height = sum(map(len, blocks)) / column_count
+    columns: list[list[Line]] = [[]]
+    for block in blocks:
+        is_full = columns[-1] and len(columns[-1]) + len(block) / 2 > height
+        if is_full and len(columns) < column_count:
+            columns.append([])
+        columns[-1] += block
+    return columns
