@@ -93,7 +93,7 @@ def test_supervisor_checkpoint(name, point, cli, tmp_path):
         "planVersion": now.task.plan_version,
         "approvedPlanVersion": now.task.approved_plan_version,
         "ready": [node.stage.id for node in now.nodes if node.ready],
-        "reviews": [[verdict.stage_id, verdict.verdict] for verdict in now.history.verdicts],
+        "reviews": [[verdict.stage_id, verdict.verdict] for verdict in now.history.verdicts.values()],
         "jobsInSession": len(supervisor.jobs),
         "lastJob": {
             "kind": job.kind,

@@ -4,9 +4,9 @@ from dsh_tui.dag.graph import Graph
 from dsh_tui.i18n import _
 from dsh_tui.state.needs import pause_reason
 from dsh_tui.state.task.history import Attempt
-from dsh_tui.state.task.records import Job, epoch_ms
+from dsh_tui.state.task.records import Check, Job, epoch_ms
 from dsh_tui.state.task.status import PlanNode, TaskStatus
-from dsh_tui.text import Line, Span, dotted, one_line
+from dsh_tui.text import Line, Span, dotted, one_line, verbatim
 from dsh_tui.timeline.rows import Rows
 from dsh_tui.units import clock, duration
 from dsh_tui.views.document import Document, Link, ToEvent, ToSession, ViewContext, heading, paragraph
@@ -39,12 +39,14 @@ def _supervised(
     ]
     if node_id in graph.critical_path:
         document.append([("★ " + _("on the critical path"), "dim")])
-    criteria = [criterion for criterion in task_status.criteria if criterion.id in node.stage.criterion_ids]
     attempts = [attempt for attempt in task_status.history.attempts if attempt.node == node_id]
     jobs = [job for job in task_status.jobs if job.kind == "stage" and job.stage_id == node_id]
     sections: list[tuple[str, Document]] = [
         (_("Depends on"), _dependencies(node, nodes, set(graph.redundant(node_id)))),
-        (_("Criteria"), [line for criterion in criteria for line in paragraph(f"{criterion.id}: {criterion.text}")]),
+        (_("Criteria"), _criteria(task_status, node)),
+        (_("Files"), paragraph("\n".join(node.stage.write_paths))),
+        (_("Check"), _checks(task_status, node)),
+        (_("The agent's report"), paragraph(node.run.evidence if node.run else "")),
         (_("Why it was reworked"), _reworks(task_status, node)),
         (_("Attempts"), [_attempt(attempt, context) for attempt in attempts]),
         (
@@ -59,7 +61,9 @@ def _supervised(
 def _why(context: ViewContext, task_status: TaskStatus, node: PlanNode, nodes: dict[str, PlanNode]) -> Document:
     task, status = task_status.task, node.run.status if node.run else None
     if status == "reviewing" and task_status.review:
-        return [*review_lines(task_status.review, task_status, context)]
+        # Our plugin reviews several nodes at once.
+        own = (job for job in task_status.jobs if job.open and job.kind == "stage" and job.stage_id == node.stage.id)
+        return [*review_lines(next(own, task_status.review), task_status, context)]
     reasons = []
     if status in ("passed", "user-released"):
         return []
@@ -77,6 +81,8 @@ def _why(context: ViewContext, task_status: TaskStatus, node: PlanNode, nodes: d
         reasons.append(_("Nothing else runs during a review."))
     elif status == "awaiting-integration":
         reasons.append(_("Its worker is done; the main agent has yet to report it for review."))
+    elif node.ready and task.is_ours:
+        reasons.append(_("It starts as soon as a worker is free and no other node may write its files."))
     elif node.ready:
         reasons.append(_("Nothing blocks it; the agent has not started it yet."))
     unmet = [name for name in node.depends_on if name not in nodes or nodes[name].label not in ("passed", "released")]
@@ -97,13 +103,44 @@ def _dependencies(node: PlanNode, nodes: dict[str, PlanNode], redundant: set[str
     return document
 
 
+def _criteria(task_status: TaskStatus, node: PlanNode) -> Document:
+    cited = [f"{each.id}: {each.text}" for each in task_status.criteria if each.id in node.stage.criterion_ids]
+    return paragraph("\n".join([*cited, *node.stage.criteria]))
+
+
+def _checks(task_status: TaskStatus, node: PlanNode) -> Document:
+    """The command, then each run of it, the latest first."""
+    command = node.stage.check
+    if not command:
+        return paragraph(_("This node has no check."), "dim") if task_status.task.is_ours else []
+    document: Document = [[("  $ ", "dim"), (line, "accent")] for line in verbatim(command).split("\n")]
+    for check in reversed(task_status.history.checks.get(node.stage.id, [])):
+        if check.command == command:
+            document += [_check_title(check), *paragraph(check.output, "dim", indent="    ")]
+    return document
+
+
+def _check_title(check: Check) -> Line:
+    if check.timed_out:
+        ending = _("timed out")
+    elif check.exit_code is None:
+        ending = _("killed")
+    else:
+        ending = _("exit {code}").format(code=check.exit_code)
+    outcome: Span = ("✓ " + ending, "good") if check.passed else ("✗ " + ending, "bad")
+    occasion = _("before completion") if check.final else attempt_text(check.attempt)
+    return [("  " + clock(check.time) + " ", "dim"), *dotted(occasion, outcome, (duration(check.milliseconds), "dim"))]
+
+
 def _reworks(task_status: TaskStatus, node: PlanNode) -> Document:
     name = node.stage.id
     causes = [(rework.root, rework.reason) for rework in task_status.history.reworks if name in rework.next_attempts]
     for repair in task_status.task.repair_history:
         if name in repair.affected_node_ids:
             causes.append((name if name in repair.root_node_ids else ", ".join(repair.root_node_ids), repair.reason))
-    if not causes and node.run and node.run.attempt > 1:
+    if not causes and node.run and node.run.findings:
+        return paragraph(node.run.findings)
+    if not causes and node.run and node.run.attempt > 1 and not task_status.task.is_ours:
         return paragraph(_("No reason is logged. Resuming a running node also starts it over."), "dim")
     follows = _("Because {root} was reworked: {reason}")
     texts = (reason if root == name else follows.format(root=root, reason=reason) for root, reason in causes)
@@ -132,6 +169,7 @@ def review_document(job: Job) -> Document:
     )
     title: Line = [("  " + clock(started or 0) + " ", "dim"), *details]
     document: Document = [Link(title, ToSession(job.reviewer_session_id)) if job.reviewer_session_id else title]
+    document += paragraph("\n".join(f"! {test}" for test in job.weakened), "warn", indent="    ")
     if job.decision:
         document += paragraph(job.decision.finding, indent="    ")
         for requirement in job.decision.requirements:
@@ -147,7 +185,7 @@ def review_document(job: Job) -> Document:
 def _early_verdicts(task_status: TaskStatus, node_id: str) -> Document:
     """Before the supervisor recorded its review jobs, it kept only their verdicts."""
     document: Document = []
-    for verdict in task_status.history.verdicts:
+    for verdict in task_status.history.verdicts.values():
         if verdict.stage_id == node_id and not verdict.job_id:
             document += [[("  ", ""), word(verdict.verdict)], *paragraph(verdict.finding, indent="    ")]
     return document
@@ -161,5 +199,5 @@ def _events(rows: Rows, node_id: str, attempts: list[Attempt]) -> Document:
         )
         for row, change in list(rows.changes.items())
         if attempts and row < len(rows) and rows.positions[row] >= attempts[0].first_position
-        if change.subject == node_id and change.kind in ("node", "review", "fault")
+        if change.subject == node_id and change.kind in ("node", "check", "review", "fault")
     ]

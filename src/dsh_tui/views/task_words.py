@@ -10,6 +10,7 @@ _LABELS: dict[str, tuple[str, Tone]] = {
     N_("released"): ("◇", "warn"),
     N_("needs decision"): ("◆", "warn"),
     N_("in review"): ("◐", "accent"),
+    N_("checking"): ("◐", "accent"),
     N_("review interrupted"): ("✗", "bad"),
     N_("awaiting approval"): ("○", ""),
     N_("on hold"): ("‖", "dim"),
@@ -23,7 +24,7 @@ _LABELS: dict[str, tuple[str, Tone]] = {
     N_("re-run pending"): ("▸", ""),
     N_("blocked"): ("○", "dim"),
 }
-_AT_WORK = ("running", "reviewing", "awaiting-user", "needs-revision")
+_AT_WORK = ("running", "checking", "reviewing", "awaiting-user", "needs-revision")
 # Phases, node statuses, verdicts and the steps between them.
 _WORDS: dict[str, tuple[str, Tone]] = {
     "created": (N_("created"), ""),
@@ -41,6 +42,11 @@ _WORDS: dict[str, tuple[str, Tone]] = {
     "reopened": (N_("reopened"), "warn"),
     "cleared": (N_("cleared"), ""),
     "closed": (N_("closed, not accepted"), "warn"),
+    "sent-back": (N_("plan sent back"), "warn"),
+    "checking": (N_("checking"), "accent"),
+    "check-passed": (N_("check passed"), "good"),
+    "check-failed": (N_("check failed"), "bad"),
+    "stale": (N_("set aside"), "dim"),
     "replanning": (N_("back to planning"), "warn"),
     "review-skipped": (N_("review skipped"), "warn"),
     "approved-unreviewed": (N_("plan approved without a review"), "warn"),

@@ -1,17 +1,19 @@
-"""The supervisor's records, folded. The latest record of each thing wins."""
+"""The records of a session's tasks, folded. The latest record of each thing wins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError, convert
+from msgspec.structs import fields, replace
 
 from dsh_tui.log.decode import parse
 from dsh_tui.log.events import SupervisorRecord, ToolResult
 from dsh_tui.state.task import records
 from dsh_tui.state.task.history import Change, Rework, TaskHistory
-from dsh_tui.state.task.records import Draft, Entry, Job, Repair, Task, epoch_ms
+from dsh_tui.state.task.records import OWN_NAMESPACE, Check, Draft, Entry, Job, NodeRun, Repair, Task, Update, epoch_ms
 
 _ARMING_STEPS = {"created", "approved", "resumed", "edited", "reopened", "approved-unreviewed", "review-skipped"}
+_TASK_FIELDS = {field.encode_name: field.name for field in fields(Task)}
 
 
 class BadRecord(Exception):
@@ -44,9 +46,15 @@ class Supervisor(Struct):
         return handle(self, payload, event)
 
     def reload(self, last_time: int) -> None:
-        self.armed, self.reloaded_since_job = False, True
+        self.armed = False
+        self.reloaded_since_job = True
         if self.current:
             self.current.stop_work(last_time)
+
+    def end_turn(self, how: str) -> None:
+        """A turn that fails leaves the supervisor waiting to be resumed. Our plugin records what it does instead."""
+        if self.armed and how not in ("completed", "max-tokens"):
+            self.armed = self.current is not None and self.current.task.is_ours
 
     def rework(self, arguments: str, result: ToolResult) -> list[Change]:
         """A rework has no record; its reason is only in the tool call that asked for it."""
@@ -61,12 +69,40 @@ class Supervisor(Struct):
         history.reworks.append(Rework(request.stage_id, answer.task.plan_version, request.reason, result.time, raised))
         return [Change("node", request.stage_id, "reworked", request.reason[:200])]
 
+    def _update(self, update: Update, event: SupervisorRecord) -> list[Change]:
+        known = self.tasks.get(update.task_id)
+        task = _changed(known.task if known else Task(update.task_id, 0, "planning"), update.task)
+        history = known or TaskHistory(task, event.time, event.time)
+        self.tasks[task.id] = history
+        if not task.finished:
+            # A repair makes an earlier task the current one.
+            self.tasks[task.id] = self.tasks.pop(task.id)
+            self.armed = True
+        history.updates += 1
+
+        changes = [_note_check(history, check, event) for check in update.checks]
+        for job in update.jobs:
+            changes += self._note_job(job, event)
+        if update.proposal and update.jobs:
+            history.proposal = update.proposal
+            history.proposal_job = update.jobs[-1].id
+        for repair in update.repairs:
+            self.repairs[repair.id] = repair
+            changes.append(Change("repair", repair.title, repair.status))
+        changes += history.advance(task, update.runs, event, is_new=known is None)
+        for rework in update.reworks:
+            raised = {node: history.last_raised.get(node, 0) for node in history.nodes.with_descendants([rework.root])}
+            history.reworks.append(Rework(rework.root, task.plan_version, rework.reason, event.time, raised))
+            changes.append(Change("node", rework.root, "reworked", rework.reason[:200]))
+        return changes
+
     def _task(self, task: Task, event: SupervisorRecord) -> list[Change]:
         known = self.tasks.pop(task.id, None)
         self.broken_chain |= task.revision != (known.task.revision + 1 if known else 1)
         history = self.tasks[task.id] = known or TaskHistory(task, event.time, event.time)
         history.record_version = event.data.schema_version
-        changes = history.advance(task, event, is_new=known is None)
+        changes = history.advance(task, _runs_in(task), event, is_new=known is None)
+        task.node_runs = None  # they are in `history.nodes` now
         steps = {change.value for change in changes if change.kind == "task"}
         self.armed = task.enabled and (self.armed or not steps.isdisjoint(_ARMING_STEPS))
         self.entry = None
@@ -75,15 +111,23 @@ class Supervisor(Struct):
         return changes
 
     def _job(self, job: Job, event: SupervisorRecord) -> list[Change]:
-        before = self.jobs.pop(job.id, None)
-        self.jobs[job.id] = job
-        self.reloaded_since_job = False
-        if not before and job.trigger.startswith("manual-restart"):
+        if job.id not in self.jobs and job.trigger.startswith("manual-restart"):
             self.armed = False
         history = self.tasks.get(job.task_id)
         if job.kind == "plan" and history and history.proposal_job != job.id:
             proposed = parse(event.data.payload, records.PlanJob)
-            history.proposal, history.proposal_job = proposed.input if proposed else None, job.id
+            history.proposal = proposed.input if proposed else None
+            history.proposal_job = job.id
+        return self._note_job(job, event)
+
+    def _note_job(self, job: Job, event: SupervisorRecord) -> list[Change]:
+        before = self.jobs.pop(job.id, None)
+        self.jobs[job.id] = job
+        self.reloaded_since_job = False
+        if history := self.tasks.get(job.task_id):
+            history.open_jobs.pop(job.id, None)
+            if job.open:
+                history.open_jobs[job.id] = None
         if before and before.status == job.status:
             return []
         started = epoch_ms(job.started_at)
@@ -123,8 +167,35 @@ class Supervisor(Struct):
         return []
 
 
+def _runs_in(snapshot: Task) -> Iterator[NodeRun]:
+    """One for each stage. The supervisor's early versions record only how far the list has got."""
+    recorded = {run.id: run for run in snapshot.node_runs or ()}
+    passed = snapshot.stage_index if snapshot.node_runs is None else 0
+    for index, stage in enumerate(snapshot.stages):
+        yield recorded.get(stage.id) or NodeRun(stage.id, status="passed" if index < passed else "pending")
+
+
+def _changed(task: Task, changed: dict[str, Any]) -> Task:
+    required = {"id": task.id, "revision": task.revision, "phase": task.phase}
+    try:
+        given = convert(required | changed, Task)
+    except ValidationError:
+        raise BadRecord from None
+    names = (_TASK_FIELDS[key] for key in changed if key in _TASK_FIELDS and key != "id")
+    return replace(task, **{name: getattr(given, name) for name in names})
+
+
+def _note_check(history: TaskHistory, check: Check, event: SupervisorRecord) -> Change:
+    check.time = event.time
+    history.checks.setdefault(check.node, []).append(check)
+    outcome = "check-passed" if check.passed else "check-failed"
+    return Change("check", check.node, outcome, check.command[:200], check.milliseconds)
+
+
 # Namespaces match exactly: others have a kind named `state` too.
 _RECORDS: dict[tuple[str, str], tuple[type[Any], Callable[[Supervisor, Any, SupervisorRecord], list[Change]]]] = {
+    (OWN_NAMESPACE, "update"): (Update, Supervisor._update),
+    (OWN_NAMESPACE, "draft"): (Draft, Supervisor._draft),
     ("dsh-task-supervisor", "state"): (Task, Supervisor._task),
     ("dsh-task-supervisor", "entry"): (Entry, Supervisor._entry),
     ("dsh-task-supervisor-review", "job"): (Job, Supervisor._job),

@@ -1,11 +1,23 @@
-"""The supervisor's records. Statuses are plain strings, so that newer versions' values pass through."""
+"""What a task's records hold, whether dsh-task-supervisor wrote them or our own plugin.
+
+The supervisor records the whole task at each step; our plugin records an `Update`. Fields under "our plugin's" are
+absent from the supervisor's. Statuses are plain strings, so that newer versions' values pass through.
+"""
 
 from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
 
 from dsh_tui.log.shapes import Count, Shape
 
 TERMINAL_PHASES = ("complete", "cleared", "closed")
 OPEN_JOB_STATUSES = ("queued", "started", "repairing", "submitted")
+OWN_NAMESPACE = "dsh-tui-task"
+# The ids of a task's other sessions begin with these.
+WORKER = "task-node-"
+REVIEWER = "task-review-"
+CONSULTATION = "supervisor-chat-"
 
 
 def epoch_ms(iso: str | None) -> int | None:
@@ -20,25 +32,46 @@ class Criterion(Shape):
     text: str = ""
 
 
-class Stage(Shape):
+class Stage(Shape, omit_defaults=True):
     id: str
     title: str = ""
     description: str | None = None
     criterion_ids: list[str] = []
     # Absent means "after the previous stage"; empty means a root.
     depends_on: list[str] | None = None
+    write_paths: list[str] = []
+    # Our plugin's.
+    criteria: list[str] = []
+    check: str | None = None
 
 
-class NodeRun(Shape):
+class Effort(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What an agent has spent on its present piece of work: a plan, an attempt at a node, or the finish."""
+
+    prompts: Count = 0
+    # Reviews of its progress.
+    looks: Count = 0
+    # How many of the latest of those found it stuck.
+    stalls: Count = 0
+
+
+class NodeRun(Shape, omit_defaults=True):
     id: str
     attempt: Count = 1
     status: str = "pending"
     session_id: str | None = None
+    # Our plugin's: the agent's report, and what the next attempt is told about the last.
+    evidence: str = ""
+    findings: str = ""
+    # Both are counted since a person last resumed the node.
+    failures: Count = 0
+    reworks: Count = 0
+    effort: Effort = Effort()
 
     @property
     def worker(self) -> str | None:
         """By the prefix: in a fork, the main agent's runs name another session too."""
-        return self.session_id if (self.session_id or "").startswith("task-node-") else None
+        return self.session_id if (self.session_id or "").startswith(WORKER) else None
 
 
 class Verdict(Shape):
@@ -126,6 +159,33 @@ class Task(Shape):
     repair_history: list[Reopening] = []
     review_overrides: list[ReviewOverride] = []
     repair_budget: RepairBudget | None = None
+    # Our plugin's. Only it names the session that drives the task, which tells a fork's copy from the original.
+    driven_in: str = ""
+    paused_from: str = ""
+    pause_detail: str = ""
+    # The review whose verdict or fault paused it.
+    stopped_by: str = ""
+    # The latest words of a person, for every agent, and of a reviewer, for the main one.
+    guidance: str = ""
+    findings: str = ""
+    # The main agent's account of the finished work.
+    summary: str = ""
+    effort: Effort = Effort()
+    # The main agent's turns up to this one have been taken into account.
+    turns_seen: Count = 0
+    # Plans or completions that were turned down in a row.
+    rejections: Count = 0
+    # Restarts since a node last passed.
+    restarts: Count = 0
+
+    @property
+    def is_ours(self) -> bool:
+        return bool(self.driven_in)
+
+    @property
+    def under_way(self) -> bool:
+        """Whether it is meant to go on without a person."""
+        return self.enabled and self.phase in ("planning", "active", "reviewing")
 
     @property
     def title(self) -> str:
@@ -143,15 +203,6 @@ class Task(Shape):
     @property
     def auto_approves(self) -> bool:
         return self.approval_policy is not None and self.approval_policy.mode == "after-review"
-
-    def runs(self) -> dict[str, NodeRun]:
-        """One per stage. Early versions record only how far the list has got."""
-        recorded = {run.id: run for run in self.node_runs or ()}
-        passed = self.stage_index if self.node_runs is None else 0
-        return {
-            stage.id: recorded.get(stage.id) or NodeRun(stage.id, status="passed" if index < passed else "pending")
-            for index, stage in enumerate(self.stages)
-        }
 
 
 class Requirement(Shape):
@@ -174,7 +225,7 @@ class JobRecovery(Shape):
     next_retry_at: str | None = None
 
 
-class Job(Shape):
+class Job(Shape, omit_defaults=True):
     id: str
     task_id: str
     kind: str
@@ -194,6 +245,9 @@ class Job(Shape):
     decision: Decision | None = None
     fault: Fault | None = None
     recovery: JobRecovery | None = None
+    # Our plugin's: for a review of progress, the agent's latest calls; else the tests that the work has weakened.
+    activity: list[str] = []
+    weakened: list[str] = []
 
     @property
     def open(self) -> bool:
@@ -243,6 +297,48 @@ class Draft(Shape):
 class Entry(Shape):
     active: bool = False
     main_session_id: str = ""
+
+
+class Check(Shape, omit_defaults=True):
+    """One run of a node's check, by our plugin."""
+
+    node: str
+    attempt: Count
+    command: str
+    # None if it did not end by itself.
+    exit_code: Count | None
+    # The end of it.
+    output: str = ""
+    timed_out: bool = False
+    milliseconds: Count = 0
+    # Run again before the task could complete.
+    final: bool = False
+    # When it was recorded. Set by the fold.
+    time: Count = 0
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0 and not self.timed_out
+
+
+class Reworking(Shape):
+    root: str
+    reason: str
+
+
+class Update(Shape, omit_defaults=True):
+    """One step of our plugin. It holds only what changed, and being one record, it is logged whole or not at all."""
+
+    task_id: str
+    # The task's changed fields, under their names in JSON. New `stages` put every node back to its start.
+    task: dict[str, Any] = {}
+    # In order: a node can end one attempt and be ready for the next.
+    runs: list[NodeRun] = []
+    jobs: list[Job] = []
+    checks: list[Check] = []
+    proposal: Plan | None = None
+    reworks: list[Reworking] = []
+    repairs: list[Repair] = []
 
 
 class ReworkedNode(Shape):

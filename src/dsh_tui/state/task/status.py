@@ -4,10 +4,17 @@ from msgspec import Struct
 
 from dsh_tui.state.task.fold import Supervisor
 from dsh_tui.state.task.history import TaskHistory
+from dsh_tui.state.task.nodes import dependencies
 from dsh_tui.state.task.records import Criterion, Job, NodeRun, Plan, Repair, Stage, Task, epoch_ms
 from dsh_tui.state.task.verbs import verbs_of
 
-_UNBLOCKING = ("passed", "user-released")
+# The labels of statuses that need no further look.
+_AT_REST = {"passed": "passed", "awaiting-user": "needs decision", "user-released": "released"}
+_BETWEEN_STEPS = {
+    "awaiting-integration": "awaiting integration",
+    "needs-revision": "needs revision",
+    "checking": "checking",
+}
 
 
 class PanelFacts(Struct, frozen=True):
@@ -66,10 +73,7 @@ class TaskStatus(Struct, frozen=True):
     @property
     def stalled(self) -> bool:
         """It will not go on until it is resumed."""
-        task = self.task
-        if not task.enabled or self.armed or self.review:
-            return False
-        return task.phase in ("planning", "active", "reviewing")
+        return self.task.under_way and not self.armed and not self.review
 
 
 def status_of_task(
@@ -80,8 +84,13 @@ def status_of_task(
     jobs = [job for job in supervisor.jobs.values() if job.task_id == task.id]
     open_job = next((job for job in reversed(jobs) if job.open), None)
     panel = panel if panel and panel.revision == task.revision else None
-    if panel:
-        armed, reviewing = panel.armed, panel.reviewing
+    if task.is_ours:
+        panel = None
+        armed = supervisor.armed and task.under_way
+        reviewing = armed and open_job is not None
+    elif panel:
+        armed = panel.armed
+        reviewing = panel.reviewing
     else:
         armed = supervisor.armed and is_current and task.phase in ("planning", "active")
         reviewing = bool(jobs) and _runs(jobs[-1], task, now) and not supervisor.reloaded_since_job
@@ -103,7 +112,7 @@ def status_of_task(
         review=open_job if reviewing else None,
         repair=next(pending, None),
         armed=armed,
-        guessed=panel is None,
+        guessed=panel is None and not task.is_ours,
         actions=verbs,
     )
 
@@ -125,45 +134,45 @@ def _preview(history: TaskHistory, supervisor: Supervisor) -> Job | None:
 def _nodes(
     history: TaskHistory, stages: list[Stage], *, armed: bool, reviewing: bool, proposed: bool
 ) -> list[PlanNode]:
-    runs = {} if proposed else history.task.runs()
+    runs = {} if proposed else history.nodes.runs
     sessions = dict.fromkeys(run.worker for run in runs.values() if run.worker)
     workers = {session: number for number, session in enumerate(sessions, 1)}
     nodes = []
-    for index, stage in enumerate(stages):
-        implicit = [stages[index - 1].id] if index else []
-        needs = tuple(implicit if stage.depends_on is None else stage.depends_on)
+    reworks = _latest_reworks(history)
+    for stage, needs in dependencies(stages):
         if not (run := runs.get(stage.id)):
             nodes.append(PlanNode(stage, needs))
             continue
-        ready = run.status in ("pending", "needs-revision") and all(
-            need in runs and runs[need].status in _UNBLOCKING for need in needs
-        )
-        redo = _redo(history, run)
+        ready = run.id in history.nodes.ready
+        redo = reworks.get((run.id, run.attempt))
         label = _label(history.task, run, redo, ready=ready, armed=armed, reviewing=reviewing)
         nodes.append(PlanNode(stage, needs, run, label, ready, workers.get(run.worker or ""), redo))
     return nodes
 
 
-def _redo(history: TaskHistory, run: NodeRun) -> Redo | None:
-    if run.attempt == 1:
-        return None
-    for rework in reversed(history.reworks):
-        if rework.plan_version == history.task.plan_version and rework.next_attempts.get(run.id) == run.attempt:
-            return Redo(rework.root, rework.reason)
-    for reopening in reversed(history.task.repair_history):
-        before = next((earlier.attempt for earlier in reopening.previous_runs or () if earlier.id == run.id), 1)
-        if run.id in reopening.affected_node_ids and before == run.attempt - 1:
-            roots = reopening.root_node_ids
-            return Redo(run.id if run.id in roots or not roots else roots[0], reopening.reason)
-    return None
+def _latest_reworks(history: TaskHistory) -> dict[tuple[str, int], Redo]:
+    """Why nodes are on later attempts, by node and attempt. A rework outranks a repair, and the latest of each wins."""
+    causes = {}
+    for reopening in history.task.repair_history:
+        before = {run.id: run.attempt for run in reopening.previous_runs or ()}
+        roots = reopening.root_node_ids
+        for node in reopening.affected_node_ids:
+            root = node if node in roots or not roots else roots[0]
+            causes[node, before.get(node, 1) + 1] = Redo(root, reopening.reason)
+    for rework in history.reworks:
+        if rework.plan_version == history.task.plan_version:
+            causes.update(dict.fromkeys(rework.next_attempts.items(), Redo(rework.root, rework.reason)))
+    return causes
 
 
 def _label(task: Task, run: NodeRun, redo: Redo | None, *, ready: bool, armed: bool, reviewing: bool) -> str:
     def by_redo(first: str, root: str, descendant: str) -> str:
-        return first if redo is None else root if redo.root == run.id else descendant
+        if redo is None:
+            return first
+        return root if redo.root == run.id else descendant
 
-    if settled := {"passed": "passed", "awaiting-user": "needs decision", "user-released": "released"}.get(run.status):
-        return settled
+    if run.status in _AT_REST:
+        return _AT_REST[run.status]
     if run.status == "reviewing":
         return "in review" if reviewing else "review interrupted"
     if task.phase == "awaiting-approval":
@@ -172,6 +181,6 @@ def _label(task: Task, run: NodeRun, redo: Redo | None, *, ready: bool, armed: b
         return "on hold"
     if run.status == "running":
         return by_redo("running", "reworking", "re-running")
-    if waiting := {"awaiting-integration": "awaiting integration", "needs-revision": "needs revision"}.get(run.status):
-        return waiting
+    if run.status in _BETWEEN_STEPS:
+        return _BETWEEN_STEPS[run.status]
     return by_redo("ready", "rework pending", "re-run pending") if ready else "blocked"

@@ -19,7 +19,10 @@ def verbs_of(history: TaskHistory, supervisor: Supervisor, now: int, *, armed: b
     if task.finished:
         return []
 
-    toggle = "auto-approve-off" if task.auto_approves else "auto-approve-on"
+    if task.is_ours:
+        return [*_own_verbs(history, supervisor, armed=armed), "off"]
+
+    toggle = _toggle(task)
     pause_or_resume = "pause" if armed else "resume"
     if reviewing and task.auto_approves and not task.ever_approved:
         verbs = [toggle, "pause"]
@@ -38,6 +41,34 @@ def verbs_of(history: TaskHistory, supervisor: Supervisor, now: int, *, armed: b
     return [*verbs, *_overrides(history, supervisor), "off"]
 
 
+def _toggle(task: Task) -> str:
+    return "auto-approve-off" if task.auto_approves else "auto-approve-on"
+
+
+def _own_verbs(history: TaskHistory, supervisor: Supervisor, *, armed: bool) -> list[str]:
+    """Our plugin decides by this very list, so it is no guess."""
+    task = history.task
+    if task.phase == "awaiting-approval":
+        verbs = ["approve", "revise", "pause"]
+    elif task.phase != "paused":
+        verbs = ["pause" if armed else "resume"]
+    elif task.pause_reason == "review-fault":
+        verbs = ["retry-review", "restart-review", "revise"]
+    else:
+        verbs = ["resume", "revise"]
+    if task.approved_plan_version != task.plan_version:
+        verbs.append(_toggle(task))
+    if job := skippable_review(history, supervisor):
+        verbs.append("finish-without-review" if job.kind == "completion" else "skip-review")
+    return verbs
+
+
+def skippable_review(history: TaskHistory, supervisor: Supervisor) -> Job | None:
+    """The review of ours that a person would set aside: the one that stopped the task, or else the oldest open one."""
+    job_id = history.task.stopped_by or next(iter(history.open_jobs), "")
+    return supervisor.jobs.get(job_id)
+
+
 def _after_a_fault(history: TaskHistory, supervisor: Supervisor, now: int) -> list[str]:
     """The verb that runs a failed review again, if there is one."""
     fault = history.task.review_fault
@@ -47,7 +78,7 @@ def _after_a_fault(history: TaskHistory, supervisor: Supervisor, now: int) -> li
         return ["retry-review"] if fault.retryable else []
 
     job = supervisor.jobs.get(fault.job_id or "")
-    if not job or job.status != "failed" or not _is_current(job, history.task):
+    if not job or job.status != "failed" or not _is_current(job, history):
         return []
     deadline = epoch_ms(job.deadline_at)
     if not deadline:
@@ -62,7 +93,7 @@ def _overrides(history: TaskHistory, supervisor: Supervisor) -> list[str]:
     if history.record_version != _VERSION_WITH_OVERRIDES:
         return []
     job = next((job for job in reversed(supervisor.jobs.values()) if _is_for_this_plan(job, task)), None)
-    if not job or job.status == "stale" or not _is_current(job, task):
+    if not job or job.status == "stale" or not _is_current(job, history):
         return []
     if job.decision and job.decision.verdict == "pass":
         return []
@@ -79,11 +110,11 @@ def _is_for_this_plan(job: Job, task: Task) -> bool:
     return reviewed == (task.id, task.plan_version, task.requirements_version)
 
 
-def _is_current(job: Job, task: Task) -> bool:
+def _is_current(job: Job, history: TaskHistory) -> bool:
     """Whether a review is of the present plan and, if it is of a node, of that node's present attempt."""
-    if not _is_for_this_plan(job, task):
+    if not _is_for_this_plan(job, history.task):
         return False
     if job.node_attempt is None:
         return True
-    run = task.runs().get(job.stage_id)
+    run = history.nodes.runs.get(job.stage_id)
     return run is not None and run.attempt == job.node_attempt
