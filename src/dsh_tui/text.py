@@ -18,7 +18,7 @@ _RETURNS = re.compile(r"\r+\n?")
 ASCII = str.maketrans(
     dict(zip("│─╭╮╰╯┌┐└┘├┤┬┴┼▼▶◀▲→←↑↓", "|-..''++++++++|v><^><^v", strict=True))
     | dict(zip("●○◐◆◇✓✗‖■↻·…×—–★▸▾�", "*o%#?+x=#@-~x--*>v?", strict=True))
-    | dict(zip("┏┓┗┛┯", "####+", strict=True))
+    | dict(zip("┏┓┗┛┯┠", "####++", strict=True))
     | dict(zip("▁▂▃▄▅▆▇█░▒▏▎▍▌▋▊▉▐▔▊━┃", "__.:-=+#.:||||||||-|=|", strict=True))
 )
 

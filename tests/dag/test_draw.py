@@ -8,10 +8,14 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from dsh_tui.dag.draw import draw
+from dsh_tui.dag.graph import Graph
+from dsh_tui.dag.layers import rank, split
 from dsh_tui.dag.model import Mark, Node
+from dsh_tui.dag.sideways import SidewaysBoxes
+from dsh_tui.dag.untangle import untangle
 from dsh_tui.text import ASCII, plain
 from tests.dag.plans import edges_of, picture, plan, plans
-from tests.dag.tracer import trace_boxes, trace_lanes
+from tests.dag.tracer import trace_boxes, trace_lanes, trace_sideways
 
 TRACERS = {"boxes": trace_boxes, "lanes": trace_lanes}
 VIEWS = pytest.mark.parametrize("view", TRACERS)
@@ -37,6 +41,54 @@ def test_rows_are_harmless_and_within_the_drawing(view, nodes, width):
     for row in map(plain, drawing.lines(marks)):
         assert row.isprintable()
         assert cell_len(row) <= drawing.width
+
+
+@given(nodes=plans(), width=st.integers(1, 200), reach=st.integers(1, 3))
+def test_sideways_every_edge_is_traceable_and_none_is_false(nodes, width, reach):
+    graph = Graph(nodes)
+    drawing = SidewaysBoxes(graph, True, untangle(split(graph.full, rank(graph.full))), width, reach)
+    text = picture(drawing)
+    assert trace_sideways(text, drawing.rects) == edges_of(nodes)
+    assert trace_sideways(text.translate(ASCII), drawing.rects) == edges_of(nodes)
+    assert all(row.isprintable() and cell_len(row) <= drawing.width for row in text.splitlines())
+
+
+def test_a_wide_short_pane_gets_boxes_from_left_to_right():
+    drawing = draw(DIAMOND, width=60, height=9)
+    assert picture(drawing) == dedent("""\
+                     ╭───────╮
+                  ╭─▶│ ○ b ★ ├─╮
+        ╭───────╮ │  │ Do b  │ │  ╭───────╮
+        │ ○ a ★ ├─┤  ╰───────╯ ├─▶│ ○ d ★ │
+        │ Do a  │ │  ╭───────╮ │  │ Do d  │
+        ╰───────╯ ╰─▶│ ○ c   ├─╯  ╰───────╯
+                     │ Do c  │
+                     ╰───────╯""")
+    assert [drawing.step("a", 1, 0), drawing.step("b", 0, 1), drawing.step("c", 1, 0)] == ["b", "c", "d"]
+
+
+@pytest.mark.parametrize(("width", "height"), [(200, 40), (200, 9), (70, 14)])
+def test_no_title_is_cut_and_no_node_clipped_while_there_is_room(width, height):
+    nodes = [node._replace(title="Work out every rounding rule for the cart") for node in DIAMOND]
+    drawing = draw(nodes, width=width, height=height)
+    assert drawing.view == "boxes"
+    assert drawing.width <= width
+    assert drawing.height <= height
+    assert picture(drawing).count("cart") == 4
+
+
+def test_the_spectral_layout_gives_the_first_order(monkeypatch):
+    """Either pair could stand on the left without a crossing, so the layout decides."""
+
+    def order_with(places):
+        monkeypatch.setattr(
+            "networkx.spectral_layout", lambda graph, dim: {vertex: [places.index(vertex.id)] * dim for vertex in graph}
+        )
+        graph = Graph(plan("a b c:b d:a e:c f:d")).full
+        return [vertex.id for vertex in untangle(split(graph, rank(graph)))[0]]
+
+    assert order_with("adfbce") == ["a", "b"]
+    assert order_with("bceadf") == ["b", "a"]
 
 
 def test_boxes_are_balanced():

@@ -19,7 +19,7 @@ ARMS = {
     "┼": {N, S, W, E},
 }
 # An ASCII glyph has whichever of these arms its neighbours answer.
-ASCII_ARMS = {"-": {W, E}, "|": {N, S, W, E}, ".": {S, W, E}, "'": {N, W, E}, "+": {N, S, W, E}, "v": {N}}
+ASCII_ARMS = {"-": {W, E}, "|": {N, S, W, E}, ".": {S, W, E}, "'": {N, W, E}, "+": {N, S, W, E}, "v": {N}, ">": {W}}
 BOX_TOP = re.compile(r"╭─+╮|\.-+\.")
 
 
@@ -45,16 +45,30 @@ def trace_boxes(text):
     return {(name, owners[cell]) for name, outlet in outlets.items() for cell in _arrow_tips(lines, outlet)}
 
 
-def _arrow_tips(lines, outlet):
-    walks, seen = [(outlet, S)], set()
+def trace_sideways(text, rects):
+    """The same for boxes that are drawn left to right, given where they are."""
+    grid = {(x, y): char for y, row in enumerate(cells_of(text)) for x, char in enumerate(row)}
+    owners = {
+        (rect.x + x, rect.y + y): name
+        for name, rect in rects.items()
+        for x in range(rect.width)
+        for y in range(rect.height)
+    }
+    outlets = {cell: name for cell, name in owners.items() if grid[cell] in "├+"}
+    lines = {cell: char for cell, char in grid.items() if cell not in owners} | dict.fromkeys(outlets, "─")
+    return {(name, owners[cell]) for outlet, name in outlets.items() for cell in _arrow_tips(lines, outlet, E)}
+
+
+def _arrow_tips(lines, outlet, forwards=S):
+    walks, seen = [(outlet, forwards)], set()
     while walks:
         cell, way = walks.pop()
         cell = _next(cell, way)
         if (cell, way) in seen or cell not in lines:
             continue
         seen.add((cell, way))
-        if lines[cell] in "▼v":
-            yield _next(cell, S)
+        if lines[cell] in "▼v▶>":
+            yield _next(cell, forwards)
             continue
         arms = _arms(lines, cell)
         assert _back(way) in arms, f"a line breaks off at {cell}"

@@ -5,19 +5,19 @@ from collections import defaultdict
 from rich.cells import cell_len
 
 from dsh_tui.dag.cells import cut, pad, steady, title_of
-from dsh_tui.dag.drawing import CRITICAL, Drawing, Light, Rect, compose
+from dsh_tui.dag.drawing import Drawing, Light, Rect, compose
 from dsh_tui.dag.fit import Size, fit
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.layers import Layers, Vertex
 from dsh_tui.dag.model import UNMARKED, Marks
-from dsh_tui.dag.place import Columns, MachineStatus, span
+from dsh_tui.dag.place import Columns, Reach, span
 from dsh_tui.dag.route import port_reach, route
 from dsh_tui.dag.strokes import Bundle, Strokes
 from dsh_tui.text import Line, Tone
 
 BOX_HEIGHT = 3
 _LONGEST_ID = 28
-_LONGEST_TITLE = 32
+_LONGEST_TITLE = 32  # with no width given; in a pane, a title may have all the room there is
 _FRAME = 6  # cells of a box that are border, padding and glyph
 _SHORTEST_TITLE = 6
 _BORDER, _SELECTED_BORDER = "╭─╮│╰┬╯", "┏━┓┃┗┯┛"
@@ -31,9 +31,8 @@ class Boxes(Drawing):
     def __init__(self, graph: Graph, all_edges: bool, layers: Layers, width: int | None) -> None:
         super().__init__(graph, all_edges)
         self._ids = {node.id: cut(steady(node.id), width and _LONGEST_ID) for node in graph.nodes}
-        self._titles = {
-            node.id: cut(" " + title, _LONGEST_TITLE) if (title := title_of(node)) else "" for node in graph.nodes
-        }
+        longest_title = max(width or 0, _LONGEST_TITLE)
+        self._titles = {node.id: cut(f" {title_of(node)}".rstrip(), longest_title) for node in graph.nodes}
         self._strokes = Strokes()
         self._arrows: defaultdict[int, set[int]] = defaultdict(set)
         self._boxes_on: defaultdict[int, list[str]] = defaultdict(list)
@@ -57,10 +56,7 @@ class Boxes(Drawing):
         least = max(bare // 2, port_reach(vertex))
         return Size(least, max(least, (bare + cell_len(self._titles[vertex.id])) // 2))
 
-    def _star(self, node_id: str) -> str:
-        return " " + CRITICAL if node_id in self._critical else ""
-
-    def _lay_out(self, layers: Layers, columns: Columns, reach: MachineStatus) -> None:
+    def _lay_out(self, layers: Layers, columns: Columns, reach: Reach) -> None:
         margin = min(x - reach[vertex] for vertex, x in columns.items())
         columns = {vertex: x - margin for vertex, x in columns.items()}
         self.width = span(columns, reach)
@@ -69,13 +65,14 @@ class Boxes(Drawing):
                 if vertex.id is not None:
                     rect = Rect(columns[vertex] - reach[vertex], self.height, 2 * reach[vertex] + 1, BOX_HEIGHT)
                     self.rects[vertex.id] = rect
+                    self.cut_cells += max(2 * (self._size(vertex).full - reach[vertex]), 0)
                     for y in range(rect.y, rect.y + BOX_HEIGHT):
                         self._boxes_on[y].append(vertex.id)
             self.height += BOX_HEIGHT
             if layer is not layers[-1]:
                 self._connect(layer, columns, reach)
 
-    def _connect(self, layer: list[Vertex], columns: Columns, reach: MachineStatus) -> None:
+    def _connect(self, layer: list[Vertex], columns: Columns, reach: Reach) -> None:
         """Add the rows under a layer: its tracks, then a row of arrowheads."""
         nets = route(layer, columns, reach)
         first = self.height

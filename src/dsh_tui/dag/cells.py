@@ -3,6 +3,8 @@
 from string import ascii_uppercase
 
 from rich.cells import cell_len, set_cell_size
+from rich.console import Console
+from rich.text import Text
 
 from dsh_tui.dag.model import Node
 from dsh_tui.text import one_line
@@ -10,6 +12,8 @@ from dsh_tui.text import one_line
 # Terminals disagree on the width of emoji sequences, but not of their parts. A flag becomes its two letters.
 _JOINERS_AND_TINTS = [0x200D, 0xFE0E, 0xFE0F, 0x20E3, *range(0x1F3FB, 0x1F400)]
 _PARTS = dict.fromkeys(_JOINERS_AND_TINTS, "") | dict(enumerate(ascii_uppercase, 0x1F1E6))
+# Rich wants one to wrap with. Nothing is printed on it.
+_CONSOLE = Console()
 
 
 def steady(text: str) -> str:
@@ -26,6 +30,11 @@ def cut(text: str, room: int | None) -> str:
     if room is None or cell_len(text) <= room:
         return text
     return set_cell_size(text, room - 1).rstrip() + "…" if room > 0 else ""
+
+
+def wrap(text: str, room: int) -> list[str]:
+    """Lines of at most `room` cells, broken between words where there are any."""
+    return [line.plain.rstrip() for line in Text(text).wrap(_CONSOLE, max(room, 2))]
 
 
 def pad(text: str, room: int) -> str:

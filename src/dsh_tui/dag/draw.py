@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from dsh_tui.dag.boxes import BOX_HEIGHT, Boxes
@@ -11,11 +11,13 @@ from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.lanes import Lanes
 from dsh_tui.dag.layers import Layers, rank, split, wire_bound
 from dsh_tui.dag.model import Node, View
+from dsh_tui.dag.sideways import SidewaysBoxes
 from dsh_tui.dag.untangle import untangle
 from dsh_tui.i18n import _
 
 MAX_WIRES = 12_000  # edges passing a layer, which is what makes boxes slow and large
 _SMALLEST_BOX = 8  # columns, with the gap beside it
+_SIDEWAYS_REACHES = (1, 2, 3)  # boxes with one, three and five lines of title
 
 _graph = lru_cache(maxsize=4)(Graph)
 
@@ -29,28 +31,46 @@ def draw(
     all_edges: bool = False,
 ) -> Drawing:
     """With no view, boxes if they fit and lanes otherwise. With no width, everything fits."""
-    graph = _graph(tuple(nodes))
-    # A plan with too many layers is spared the layout of its boxes, and numpy with it.
-    if view or len(graph.critical_path) * BOX_HEIGHT <= height:
-        drawing = _draw(graph, view, width, all_edges)
-        if view or drawing.height <= height:
-            return drawing
-    return _draw(graph, "lanes", width, all_edges)
+    return _draw(_graph(tuple(nodes)), view, width, height, all_edges)
 
 
 @lru_cache(maxsize=8)
-def _draw(graph: Graph, view: View | None, width: int | None, all_edges: bool) -> Drawing:
+def _draw(graph: Graph, view: View | None, width: int | None, height: float, all_edges: bool) -> Drawing:
     if graph.fault or view == "lanes" or not graph.nodes:
         return Lanes(graph, all_edges, width, graph.fault)
     ranks = rank(graph.shown(all_edges))
     if wire_bound(graph.shown(all_edges), ranks) > MAX_WIRES:
         return Lanes(graph, all_edges, width, view and _("Too many long edges for boxes, so this is the lanes view."))
-    must_fit = None if view else width
-    if must_fit is None or max(Counter(ranks.values()).values()) * _SMALLEST_BOX <= must_fit:
-        boxes = Boxes(graph, all_edges, _layers(graph, all_edges), width)
-        if must_fit is None or boxes.width <= must_fit:
-            return boxes
-    return _draw(graph, "lanes", width, all_edges)
+    if width is None:
+        return Boxes(graph, all_edges, _layers(graph, all_edges), None)
+
+    fitting = []
+    for boxes in _candidates(graph, Counter(ranks.values()), width, height, all_edges):
+        if boxes.width <= width and boxes.height <= height:
+            fitting.append(boxes)
+            if not boxes.cut_cells:
+                break
+    if fitting:
+        return min(fitting, key=lambda boxes: boxes.cut_cells)
+    if view == "boxes":
+        return Boxes(graph, all_edges, _layers(graph, all_edges), width)
+    return Lanes(graph, all_edges, width)
+
+
+def _candidates(
+    graph: Graph, layer_sizes: Counter[int], width: int, height: float, all_edges: bool
+) -> Iterator[Drawing]:
+    """Upright boxes, then sideways ones of growing height. One that cannot fit is spared its layout."""
+    depth = len(layer_sizes)
+    breadth = max(layer_sizes.values())
+    if depth * BOX_HEIGHT <= height and breadth * _SMALLEST_BOX <= width:
+        yield Boxes(graph, all_edges, _layers(graph, all_edges), width)
+    # Where the height has no limit, as in a shell, a plan reads downwards like any other output.
+    if depth * _SMALLEST_BOX > width or height == math.inf:
+        return
+    for reach in _SIDEWAYS_REACHES:
+        if breadth * (2 * reach + 2) <= height:
+            yield SidewaysBoxes(graph, all_edges, _layers(graph, all_edges), width, reach)
 
 
 @lru_cache(maxsize=4)

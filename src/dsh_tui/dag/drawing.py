@@ -57,6 +57,7 @@ class Drawing(ABC):
     width: int
     height: int
     rects: dict[str, Rect]  # in reading order
+    cut_cells = 0  # of titles, left out for lack of room
 
     def __init__(self, graph: Graph, all_edges: bool) -> None:
         self.graph = graph
@@ -83,6 +84,9 @@ class Drawing(ABC):
 
     @abstractmethod
     def _paint(self, y: int, marks: Marks, light: Light) -> Line: ...
+
+    def _star(self, node_id: str) -> str:
+        return " " + CRITICAL if node_id in self._critical else ""
 
     def _along_edge(self, node_id: str, direction: int) -> str | None:
         """The nearest node that needs this one, or with a negative direction that this one needs."""

@@ -7,7 +7,7 @@ from itertools import pairwise, starmap
 from typing import NamedTuple
 
 from dsh_tui.dag.layers import Layers, Vertex
-from dsh_tui.dag.place import Columns, MachineStatus, extent, gap, place, span
+from dsh_tui.dag.place import Columns, Reach, extent, gap, place, span
 
 _PAGE = 100  # with no width given, layers up to this wide get boxes of one size
 
@@ -22,7 +22,7 @@ class Size(NamedTuple):
 Sizes = Mapping[Vertex, Size]
 
 
-def fit(layers: Layers, sizes: Sizes, width: int | None) -> tuple[Columns, MachineStatus]:
+def fit(layers: Layers, sizes: Sizes, width: int | None) -> tuple[Columns, Reach]:
     """Edges are never bent to save room: titles are cut instead. With ids alone the result may still be too wide."""
     largest = max(size.full for size in sizes.values())
     # Boxes of an odd reach stand a multiple of four apart, so that a fork is centred exactly.
@@ -65,7 +65,7 @@ def _equal(layer: list[Vertex], sizes: Sizes, cells: int) -> dict[Vertex, int]:
     return {vertex: 0 if vertex.id is None else max(sizes[vertex].least, cells) for vertex in layer}
 
 
-def _breadth(layer: MachineStatus) -> int:
+def _breadth(layer: Reach) -> int:
     reaches = list(layer.values())
     return reaches[0] + sum(starmap(gap, pairwise(reaches))) + reaches[-1] + 1
 

@@ -4,14 +4,13 @@ A node's lane runs down from its glyph to the last node that needs it. A node ne
 onto its glyph, and every lane that turns or tees towards it on its row.
 """
 
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 
 import networkx as nx
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 
-from dsh_tui.dag.cells import cut, pad, steady, title_of
+from dsh_tui.dag.cells import cut, pad, steady, title_of, wrap
 from dsh_tui.dag.drawing import CRITICAL, Drawing, Light, Rect, compose
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.model import UNMARKED, Marks, Node
@@ -32,7 +31,7 @@ class Lanes(Drawing):
 
     def __init__(self, graph: Graph, all_edges: bool, width: int | None, note: str | None = None) -> None:
         super().__init__(graph, all_edges)
-        self._note = [*_wrap(note, width), ""] if note else []
+        self._note = [*wrap(note, width or cell_len(note)), ""] if note else []
         self._nodes: Sequence[Node] = graph.nodes
         self._columns = dict.fromkeys(self._edges, 1)
         if self._edges.number_of_edges():
@@ -89,12 +88,6 @@ class Lanes(Drawing):
             (cut(steady(mark.label), self._label_room), mark.tone),
         ]
         return compose(cells, {self._text_x: text})
-
-
-def _wrap(note: str, width: int | None) -> list[str]:
-    if width is None:
-        return [note]
-    return [part for line in textwrap.wrap(note, max(width, 2)) for part in chop_cells(line, max(width, 2))]
 
 
 def _orders(graph: "nx.DiGraph[str]") -> list[list[str]]:

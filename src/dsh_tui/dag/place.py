@@ -9,10 +9,10 @@ from itertools import pairwise
 from dsh_tui.dag.layers import Layers, Vertex
 
 Columns = dict[Vertex, int]
-MachineStatus = Mapping[Vertex, int]  # cells on each side of a vertex's centre
+Reach = Mapping[Vertex, int]  # cells on each side of a vertex's centre
 
 
-def place(layers: Layers, reach: MachineStatus) -> Columns:
+def place(layers: Layers, reach: Reach) -> Columns:
     """Every centre is even, which leaves the odd columns free for routing."""
     leanings = [_lean(layers, reach, downward, side) for downward in (True, False) for side in (1, -1)]
     narrowest = min(leanings, key=lambda columns: span(columns, reach))
@@ -33,19 +33,19 @@ def gap(left: int, right: int) -> int:
     return (left + right + 3) // 2 * 2
 
 
-def span(columns: Columns, reach: MachineStatus) -> int:
+def span(columns: Columns, reach: Reach) -> int:
     left, right = extent(columns, reach)
     return right - left + 1
 
 
-def extent(columns: Columns, reach: MachineStatus) -> tuple[int, int]:
+def extent(columns: Columns, reach: Reach) -> tuple[int, int]:
     return (
         min(x - reach[vertex] for vertex, x in columns.items()),
         max(x + reach[vertex] for vertex, x in columns.items()),
     )
 
 
-def _lean(layers: Layers, reach: MachineStatus, downward: bool, side: int) -> Columns:
+def _lean(layers: Layers, reach: Reach, downward: bool, side: int) -> Columns:
     """One of the four placements: lined up with the layer above or below, and packed to the left or right."""
     view = [layer[::side] for layer in (layers if downward else layers[::-1])]
     heads = _line_up(view, downward)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from dsh_tui.dag.layers import Vertex, trunks
-from dsh_tui.dag.place import Columns, MachineStatus
+from dsh_tui.dag.place import Columns, Reach
 
 
 @dataclass(eq=False, slots=True)
@@ -26,19 +26,70 @@ def port_reach(vertex: Vertex) -> int:
     return len({top.trunk for top in vertex.above}) // 2 * 2 + 2
 
 
-def route(layer: list[Vertex], columns: Columns, reach: MachineStatus) -> list[Net]:
-    nets = [Net(tops, [columns[top] for top in tops]) for tops in trunks(layer).values()]
-    arriving = defaultdict(list)
-    for net in sorted(nets, key=lambda net: net.inlets[0] + net.inlets[-1]):
-        for bottom in net.tops[0].below:
-            arriving[bottom].append(net)
-    for bottom, entering in arriving.items():
+class TooFewPorts(Exception):
+    """These boxes have too few rows for the trunks that enter them."""
+
+    def __init__(self, boxes: list[Vertex]) -> None:
+        self.boxes = boxes
+
+
+def route(layer: list[Vertex], columns: Columns, reach: Reach) -> list[Net]:
+    nets = _nets_leaving(layer, columns)
+    for bottom, entering in _arriving(nets).items():
         _choose_ports(bottom, entering, columns[bottom], max(reach[bottom] - 2, 0) // 2 * 2)
     inlets = {x for net in nets for x in net.inlets}
     for net in nets:
         _step_aside(net, inlets)
+    return _with_tracks(nets)
+
+
+def route_sideways(layer: list[Vertex], rows: Columns, reach: Reach) -> list[Net]:
+    """For boxes drawn left to right. Rows are scarce, so ports may lie on neighbouring ones."""
+    nets = _nets_leaving(layer, rows)
+    inlets = {row for net in nets for row in net.inlets}
+    crowded = []
+    for bottom, entering in _arriving(nets).items():
+        centre = rows[bottom]
+        # A wire has no rows of its own, but the one below it is always free.
+        free = list(range(centre - reach[bottom] + 1, centre + reach[bottom] + 1)) or [centre, centre + 1]
+        if len(entering) == 1:
+            free.sort(key=lambda row: (row not in entering[0].inlets, abs(row - centre)))
+        for net in entering:
+            usable = [row for row in free if row not in inlets or _may_go_straight(net, row, rows)]
+            if not usable:
+                crowded.append(bottom)
+                break
+            net.ports[bottom] = usable[0]
+            free = free[free.index(usable[0]) + 1 :]
+    if crowded:
+        raise TooFewPorts(crowded)
+    return _with_tracks(nets)
+
+
+def _may_go_straight(net: Net, row: int, rows: Columns) -> bool:
+    """A line may run on from its own inlet, unless branches on both sides would make that look like a crossing."""
+    pins = [*net.inlets, *(rows[bottom] for bottom in net.tops[0].below)]
+    return row in net.inlets and not min(pins) < row < max(pins)
+
+
+def _nets_leaving(layer: list[Vertex], columns: Columns) -> list[Net]:
+    return [Net(tops, [columns[top] for top in tops]) for tops in trunks(layer).values()]
+
+
+def _arriving(nets: list[Net]) -> dict[Vertex, list[Net]]:
+    """The nets that enter each vertex of the next layer, in the order of their inlets."""
+    arriving = defaultdict(list)
+    for net in sorted(nets, key=lambda net: net.inlets[0] + net.inlets[-1]):
+        for bottom in net.tops[0].below:
+            arriving[bottom].append(net)
+    return arriving
+
+
+def _with_tracks(nets: list[Net]) -> list[Net]:
+    for net in nets:
         net.outlets = sorted(net.ports.values())
-        net.left, net.right = min(net.inlets[0], net.outlets[0]), max(net.inlets[-1], net.outlets[-1])
+        net.left = min(net.inlets[0], net.outlets[0])
+        net.right = max(net.inlets[-1], net.outlets[-1])
     _choose_tracks([net for net in nets if net.left < net.right])
     return nets
 

@@ -34,10 +34,12 @@ class Strokes:
         self._buckets: defaultdict[int, list[Stroke]] = defaultdict(list)
 
     def add(self, bundle: Bundle, start: tuple[int, int], *corners: tuple[int, int]) -> None:
-        """A line through points that each share a row or a column with the one before, and never rise."""
+        """A line through points that each share a row or a column with the one before."""
         for end in corners:
             if end != start:
-                stroke = Stroke(min(start[0], end[0]), start[1], max(start[0], end[0]), end[1], bundle)
+                left, right = sorted((start[0], end[0]))
+                top, bottom = sorted((start[1], end[1]))
+                stroke = Stroke(left, top, right, bottom, bundle)
                 for bucket in range(stroke.top // _ROWS_PER_BUCKET, stroke.bottom // _ROWS_PER_BUCKET + 1):
                     self._buckets[bucket].append(stroke)
             start = end

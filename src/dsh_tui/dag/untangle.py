@@ -13,6 +13,8 @@ _SMALL_PLAN_EFFORT = 1_500
 _FEWEST_SWEEPS = 24
 _FURTHEST_MOVE = 16
 _MOST_PAIRS = 64  # of links compared for one swap; busier vertices are ordered by their means alone
+_SPECTRAL_AXES = 4
+_MOST_SPECTRAL_VERTICES = 400  # its time grows with their cube
 _PATIENCE = 2  # sweeps without gain before starting again
 
 Places = dict[Vertex, int]
@@ -20,30 +22,39 @@ Places = dict[Vertex, int]
 
 def untangle(layers: Layers) -> Layers:
     """The best order found by sweeping from one start after another, until none cross or the effort is spent."""
+    if not _crossings(layers, _places(layers)):
+        return layers  # the plan's own order is the one its reader expects
     links = sum(len(vertex.below) for layer in layers for vertex in layer)
     sweeps_left = max(_FEWEST_SWEEPS, _SMALL_PLAN_EFFORT // (links + 1))
-    best, fewest = layers, links * links + 1
+    too_many = links * links + 1
+    best = layers
+    fewest = too_many
     for attempt, order in enumerate(_starts(layers)):
-        places = {vertex: index for layer in order for index, vertex in enumerate(layer)}
-        downward, stale, record = attempt % 2 == 0, 0, links * links + 1
+        places = _places(order)
+        downward = attempt % 2 == 0
+        stale = 0
+        record = too_many
         while stale < _PATIENCE:
             _sweep(order, places, downward)
             crossings = _crossings(order, places)
             if crossings < fewest:
-                best, fewest = [layer[:] for layer in order], crossings
+                best = [layer[:] for layer in order]
+                fewest = crossings
             sweeps_left -= 1
             if not fewest or not sweeps_left:
                 return best
             stale = 0 if crossings < record else stale + 1
-            downward, record = not downward, min(record, crossings)
+            record = min(record, crossings)
+            downward = not downward
     return best
 
 
 def _starts(layers: Layers) -> Iterator[Layers]:
-    """First networkx's layered layout, which follows the plan's own order; then depth-first walks at random."""
+    """The orders to sweep from: networkx's spectral layout, the plan's own order, then depth-first walks at random."""
     vertices = [vertex for layer in layers for vertex in layer]
-    points = nx.multipartite_layout(nx.empty_graph(vertices), dict(enumerate(layers)), align="horizontal")
-    yield [sorted(layer, key=lambda vertex: points[vertex][0]) for layer in layers]
+    if _SPECTRAL_AXES < len(vertices) <= _MOST_SPECTRAL_VERTICES:
+        yield from _spectral_orders(layers, vertices)
+    yield [layer[:] for layer in layers]
     dice = random.Random(0)
     while True:
         seen: Places = {}
@@ -53,6 +64,24 @@ def _starts(layers: Layers) -> Iterator[Layers]:
                 seen[vertex] = len(seen)
                 stack += sorted(vertex.above + vertex.below, key=lambda _vertex: dice.random())
         yield [sorted(layer, key=seen.__getitem__) for layer in layers]
+
+
+def _spectral_orders(layers: Layers, vertices: list[Vertex]) -> list[Layers]:
+    """Linked vertices lie close on each axis. Some axes only run along the layers, so the two best are kept."""
+    graph: nx.Graph[Vertex] = nx.Graph()
+    graph.add_nodes_from(vertices)
+    graph.add_edges_from((vertex, below) for vertex in vertices for below in vertex.below)
+    points = nx.spectral_layout(graph, dim=_SPECTRAL_AXES)
+    orders = []
+    for axis in range(_SPECTRAL_AXES):
+        # Rounded, so that vertices which lie together keep the plan's order.
+        along = {vertex: round(float(point[axis]), 6) for vertex, point in points.items()}
+        orders.append([sorted(layer, key=along.__getitem__) for layer in layers])
+    return sorted(orders, key=lambda order: _crossings(order, _places(order)))[:2]
+
+
+def _places(layers: Layers) -> Places:
+    return {vertex: index for layer in layers for index, vertex in enumerate(layer)}
 
 
 def _sweep(layers: Layers, places: Places, downward: bool) -> None:
@@ -79,11 +108,14 @@ def _sort_by_neighbours(layer: list[Vertex], places: Places, downward: bool) -> 
 def _swap_neighbours(layer: list[Vertex], places: Places) -> None:
     """Move each vertex left to where it crosses least, passing over places that are no better."""
     for index in range(1, len(layer)):
-        vertex, target, gain, best_gain = layer[index], index, 0, 0
+        vertex = layer[index]
+        target = index
+        gain = best_gain = 0
         for place in reversed(range(max(index - _FURTHEST_MOVE, 0), index)):
             gain += _gain(layer[place], vertex, places)
             if gain > best_gain:
-                target, best_gain = place, gain
+                target = place
+                best_gain = gain
             elif gain < best_gain - 1:
                 break
         if target != index:

@@ -21,8 +21,6 @@ from dsh_tui.widgets.paint import to_strip
 if TYPE_CHECKING:
     from dsh_tui.dag.drawing import Drawing
 
-_TALLEST_BOXES = 1.3  # in pane heights; beyond this, lanes show more at a glance
-
 
 class _Request(NamedTuple):
     """All that a layout depends on."""
@@ -177,7 +175,7 @@ class DagView(ScrollView, can_focus=True):
 
         if not get_current_worker().is_cancelled:
             nodes, view, all_edges, (width, height) = request
-            drawing = draw(nodes, view, width=width, height=height * _TALLEST_BOXES, all_edges=all_edges)
+            drawing = draw(nodes, view, width=width, height=height, all_edges=all_edges)
             self.post_message(self._Drawn(request, drawing))
 
     def _follow(self) -> None:
