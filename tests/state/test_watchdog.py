@@ -80,7 +80,7 @@ def test_inherited_history_does_not_count(version):
     child.add("subagent/descriptor", mode="continuable", label="its own").turn(end="max-tokens")
     [found] = parent.report().subagents()
     recovery = found.report.state.recovery
-    assert (found.state, recovery.label, recovery.inherited_tokens) == ("not-continued", "its own", 110)
+    assert (found.state, recovery.label) == ("not-continued", "its own")
 
 
 def test_nested_children_follow_their_parent_and_a_fork_is_no_child():

@@ -16,9 +16,9 @@ from dsh_tui.log.shapes import Block, Count, Failure, ResultMessage, Shape
 T = TypeVar("T")
 RECORD_KIND = "task-supervisor-record"
 _QUIET_TYPES = """
-    step/start step/end assistant/chunk assistant/attempt system/message developer/message llm/retry-started
-    session/title-llm-request session-log-deepseek/delivery-accepted workspace/changes compaction/start
-    compaction/summary compaction/prune permission/preset sandbox/mode approval/policy agent-preset/selected
+    step/start step/end system/message developer/message llm/retry-started
+    session/title-llm-request session-log-deepseek/delivery-accepted workspace/changes
+    compaction/prune sandbox/mode approval/policy agent-preset/selected
     subagent/model-selection-policy web/deepseek-search-llm-request image/offload hook/invoked
 """
 

@@ -1,9 +1,9 @@
 """The one event model. Every format is decoded into these."""
 
 import re
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Raw, field
+from msgspec import Meta, Raw, field
 
 from dsh_tui.log.shapes import (
     Block,
@@ -17,6 +17,7 @@ from dsh_tui.log.shapes import (
     ResultMessage,
     Schedule,
     Shape,
+    StreamPiece,
     TeamTask,
     Todo,
     Usage,
@@ -41,6 +42,7 @@ class Header(Event, tag="session"):
     parent_session: str | None = None
     origin: str | None = None
     seed_length: Count | None = None
+    agent_preset: str | None = None
 
     @property
     def subagent_of(self) -> str | None:
@@ -80,6 +82,8 @@ class Reply(Event, tag="assistant/message"):
     class Data(Shape):
         message: Message = field(default_factory=lambda: Message([]))
         usage: Usage | None = None
+        # Bulky, and read only if the reply was interrupted, when the usage is nowhere else.
+        stream: Raw = Raw(b"[]")
         # The earliest hosts wrote the message's fields here.
         content: list[Block] | None = None
 
@@ -88,6 +92,21 @@ class Reply(Event, tag="assistant/message"):
                 self.message.content = self.content
 
     data: Data
+
+
+class FailedRequest(Event, tag="assistant/attempt"):
+    """A request to the model that gave no reply. It may have been paid for all the same."""
+
+    class Data(Shape):
+        stream: Raw = Raw(b"[]")
+
+    data: Data
+
+
+class Streamed(Event, tag="assistant/chunk"):
+    """Formats 0 and 1 log a reply piece by piece, and then whole."""
+
+    data: StreamPiece
 
 
 class Splice(Event, tag="agent/inbox/spliced"):
@@ -179,7 +198,24 @@ class Retry(Event, tag="llm/retry"):
     class Data(Shape):
         retry: Count = 0
         max_retries: Count | None = None
+        delay_ms: Annotated[float, Meta(ge=0, lt=2**47)] = 0
         failure: Failure = field(default_factory=Failure)
+
+    data: Data
+
+
+class CompactionStart(Event, tag="compaction/start"):
+    pass
+
+
+class CompactionSummary(Event, tag="compaction/summary"):
+    class Data(Shape):
+        summary: list[Block] = []
+        # The host's estimate of the history that the summary replaces.
+        shadowed_token_count: Count = 0
+        provider: str = ""
+        model: str = ""
+        usage: Usage | None = None
 
     data: Data
 
@@ -209,6 +245,7 @@ class GoalChange(Event, tag="goal/change"):
     class Data(Shape):
         operation: str = ""
         goal: Goal | None = None
+        rounds_started: Count = 0
 
     data: Data
 
@@ -224,13 +261,24 @@ class Descriptor(Event, tag="subagent/descriptor"):
 class Catalog(Event, tag="subagent/catalog"):
     class Data(Shape):
         child_id: str
+        mode: str = ""
+        label: str = ""
 
     data: Data
 
 
+class CallReference(Shape):
+    call_id: str = ""
+
+
 class Job(Shape):
     job_id: str
+    kind: str = ""
     label: str = ""
+    tool_call: CallReference | None = None
+    # Once it has settled.
+    status: str = ""
+    detail: str = ""
 
 
 class JobRegistered(Event, tag="job/registered"):
@@ -288,8 +336,30 @@ class RequestHeader(Event, tag="request/header"):
 
 class RequestContext(Event, tag="request/context"):
     class Data(Shape):
+        provider: str = ""
         model: str = ""
         context_window: Count | None = None
+
+    data: Data
+
+
+class ModelSelection(Event, tag="model/selection"):
+    class Data(Shape):
+        model: str = ""
+
+    data: Data
+
+
+class PermissionPreset(Event, tag="permission/preset"):
+    class Data(Shape):
+        preset: str = ""
+
+    data: Data
+
+
+class PlanMode(Event, tag="plan/mode"):
+    class Data(Shape):
+        active: bool = False
 
     data: Data
 

@@ -43,6 +43,11 @@ class Source(Shape):
     rpc_id: str = ""
     sender_session_id: str = ""
     queued: bool = False
+    # Of a goal's prompt.
+    round: Count = 0
+    # Of a model's reply.
+    provider: str = ""
+    model: str = ""
     record: Record | None = None
 
     def __post_init__(self) -> None:
@@ -77,6 +82,22 @@ class Usage(Shape):
     input_tokens: Count = 0
     output_tokens: Count = 0
     cache_read_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+
+    @property
+    def prompt_size(self) -> int:
+        """All that the model was given, cached or not."""
+        return self.input_tokens + (self.cache_read_tokens or 0) + (self.cache_write_tokens or 0)
+
+
+class StreamChunk(Shape):
+    usage: Usage | None = None
+
+
+class StreamPiece(Shape):
+    """A piece of a model's answer as it was streamed. Only the one that reports usage is of interest."""
+
+    chunk: StreamChunk | None = None
 
 
 class Failure(Shape):
@@ -113,6 +134,7 @@ class Todo(Shape):
 class Goal(Shape):
     objective: str = ""
     phase: str = "active"
+    max_goal_rounds: Count | None = None
     blocked_reason: Failure | str | None = None
 
 
@@ -127,6 +149,10 @@ class TeamTask(Shape):
 class Schedule(Shape):
     id: str
     kind: str = ""
+    title: str = ""
+    prompt: str = ""
+    # Its next time, in ISO 8601.
+    scheduled_at: str = ""
 
 
 class Diff(Shape):

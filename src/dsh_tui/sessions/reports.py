@@ -14,7 +14,7 @@ from dsh_tui.sessions.control_file import read_control_pause
 from dsh_tui.sessions.follower import LogFollower, Progress
 from dsh_tui.sessions.gate_config import read_gate_config
 from dsh_tui.sessions.liveness import HostFacts, Liveness
-from dsh_tui.state.fold import with_turn_stopped
+from dsh_tui.state.fold.turns import with_turn_stopped
 from dsh_tui.state.gate_outlook import GateConfig
 from dsh_tui.state.report import Report, Surroundings
 from dsh_tui.state.status import assess

@@ -36,6 +36,11 @@ PAUSE_REASONS = {
     "execution-budget": N_("the task has used up its retries"),
     "repair-budget": N_("the task has used up its reworks"),
     "repair-stalled": N_("reworks bring nothing new"),
+    "attempts": N_("a node has used up its attempts"),
+    "stalled": N_("the agent makes no progress"),
+    "model-error": N_("the model keeps failing"),
+    "check-fault": N_("a check could not be run"),
+    "completion-refused": N_("the finished work keeps being turned down"),
     "": N_("a worker failed"),
 }
 _BUDGET_STOPS = {
@@ -72,7 +77,7 @@ def why_task_paused(task_status: TaskStatus) -> tuple[str, str]:
         if request.node_id:
             reason = _("{reason}, at node {node}").format(reason=reason, node=request.node_id)
         return reason, request.reason
-    return reason, ""
+    return reason, task.pause_detail
 
 
 def needs_of(state: SessionState, task: TaskStatus | None, gate: GateOutlook, live: bool | None) -> list[Need]:

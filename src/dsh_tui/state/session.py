@@ -9,12 +9,16 @@ from msgspec import Struct, field
 
 from dsh_tui.log.decode import parse
 from dsh_tui.log.events import ApprovalAsked, DamageKind, Header, Retry
-from dsh_tui.log.shapes import Failure, Goal, TeamTask, Todo
+from dsh_tui.log.shapes import Failure, Goal, Schedule, TeamTask, Todo, Usage
+from dsh_tui.state.checks import CheckRun
 from dsh_tui.state.gate import Gate
 from dsh_tui.state.inbox import InboxMessage, SessionInbox
+from dsh_tui.state.recent import EXCERPT
+from dsh_tui.state.spending import Ledger, Tokens
 from dsh_tui.state.task.fold import Supervisor
 from dsh_tui.state.watchdog import ChildNotes, Recovery
 
+ANSWER_LIMIT = 100_000
 _TELLING_ARGUMENTS = (
     "command",
     "code",
@@ -29,13 +33,9 @@ _TELLING_ARGUMENTS = (
 )
 
 
-class Tokens(Struct):
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-
-
 class Call(Struct):
+    """A call of a tool. `arguments` is JSON."""
+
     call_id: str
     name: str
     arguments: str = "{}"
@@ -83,6 +83,19 @@ class Turn(Struct):
     cause: str | None = None
     error: Failure | None = None
     cut: list[CutCall] = []
+    # The model's latest words in it, whole up to `ANSWER_LIMIT`.
+    answer: str = ""
+
+
+class RunningJob(Struct):
+    """A command or other work that the host runs for the session, and that has not ended."""
+
+    id: str
+    kind: str
+    label: str
+    started: int
+    # The call that started it.
+    call_id: str = ""
 
 
 class Command(Struct):
@@ -117,7 +130,15 @@ class SessionState(Struct):
     header: Header | None = None
     title: str = ""
     cwd: str | None = None
+    # Those of the latest request.
+    provider: str = ""
     model: str = ""
+    # The model that a person chose last. It counts from the next request on.
+    selected_model: str = ""
+    permission: str = ""
+    plan_mode: bool = False
+    # What it was first asked: a person's prompt, or a goal's objective.
+    request: str = ""
 
     events: int = 0
     last_seq: int | None = None
@@ -132,29 +153,48 @@ class SessionState(Struct):
 
     turns: int = 0
     turn: Turn | None = None
+    # Kept until the model replies in the next one.
+    previous_turn: Turn | None = None
+    # The length of its own turns that have ended.
+    worked_ms: int = 0
     tool_calls: int = 0
-    tokens: Tokens = field(default_factory=Tokens)
-    context_used: int = 0
-    context_window: int | None = None
-    last_said: str = ""
+    checks: list[CheckRun] = []
     # How a reviewer's activity is measured.
     evidence_reads: int = 0
 
+    # The host's own count, which has inherited history in it and leaves compaction out.
+    tokens: Tokens = field(default_factory=Tokens)
+    ledger: Ledger = field(default_factory=Ledger)
+    # Usage that the next report of usage replaces: in the ledger, and in the host's count.
+    provisional_charge: Usage | None = None
+    provisional_count: Usage | None = None
+    context_used: int = 0
+    context_window: int | None = None
+    compacting_since: int | None = None
+
     open_calls: dict[str, Call] = {}
     approvals: dict[str, ApprovalAsked] = {}
-    jobs: dict[str, str] = {}
+    # Questions whose call timed out, by the call's id. The agent went on, and they can still be answered.
+    open_questions: dict[str, Call] = {}
+    jobs: dict[str, RunningJob] = {}
+    # Subagents that another program runs, and that so have no log here: their labels, by id.
+    external_subagents: dict[str, str] = {}
     retry: Retry | None = None
     inbox: SessionInbox = field(default_factory=SessionInbox)
-    schedules: dict[str, str] = {}
+    # Only hosts before 0.2.1 log them. `Report.schedules` has those of any host.
+    schedules: dict[str, Schedule] = {}
     # The latest few of each, by id.
     commands: dict[str, Command] = {}
     decided: dict[str, str] = {}
 
     todos: list[Todo] = []
+    # The number of the turn that wrote them.
+    todos_turn: int = 0
     team_tasks: dict[str, TeamTask] = {}
     workflows: dict[str, Workflow] = {}
     goal: Goal | None = None
     goal_changed: int = 0
+    goal_round: int = 0
     # A guess: the host keeps it in memory only.
     goal_armed: bool = False
     # task-control, as far as its commands' replies tell. Its state file knows better, but only of the present.
@@ -168,9 +208,44 @@ class SessionState(Struct):
 
     @property
     def name(self) -> str:
-        """What to call the session: its title, or failing that its label as a subagent, or its task."""
-        history = self.supervisor.current
-        return self.title or self.recovery.label or (history.task.title if history else "")
+        """What to call the session. A subagent goes by its label, since its title is only the start of its brief."""
+        if self.is_subagent and self.recovery.label:
+            return self.recovery.label
+        if self.title:
+            return self.title
+        if history := self.supervisor.current:
+            return history.task.title
+        return self.recovery.label or self.request.strip().partition("\n")[0][:200]
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether nothing has been asked of it yet. The host leaves such a session out of its own list."""
+        has_work = self.turn or self.request or self.supervisor.current or self.queued
+        return self.header is not None and not has_work and not self.flaws
+
+    @property
+    def is_headless(self) -> bool:
+        """Whether `dsh headless` made it. The web host names an agent preset in every header."""
+        return self.header is not None and self.header.agent_preset is None and not self.is_subagent
+
+    @property
+    def answer(self) -> str:
+        """The model's latest words in the latest turn."""
+        return self.turn.answer if self.turn else ""
+
+    @property
+    def last_said(self) -> str:
+        return self.answer[:EXCERPT]
+
+    @property
+    def background_jobs(self) -> list[RunningJob]:
+        """The jobs that go on by themselves. The host also makes a job of a command that a call is waiting for."""
+        return [job for job in self.jobs.values() if job.call_id not in self.open_calls]
+
+    @property
+    def todos_are_old(self) -> bool:
+        """Whether an earlier turn wrote the todos. The host itself drops them as a turn starts."""
+        return bool(self.todos) and self.turn is not None and self.todos_turn < self.turn.number
 
     @property
     def turn_open(self) -> bool:

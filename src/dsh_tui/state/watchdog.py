@@ -34,7 +34,6 @@ class Recovery(Struct):
     end_after_relay: str | None = None
     at_limit: bool = False
     went_on_after_limit: bool = False
-    inherited_tokens: int = 0
 
     @property
     def cut_short(self) -> bool:

@@ -30,6 +30,21 @@ class Notifications(_Strict):
 
 
 @dataclass(frozen=True)
+class Price(_Strict):
+    """What a model costs, in USD for a million tokens. Cached tokens cost as much as input, by default."""
+
+    input: float
+    output: float
+    cache_read: float | None = None
+    cache_write: float | None = None
+
+    def __post_init__(self) -> None:
+        for price in (self.input, self.output, self.cache_read, self.cache_write):
+            if not 0 <= (price or 0) < float("inf"):
+                raise ValueError(_("a price must be a number, and not below zero"))
+
+
+@dataclass(frozen=True)
 class Settings(_Strict):
     """Plain dataclasses, so that pydantic is imported only when there is a file to check."""
 
@@ -41,6 +56,8 @@ class Settings(_Strict):
     keys: dict[str, str] = field(default_factory=dict)
     notifications: Notifications = Notifications()
     machines: dict[str, Machine] = field(default_factory=dict)
+    # By MODEL, or by PROVIDER/MODEL.
+    prices: dict[str, Price] = field(default_factory=dict)
 
 
 def settings_path() -> Path:

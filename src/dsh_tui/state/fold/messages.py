@@ -1,12 +1,17 @@
-"""The part of the fold that reads the inbox: messages, and the supervisor's records that travel in it."""
+"""Messages to the agent, and the supervisor's records, which travel among them."""
+
+from itertools import islice
 
 from dsh_tui.log import events
 from dsh_tui.log.shapes import Message
 from dsh_tui.state.messages import GUARD_NOTICE, Sender, sender_of
-from dsh_tui.state.session import SessionState
+from dsh_tui.state.session import ANSWER_LIMIT, SessionState
 from dsh_tui.state.task.fold import BadRecord
 from dsh_tui.state.task.history import Change
 from dsh_tui.state.watchdog import ChildNotes
+
+# How far back to look for the attempt in hand, so that a large plan does not slow each record down.
+_LATEST_ATTEMPTS = 32
 
 
 def splice(state: SessionState, event: events.Splice) -> list[Sender]:
@@ -25,6 +30,8 @@ def delivered(state: SessionState, event: events.UserMessage) -> list[Sender]:
         return []
     is_new = _hear(state, event.data, sender, event)
     state.inbox.deliver(event.data, sender, event)
+    if sender is Sender.HUMAN and not state.request:
+        state.request = event.data.text[:ANSWER_LIMIT]
     return [sender] if is_new else []
 
 
@@ -32,10 +39,21 @@ def record(state: SessionState, event: events.SupervisorRecord) -> list[Change]:
     if event.carrier:
         state.inbox.splice(event.carrier, event)
     try:
-        return state.supervisor.apply(event)
+        changes = state.supervisor.apply(event)
     except BadRecord:
         state.flag("record", event.seq)
         return []
+    state.ledger.node = _node_in_hand(state)
+    return changes
+
+
+def _node_in_hand(state: SessionState) -> str:
+    """The node that the session itself works on, rather than a worker, as TASK/NODE."""
+    if (history := state.supervisor.current) and history.task.phase == "active":
+        for attempt in islice(reversed(history.attempts), _LATEST_ATTEMPTS):
+            if attempt.worker is None and attempt.ended is None and attempt.status == "running":
+                return f"{history.task.id}/{attempt.node}"
+    return ""
 
 
 def _hear(state: SessionState, message: Message, sender: Sender, event: events.Event) -> bool:
@@ -47,6 +65,8 @@ def _hear(state: SessionState, message: Message, sender: Sender, event: events.E
     match sender:
         case Sender.HUMAN:
             state.gate.hear_human()
+            # The person is back, and has said what they had to say.
+            state.open_questions.clear()
         case Sender.GATE:
             state.gate.hear_gate(message, event.time, first_sight=first_sight)
         case Sender.GUARD_NUDGE if first_sight:
@@ -60,6 +80,12 @@ def _hear(state: SessionState, message: Message, sender: Sender, event: events.E
             state.children.setdefault(child, ChildNotes()).failure_reported = True
         case Sender.SUPERVISOR if first_sight:
             state.supervisor.armed = True
-        case Sender.GOAL if first_sight:
-            state.goal_armed = True
+        case Sender.GOAL:
+            state.goal_armed |= first_sight
+            if is_delivery:
+                state.goal_round = max(state.goal_round, message.source.round)
+        case Sender.HOST if message.source.kind == "user-question-reply":
+            state.open_questions.pop(message.source.call_id, None)
+        case Sender.HOST if message.source.kind == "subagent-settled":
+            state.external_subagents.pop(message.source.sender_session_id, None)
     return first_sight

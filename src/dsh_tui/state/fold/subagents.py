@@ -1,4 +1,4 @@
-"""The part of the fold that reads the host's own ways of planning: todos, goals, teams, workflows, subagents."""
+"""Subagents, as their own logs and their parents' describe them, and the workflows that run them."""
 
 from dsh_tui.log import events
 from dsh_tui.state.recent import remember
@@ -10,35 +10,15 @@ _WORKFLOWS = 8
 
 def descriptor(state: SessionState, event: events.Descriptor) -> None:
     if state.recovery.mode is None:
-        state.recovery.mode, state.recovery.label = event.data.mode, event.data.label
+        state.recovery.mode = event.data.mode
+        state.recovery.label = event.data.label
 
 
 def catalog(state: SessionState, event: events.Catalog) -> None:
-    state.children.setdefault(event.data.child_id, ChildNotes())
-
-
-def todos(state: SessionState, event: events.TodoWrite) -> None:
-    state.todos = event.data.todos
-
-
-def goal(state: SessionState, event: events.GoalChange) -> None:
-    state.goal, state.goal_changed = event.data.goal, event.time
-    if event.data.operation != "edit":
-        state.goal_armed = event.data.operation in ("create", "resume")
-
-
-def team_task(state: SessionState, event: events.TeamTaskChange) -> None:
-    task = state.team_tasks[event.data.task.id] = event.data.task
-    if task.status == "deleted":
-        del state.team_tasks[task.id]
-
-
-def schedule(state: SessionState, event: events.ScheduleChange) -> None:
-    change = event.data
-    if change.schedule:
-        state.schedules[change.schedule.id] = change.schedule.kind
-    elif change.operation == "delete" or state.schedules.get(change.id) in ("after", "at"):
-        state.schedules.pop(change.id, None)
+    child = event.data
+    state.children.setdefault(child.child_id, ChildNotes())
+    if child.mode == "external":
+        state.external_subagents[child.child_id] = child.label
 
 
 def workflow_start(state: SessionState, event: events.WorkflowStart) -> None:

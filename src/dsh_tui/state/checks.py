@@ -1,0 +1,97 @@
+"""Test and build commands: which commands they are, and whether a run of one failed."""
+
+import re
+from functools import lru_cache
+
+from msgspec import Struct
+
+from dsh_tui.log.decode import parse
+from dsh_tui.log.endings import Ending
+
+# Enough of a command to find its program, and enough of an output to hold its summary.
+_COMMAND_HEAD = 1000
+_OUTPUT_TAIL = 1000
+_KEPT = 8
+
+_PROGRAMS = r"""
+    pytest|py\.test|unittest|tox|nox|mypy|pyright|flake8|pylint|ruff\ check|manage\.py\ test
+  | jest|vitest|mocha|tsc|eslint|playwright\ test|node\ --test|(?:vite|next)\ build
+  | (?:npm|pnpm|yarn|bun|deno)\ (?:run\ |task\ )?(?:test|build|lint|check|typecheck)(?::[\w-]+)?
+  | (?:cargo|go|dotnet|swift|zig|mix|flutter|dart|bazel|stack|cabal|sbt)\ (?:test|build|check|clippy|vet|nextest)
+  | (?:mvnw?|gradlew?)\ (?:[\w:=.-]+\ ){0,6}(?:test|verify|check|build|package|compile)
+  | (?:make|just|rake|run)\ (?:-\S+\ ){0,4}(?:tests?|check|build|lint|all)
+  | make(?=(?:\ -\S+){0,4}\ *(?:$|[|;&)]|2?>))
+  | ctest|ninja|cmake\ --build|rspec|phpunit
+  | (?:run[_-])?tests?\.(?:sh|py)|test_\w+\.py
+"""
+_CHECK = re.compile(
+    rf"""(?:^|[;&|(])\ *
+    (?:\w+=\S*\ +){{0,8}}
+    (?:(?:time|nice|sudo|env|timeout\ \S+|npx|bunx|uvx|(?:uv|poetry|pdm|hatch|pipenv)\ run|(?:bundle|pnpm)\ exec
+        |(?:[\w./~-]*/)?python[\d.]*(?:\ -[A-Za-z]){{0,3}}|bash|sh)\ +){{0,3}}
+    (?:[\w./~-]*/)?
+    (?P<program>{_PROGRAMS})(?![\w./-])
+    (?!\ +--(?:version|help|collect-only))""",
+    re.VERBOSE | re.MULTILINE,
+)
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+# What follows a check and hides its exit code: a pipe, `||`, `;` or another line.
+_HIDES_EXIT_CODE = re.compile(r"[|;\n]")
+_FAILURE_SUMMARY = re.compile(
+    r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|^(?:FAILED|FAIL|BUILD FAILED)\b|^make.*: \*\*\*"
+    r"|^error(?:\[E\d+\]|: could not compile)|\berror TS\d+:",
+    re.MULTILINE,
+)
+
+
+class CheckRun(Struct, frozen=True):
+    """A run of a test or build command."""
+
+    command: str
+    programs: tuple[str, ...]
+    time: int
+    ending: Ending
+    # Also when a pipe hid the exit code, and only the output tells.
+    failed: bool
+
+
+class CheckCommand(Struct, frozen=True):
+    """A shell command that tests or builds. `programs` are those in it, such as `pytest` or `cargo build`."""
+
+    command: str
+    programs: tuple[str, ...]
+    hides_exit_code: bool
+
+    def ran(self, ending: Ending, output: str, time: int) -> CheckRun:
+        failed = ending.failed
+        if self.hides_exit_code and not failed:
+            failed = _FAILURE_SUMMARY.search(output[-_OUTPUT_TAIL:]) is not None
+        return CheckRun(self.command, self.programs, time, ending, failed)
+
+
+class _ShellArguments(Struct):
+    command: str = ""
+
+
+def with_check(checks: list[CheckRun], latest: CheckRun) -> list[CheckRun]:
+    """The last run of each program, oldest first. A passing linter says nothing of the tests that failed before it."""
+    others = [check for check in checks if set(check.programs).isdisjoint(latest.programs)]
+    return [*others, latest][-_KEPT:]
+
+
+def check_in_call(arguments: str) -> CheckCommand | None:
+    """The check in a shell tool's arguments, if they hold one."""
+    parsed = parse(arguments, _ShellArguments)
+    return check_in(parsed.command[:_COMMAND_HEAD]) if parsed else None
+
+
+@lru_cache(maxsize=256)  # an agent runs the same few commands again and again
+def check_in(command: str) -> CheckCommand | None:
+    """The check in a shell command, if it is one."""
+    # A here-document and a quoted string are only text: `git commit -m "fix; make test pass"` runs no test.
+    code = _QUOTED.sub("''", command.partition("<<")[0]).strip()
+    found = list(_CHECK.finditer(code))
+    if not found:
+        return None
+    programs = tuple(match["program"].replace(" run ", " ") for match in found)
+    return CheckCommand(command, programs, _HIDES_EXIT_CODE.search(code, found[0].end()) is not None)

@@ -1,0 +1,101 @@
+"""Tool calls, the approvals that they wait for, and the jobs that they start."""
+
+from msgspec import Struct
+
+from dsh_tui.log import events
+from dsh_tui.log.decode import parse
+from dsh_tui.log.endings import SHELL_TOOLS, ending_of, job_ending
+from dsh_tui.state.checks import check_in, check_in_call, with_check
+from dsh_tui.state.gate import DECLARATIONS
+from dsh_tui.state.recent import remember
+from dsh_tui.state.session import Call, CutCall, RunningJob, SessionState
+from dsh_tui.state.task.history import Change
+
+# The codes of a call that a stop cut short, and whether it had started.
+_CUT_SHORT = {
+    "ABORTED": True,
+    "TOOL_OUTCOME_UNKNOWN": True,
+    "ABORTED_BEFORE_DISPATCH": False,
+    "TOOL_NOT_STARTED": False,
+}
+_EVIDENCE_TOOLS = ("read_task", "inspect_task_artifact", "read_review_evidence")
+_RECENT = 32
+_OPEN = 1000
+
+
+class _QuestionResult(Struct):
+    pending: bool = False
+
+
+def call(state: SessionState, event: events.ToolCall) -> None:
+    data = event.data
+    if not data.nested:
+        state.tool_calls += 1
+    remember(state.open_calls, data.call_id, Call(data.call_id, data.name, data.arguments, event.time), _OPEN)
+    if data.name in DECLARATIONS:
+        state.gate.governed = True
+        state.gate.withdrawn = False
+
+
+def result(state: SessionState, event: events.ToolResult) -> list[Change] | None:
+    message = event.data.message
+    ended = state.open_calls.pop(message.tool_call_id, None)
+    if ended is None:
+        return None
+    if message.is_error:
+        _refused(state, ended, event)
+    elif ended.name in SHELL_TOOLS:
+        _command_ended(state, ended, event)
+    elif ended.name in DECLARATIONS:
+        state.gate.declare(DECLARATIONS[ended.name], event.time, state.last_said)
+    elif ended.name == "task_rework_node":
+        return state.supervisor.rework(ended.arguments, event)
+    elif ended.name == "ask_user_question":
+        answer = parse(message.text, _QuestionResult)
+        if answer and answer.pending:
+            remember(state.open_questions, ended.call_id, ended, _RECENT)
+    elif ended.name.startswith(_EVIDENCE_TOOLS):
+        state.evidence_reads += 1
+    return None
+
+
+def _refused(state: SessionState, ended: Call, event: events.ToolResult) -> None:
+    code = event.data.error.code if event.data.error else ""
+    if code in _CUT_SHORT and state.turn:
+        state.turn.cut.append(CutCall(ended, started=_CUT_SHORT[code]))
+    elif ended.name in DECLARATIONS:
+        state.gate.refuse(DECLARATIONS[ended.name], event.time, event.data.message.text, state.open_todos)
+
+
+def _command_ended(state: SessionState, ended: Call, event: events.ToolResult) -> None:
+    if command := check_in_call(ended.arguments):
+        check = command.ran(ending_of(ended.name, event), event.data.message.text, event.time)
+        # One that goes on in the background is judged when its job settles.
+        if check.ending.kind != "background":
+            state.checks = with_check(state.checks, check)
+
+
+def approval_asked(state: SessionState, event: events.ApprovalAsked) -> None:
+    remember(state.approvals, event.data.id, event, _OPEN)
+
+
+def approval_decided(state: SessionState, event: events.ApprovalDecided) -> None:
+    if asked := state.approvals.pop(event.data.id, None):
+        remember(state.decided, asked.data.call_id or asked.data.id, event.data.outcome, _RECENT)
+
+
+def job_registered(state: SessionState, event: events.JobRegistered) -> None:
+    data = event.data
+    call_id = data.tool_call.call_id if data.tool_call else ""
+    remember(state.jobs, data.job_id, RunningJob(data.job_id, data.kind, data.label[:200], event.time, call_id), _OPEN)
+
+
+def job_settled(state: SessionState, event: events.JobSettled) -> None:
+    job = state.jobs.pop(event.data.job_id, None)
+    # A call that still waits for its job has the output too. A watcher that is killed has not failed.
+    if job is None or job.call_id in state.open_calls or event.data.status == "killed":
+        return
+    command = check_in(job.label) if job.kind in SHELL_TOOLS else None
+    if command:
+        ending = job_ending(event.data.status, event.data.detail)
+        state.checks = with_check(state.checks, command.ran(ending, "", event.time))
