@@ -14,12 +14,12 @@ import pytest
 from dsh_tui.actions.relay import continue_child
 from dsh_tui.demo.replies import Reply, call
 from dsh_tui.errors import Problem
-from dsh_tui.guard.rules import Rules, ms
 from dsh_tui.guard.runner import Guard
 from dsh_tui.guard.scope import Scope
 from dsh_tui.host.client import HostClient
 from dsh_tui.host.errors import OutcomeUnknown
 from dsh_tui.log.home import Home
+from dsh_tui.rules.settings import Rules, ms
 from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.sessions.resolve import resolve
 from dsh_tui.store.logins import save_login

@@ -5,10 +5,10 @@ import os
 import pytest
 
 from dsh_tui.errors import Problem
-from dsh_tui.guard.rules import Rules, ms
 from dsh_tui.guard.runner import Guard
 from dsh_tui.guard.scope import SWEEP_MS, Scope
 from dsh_tui.log.home import Home
+from dsh_tui.rules.settings import Rules, ms
 from dsh_tui.store.folders import state_dir, write_private
 from dsh_tui.store.revivals import Revivals
 from dsh_tui.units import now_ms

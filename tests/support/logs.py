@@ -92,6 +92,8 @@ class Log:
         return self.add("request/header", header={"tools": [{"name": name} for name in tools]})
 
     def queue(self, words, kind="user", target="next-turn", **source):
+        if kind == "user":
+            source.setdefault("rpcId", f"web-{self.seq}")
         self.queued = {
             "id": self.new_id("m"),
             "role": "user",

@@ -9,18 +9,13 @@ from dsh_tui.actions.send_once import RECHECK_SECONDS, read_state, send_once
 from dsh_tui.errors import Problem
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
+from dsh_tui.rules.watchdog import CONTINUE_TEXT, continuation_id
 from dsh_tui.sessions.follower import LogFollower
-from dsh_tui.state.messages import BY_HAND, GUARD_CONTINUE
+from dsh_tui.state.messages import BY_HAND
 from dsh_tui.state.session import SessionState
 
 if TYPE_CHECKING:
     from dsh_tui.host.client import HostClient
-
-# For the model, so never translated.
-CONTINUE_TEXT = (
-    "[dsh-tui] Your last turn was cut short before you finished. Go on from where it stopped, "
-    "without repeating finished work, and keep each reply short enough for the output limit."
-)
 
 
 def why_not_continue(child: SessionState) -> str | None:
@@ -33,11 +28,6 @@ def why_not_continue(child: SessionState) -> str | None:
     if not recovery.cut_short:
         return _("This subagent did not stop at its token limit, so there is nothing to continue.")
     return None
-
-
-def continuation_id(child_id: str, child: SessionState) -> str:
-    """The guard's. A person's has `BY_HAND` added."""
-    return f"{GUARD_CONTINUE}{child_id}-{child.turns}"
 
 
 async def continue_child(

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Form, Option, Unavailable, yes
-from dsh_tui.actions.relay import CONTINUE_TEXT, continuation_id, continue_child, why_not_continue
+from dsh_tui.actions.relay import continue_child, why_not_continue
 from dsh_tui.actions.steps import IN_EFFECT, Channel, Outcome, Receipt, Sent, Step
 from dsh_tui.i18n import _
+from dsh_tui.rules.watchdog import CONTINUE_TEXT, continuation_id
 from dsh_tui.state.messages import BY_HAND
 from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState

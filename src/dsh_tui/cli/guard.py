@@ -5,12 +5,12 @@ import asyncio
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.errors import Exit, Problem, UsageProblem
-from dsh_tui.guard.rules import Rules, ms
 from dsh_tui.guard.runner import Guard, Outcome
 from dsh_tui.guard.scope import Scope
 from dsh_tui.host.errors import NoLogin
 from dsh_tui.i18n import N_, _
 from dsh_tui.log.head import read_head
+from dsh_tui.rules.settings import Rules, ms
 from dsh_tui.state.report import Report
 from dsh_tui.store.logins import load_logins
 from dsh_tui.text import Tone, dotted, one_line
@@ -29,7 +29,8 @@ _WORDS: dict[Outcome, tuple[str, str, Tone]] = {
 
 def run(call: Invocation) -> int:
     args, output = call.args, call.output
-    rules = Rules(**{name: value for name, value in vars(args).items() if name in Rules.__struct_fields__})
+    options = {name: value for name, value in vars(args).items() if name in Rules.__struct_fields__}
+    rules = Rules(**options, headless=not args.all)
     scope = _scope(call, rules)
     if not args.dry_run and not load_logins():
         raise NoLogin

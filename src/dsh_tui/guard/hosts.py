@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack, suppress
 from typing import TYPE_CHECKING
 
 from dsh_tui.errors import Problem
-from dsh_tui.guard.decide import is_lockless
 from dsh_tui.host.errors import HostProblem, NoLogin, SessionNotFound
+from dsh_tui.rules.boot import is_lockless
 from dsh_tui.state.report import Report
 from dsh_tui.store.logins import DamagedLogins, load_logins
 

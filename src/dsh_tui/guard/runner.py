@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Literal
 from dsh_tui.actions.relay import continue_child, require_parent
 from dsh_tui.actions.send_once import Overtaken, catches_up, send_once
 from dsh_tui.errors import Problem
-from dsh_tui.guard.acts import Act, Remark
-from dsh_tui.guard.decide import Sight, decide, is_lockless, last_activity
 from dsh_tui.guard.hosts import Hosts
-from dsh_tui.guard.rules import Rules, ms
 from dsh_tui.guard.scope import Scope
 from dsh_tui.host.errors import HostDown, NoLogin, OutcomeUnknown, StaleCopy, Unauthorised
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
+from dsh_tui.rules.acts import Act, Remark, Sight
+from dsh_tui.rules.boot import is_lockless, last_activity
+from dsh_tui.rules.decide import decide
+from dsh_tui.rules.settings import Rules, ms
 from dsh_tui.sessions.follower import LogFollower
 from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.state.report import Report

@@ -20,6 +20,8 @@ DECLARATIONS: dict[str, Declaration] = {
 _STOPS = {"user": "human-stop", "parent": "aborted-parent", "legacy": "aborted-legacy"}
 _LISTED_TODO = re.compile(r"^ *- \[\w+\] (.+)$", re.MULTILINE)
 _HISTORY = 50
+# The error of a request that never reached the model.
+OUTAGE = "TRANSPORT"
 
 
 class GateEntry(Struct):
@@ -41,9 +43,13 @@ class Gate(Struct):
     explanation: str = ""
     # The open todos that its latest attempt to complete was refused for.
     refused_for: list[str] = []
-    # Since a person last wrote: our guard's nudges, those of them after the token limit, and whether they stopped it.
+    # Since a person last wrote: our guard's nudges, those of them after the token limit and after an outage,
+    # and whether that person stopped it.
     guard_nudges: int = 0
     guard_limit_nudges: int = 0
+    guard_outage_nudges: int = 0
+    # The last turn ended in an outage.
+    in_outage: bool = False
     stopped_by_person: bool = False
     history: list[GateEntry] = []
 
@@ -60,7 +66,8 @@ class Gate(Struct):
         self.standing = self.declared = self.reason = None
         self.state, self.explanation = "idle", ""
         self.refused_for, self.stopped_by_person = [], False
-        self.unanswered = self.undeclared = self.guard_nudges = self.guard_limit_nudges = 0
+        self.unanswered = self.undeclared = 0
+        self.guard_nudges = self.guard_limit_nudges = self.guard_outage_nudges = 0
 
     def hear_gate(self, message: Message, time: int, *, first_sight: bool) -> None:
         self.governed, self.withdrawn = True, False
@@ -76,6 +83,7 @@ class Gate(Struct):
     def hear_guard(self, time: int, *, after_limit: bool) -> None:
         self.guard_nudges += 1
         self.guard_limit_nudges += after_limit
+        self.guard_outage_nudges += self.in_outage
         self._note(time, "guard-nudge")
 
     def hear_reply(self, said: str) -> None:
@@ -95,6 +103,7 @@ class Gate(Struct):
         self._note(time, "refused")
 
     def end_turn(self, end: EndReason) -> None:
+        self.in_outage = end.error is not None and end.error.code == OUTAGE
         if end.kind == "aborted" and end.cause in _STOPS:
             self.state, self.reason = "stopped", _STOPS[end.cause]
             self.stopped_by_person |= end.cause == "user"

@@ -75,6 +75,8 @@ class SessionInbox(Struct):
     emptied: list[str] = []
     emptied_at: int = 0
     emptied_target: str = ""
+    # The latest prompt had no request id, so it came from a headless run, the SDK or an editor, not from `dsh web`.
+    is_headless: bool = False
     # Rises with every change to a message.
     revision: int = 0
 
@@ -174,6 +176,8 @@ class SessionInbox(Struct):
         if sender is Sender.CONTEXT or message.source.record:
             return _PLACEHOLDER
         queued = _new_message(message, key, sender, target, event)
+        if sender is Sender.HUMAN:
+            self.is_headless = not queued.request_id
         if self.owed and key not in self.messages:
             self._replace_lost(queued)
         self._settle(queued, "queued")

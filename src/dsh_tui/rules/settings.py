@@ -1,25 +1,27 @@
-"""What the guard may do, and when. The defaults follow the gate's."""
+"""How much the rules may do, and how soon. The defaults follow the gate's."""
 
 from msgspec import Struct
 
-from dsh_tui.actions.send_once import RECHECK_SECONDS
 from dsh_tui.state.gate_outlook import GateSettings
 
 _GATE = GateSettings()
 
 
 class Rules(Struct, frozen=True):
-    """Times are in seconds."""
+    """The limits that the rules work within. Times are in seconds."""
 
     # Before the first nudge. It doubles with each one.
     delay: float = _GATE.nudge_delay_sec
     # Left to a real watchdog, which acts at once if it can.
     settle: float = 3
-    recheck: float = RECHECK_SECONDS
+    # Before a message that is not in the log counts as lost.
+    recheck: float = 15
     max_nudges: int = 5
     max_limit_nudges: int = 2
     open_todos: bool = False
-    # The boot rules, for whatever ended before the guard started or outlived its host.
+    # Whether to take over a session that a headless run, the SDK or an editor was driving.
+    headless: bool = False
+    # The boot rules, for whatever ended before we started or outlived its host.
     min_idle: float = _GATE.boot_resume_min_idle_sec
     max_age: float = _GATE.boot_resume_max_age_minutes * 60
     max_revivals: int = int(_GATE.boot_resume_max_sessions)

@@ -2,9 +2,9 @@ from contextlib import nullcontext
 
 import pytest
 
-from dsh_tui.guard.acts import Act
-from dsh_tui.guard.decide import Sight, decide
-from dsh_tui.guard.rules import Rules
+from dsh_tui.rules.acts import Act, Sight
+from dsh_tui.rules.decide import decide
+from dsh_tui.rules.settings import Rules
 from dsh_tui.state.pause import OwnPause
 from dsh_tui.store.pauses import write_own_pause
 from tests.support.logs import GATE_TOOLS, START, Log
@@ -40,14 +40,17 @@ def with_todos(log):
     return log.add("todo/write", todos=todos)
 
 
-@pytest.mark.parametrize("code", ["SERVER", "RATE_LIMIT", "STREAM_CLOSED", "TIMEOUT", "LLM_STREAM_IDLE_TIMEOUT"])
+@pytest.mark.parametrize(
+    "code",
+    ["SERVER", "RATE_LIMIT", "STREAM_CLOSED", "TRANSPORT", "EMPTY_RESPONSE", "TIMEOUT", "LLM_STREAM_IDLE_TIMEOUT"],
+)
 def test_a_passing_error_is_nudged_with_the_open_todos(code):
     [act] = decided(with_todos(Log().prompt()).end("error", code=code))
     assert (act.kind, act.due - act.since, act.revival) == ("nudge", 30_000, False)
     assert act.text.endswith("Open todos:\n- IN_PROGRESS\n- PENDING")
 
 
-@pytest.mark.parametrize("code", ["AUTH", "INVALID_REQUEST", "TRANSPORT", ""])
+@pytest.mark.parametrize("code", ["AUTH", "INVALID_REQUEST", ""])
 def test_any_other_error_is_only_reported(code):
     assert kinds(Log().prompt().end("error", code=code)) == ["remark"]
 
@@ -74,6 +77,35 @@ def test_nudges_double_and_run_out_though_the_model_replies(end, waits):
         obeyed(log).end(end)
     assert kinds(log, open_todos=True) == ["remark"]
     assert delays(log.turn(end=end), open_todos=True) == [(30, False)]
+
+
+def test_an_outage_of_hours_uses_up_no_nudges():
+    log = Log().prompt().end("error", code="TRANSPORT")
+    for wait in [30, 60, 120, 240, *[480] * 20]:
+        assert delays(log) == [(wait, False)]
+        obeyed(log).end("error", code="TRANSPORT")
+    assert delays(obeyed(log).end("error", code="SERVER")) == [(30, False)]
+
+
+def test_a_headless_run_is_taken_over_only_when_it_is_named():
+    log = Log().prompt(rpcId="")
+    assert kinds(log, held=False) == ["remark"]
+    assert kinds(log, held=False, headless=True) == ["nudge"]
+    assert kinds(log.end().prompt("Go on, from the web page"), held=False) == ["nudge"]
+
+
+def test_a_workflows_child_is_left_to_its_script():
+    root = Log().prompt()
+    child = root.child().turn(end="max-tokens")
+    assert kinds(root) == ["continue"]
+    assert (
+        kinds(
+            root.add("tool-workflow/run-start", runId="run").add(
+                "tool-workflow/agent-start", runId="run", seq=1, childId=child.id
+            )
+        )
+        == []
+    )
 
 
 def test_the_guards_notice_does_not_renew_the_nudges():

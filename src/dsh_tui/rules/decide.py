@@ -1,0 +1,25 @@
+"""All the rules together: from one root session's report to what should be done, and when."""
+
+from dsh_tui.i18n import _
+from dsh_tui.rules.acts import Act, Remark, Sight
+from dsh_tui.rules.boot import is_too_old, under_boot_rules
+from dsh_tui.rules.gate import nudge
+from dsh_tui.rules.hands_off import is_off_limits, is_supervised
+from dsh_tui.rules.settings import Rules
+from dsh_tui.rules.watchdog import recoveries
+from dsh_tui.state.report import Report
+
+
+def decide(root: Report, rules: Rules, sight: Sight) -> list[Act | Remark]:
+    """Acts may be due later. Subagents come first, since one that goes on will wake its parent."""
+    if is_off_limits(root) or is_supervised(root):
+        return []
+    decided: list[Act | Remark] = []
+    for found in [*recoveries(root, rules), nudge(root, rules, sight)]:
+        item = under_boot_rules(found, root, rules, sight) if isinstance(found, Act) else found
+        if item and not is_too_old(item, rules, sight.now):
+            decided.append(item)
+    # Ctrl+C logs nothing, so a headless run that a person stopped looks just like one that crashed.
+    if decided and root.state.inbox.is_headless and not rules.headless:
+        return [Remark(root, _("it was run headless; name it to have it guarded"))]
+    return decided

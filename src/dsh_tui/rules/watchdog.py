@@ -1,0 +1,75 @@
+"""The watchdog's rule: continue a subagent once after its token limit, and tell its parent if it fails again."""
+
+from collections.abc import Iterator
+
+from dsh_tui.i18n import _
+from dsh_tui.rules.acts import Act, Remark
+from dsh_tui.rules.hands_off import has_human_mail, is_driven, is_off_limits
+from dsh_tui.rules.settings import Rules, ms
+from dsh_tui.state.messages import GUARD_CONTINUE, GUARD_NOTICE
+from dsh_tui.state.report import Report
+from dsh_tui.state.session import SessionState
+from dsh_tui.state.watchdog import ChildNotes
+from dsh_tui.text import one_line
+
+CONTINUE_TEXT = (
+    "[dsh-tui] Your last turn was cut short before you finished. Go on from where it stopped, "
+    "without repeating finished work, and keep each reply short enough for the output limit."
+)
+
+
+def continuation_id(child_id: str, child: SessionState) -> str:
+    """The request id of an automatic continuation. A person's has `BY_HAND` added."""
+    return f"{GUARD_CONTINUE}{child_id}-{child.turns}"
+
+
+def recoveries(parent: Report, rules: Rules) -> Iterator[Act | Remark]:
+    """What to do for each descendant of a session, the deepest first."""
+    for child in parent.children:
+        if is_off_limits(child):
+            continue
+        yield from recoveries(child, rules)
+        if found := recovery(parent, child, rules):
+            yield found
+
+
+def recovery(parent: Report, child: Report, rules: Rules) -> Act | Remark | None:
+    """What to do for one subagent."""
+    state = child.state
+    notes = parent.state.children.get(child.id, ChildNotes())
+    # A workflow's script takes its child's first ending as the result, and goes on without it.
+    if _in_workflow(parent, child) or state.recovery.mode != "continuable":
+        return None
+    if not state.turn or state.turn_open or has_human_mail(child):
+        return None
+    ended = state.turn.ended
+    due = ended + ms(rules.settle)
+
+    if state.recovery.relay is None and state.recovery.at_limit:
+        if child.gate.due_at:
+            # A gate that covers subagents has its chance first.
+            due = max(due, child.gate.due_at + ms(rules.settle))
+        return Act("continue", child, continuation_id(child.id, state), ended, due, child.reason, CONTINUE_TEXT)
+
+    continued_by_us = state.recovery.relayed_by in ("guard", "person")
+    failed_again = state.recovery.end_after_relay is not None and state.recovery.cut_short
+    if not continued_by_us or not failed_again or notes.failure_reported:
+        return None
+    reason = _("subagent {child} was continued and failed again").format(child=child.id)
+    if is_driven(parent):
+        return Remark(child, reason)
+    return Act("notice", parent, GUARD_NOTICE + child.id, ended, due, reason, notice_text(child))
+
+
+def _in_workflow(parent: Report, child: Report) -> bool:
+    workflows = parent.state.workflows.values()
+    return any(agent.child_id == child.id for workflow in workflows for agent in workflow.agents.values())
+
+
+def notice_text(child: Report) -> str:
+    label = one_line(child.state.recovery.label, 80)
+    return (
+        f"[dsh-tui guard] This message is automatic. Subagent {child.id} ({label}) was continued after it hit the "
+        f"output limit, and failed again ({child.state.recovery.end_after_relay}). The guard will not "
+        "continue it again. Send it a message, split its work, or do the work yourself."
+    )
