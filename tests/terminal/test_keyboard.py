@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from textual.binding import Binding
 from textual.screen import ModalScreen, Screen
@@ -34,8 +36,11 @@ async def outcome(arrivals, **settings):
     app.done = []
     async with app.run_test() as pilot:
         keyboard, splitter, bursts = Keyboard(app), Splitter(), Bursts()
+        deliveries = []
         for second, text in enumerate(arrivals):
-            await keyboard.deliver(bursts.sort(splitter.feed(text), second))
+            tokens = splitter.feed(text) or splitter.time_out()
+            deliveries.append(asyncio.create_task(keyboard.deliver(bursts.sort(tokens, second))))
+        await asyncio.gather(*deliveries)
         await pilot.pause()
         return app.done, app.focused.value if isinstance(app.focused, Input) else None
 
@@ -56,11 +61,28 @@ async def outcome(arrivals, **settings):
         (["i", "one\rPy\r"], [], "one Py"),
         (["i", PASTE_START + "one\x1b]0;\rtwo\r" + PASTE_END], [], "one\ufffd]0; two"),
         (["ione two", "\x1bb", "p"], [], "one ptwo"),
-        (["i", "\x1bp"], ["paused"], None),
+        (["\x1bp"], ["paused"], None),
+        (["i", "\x1b", "p"], ["paused"], None),
+        (["i", "\x1bpp"], ["paused", "paused"], None),
+        (["ione", "\x1bp"], [], "one"),
+        (["ione", "\x1b\r"], [], "one"),
+        (["i", "one two\x1b\r"], [], "one two"),
     ],
 )
 async def test_keys_act_and_text_only_fills_a_field(arrivals, done, field):
     assert await outcome(arrivals) == (done, field)
+
+
+@pytest.mark.parametrize(
+    ("rest", "field"),
+    [("[12;40R", "one"), ("]11;rgb:1e1e/1e1e/2e2e\x07", "one"), ("[D", "one"), ("[200~ two" + PASTE_END, "one two")],
+)
+async def test_a_sequence_that_comes_late_after_its_esc_leaves_the_field_open(rest, field):
+    assert await outcome(["ione", "\x1b", rest]) == ([], field)
+
+
+async def test_a_whole_sequence_after_esc_does_not_take_it_back():
+    assert await outcome(["ione", "\x1b", "\x1b[D"]) == ([], None)
 
 
 async def test_a_paste_does_not_press_a_remapped_key():

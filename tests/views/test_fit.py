@@ -21,4 +21,4 @@ def test_wrapping_loses_nothing_and_overflows_nowhere(line, width):
 
 def test_chinese_fills_its_lines_and_keeps_punctuation_attached():
     lines = wrap([("运行 pytest 之后再检查结果。完成", "")], 20)
-    assert [plain(line) for line in lines] == ["运行 pytest 之后再", "  检查结果。完成"]
+    assert [plain(line) for line in lines] == ["运行 pytest 之后再检", "  查结果。完成"]

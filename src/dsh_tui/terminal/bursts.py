@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from dsh_tui.terminal.sequences import ESC, PASTE_START
+from dsh_tui.terminal.sequences import ESC, PASTE_START, Completed
 
 # A slow link bunches up a few keys, or any number of a held one. These are the keys that people hold: they only move.
 _MOST_KEYS = 3
@@ -16,9 +16,13 @@ class Pasted(NamedTuple):
     text: str
     # One line that came by itself and without brackets, which is also how fast typing looks.
     maybe_typed: bool = False
+    # The Esc that opened its bracket has been given as a key already.
+    completes_escape: bool = False
 
 
 class Bursts:
+    """Sorts input into keys and pastes by how much of it arrives at once."""
+
     def __init__(self) -> None:
         self._pasting_until = 0.0
         self._typed = ""  # the last paste, if it may have been typing
@@ -27,7 +31,8 @@ class Bursts:
         """Of tokens that arrived together, keys and sequences stay as they are and the rest becomes `Pasted`."""
         text = "".join(filter(_is_character, tokens))
         continues = now < self._pasting_until
-        is_paste = (len(text) > _MOST_KEYS or (continues and self._is_last_piece(text))) and not _MOVES.issuperset(text)
+        is_too_much = len(text) > _MOST_KEYS or (continues and self._is_last_piece(text))
+        is_paste = is_too_much and not _MOVES.issuperset(text)
         if is_paste:
             self._pasting_until = now + _SAME_PASTE_S
             self._typed = text if not continues and len(text.splitlines()) == 1 else ""
@@ -37,14 +42,18 @@ class Bursts:
                 characters = "".join(run)
                 items.append(Pasted(characters, characters == self._typed))
             else:
-                items += (
-                    Pasted(token[len(PASTE_START) :]) if token.startswith(PASTE_START) else token for token in run
-                )
+                items += map(_unbracketed, run)
         return items
 
     def _is_last_piece(self, text: str) -> bool:
         """A script may follow a line at once with Enter, and that with a key."""
         return not (self._typed and len(text) == 1 and "\r" in (text, self._typed[-1]))
+
+
+def _unbracketed(token: str) -> str | Pasted:
+    if token.startswith(PASTE_START):
+        return Pasted(token.removeprefix(PASTE_START), completes_escape=isinstance(token, Completed))
+    return token
 
 
 def _is_character(token: str) -> bool:

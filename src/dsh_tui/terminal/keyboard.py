@@ -2,11 +2,11 @@
 
 import asyncio
 import re
+from collections import deque
 from contextlib import suppress
 from typing import Any
 
 from textual import events
-from textual._time import get_time
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.message import Message
@@ -15,13 +15,15 @@ from textual.widgets import Input
 
 from dsh_tui.i18n import _
 from dsh_tui.terminal.bursts import Pasted
-from dsh_tui.terminal.sequences import ESC
+from dsh_tui.terminal.sequences import ESC, Completed
 from dsh_tui.text import printable
 
 _SEARCH = "/"
 _OPEN_A_FIELD = {_SEARCH: "slash", "i": "i", ":": "colon"}
-# Alt+B, Alt+F and Alt+Backspace, which outside a text field are Esc and a key.
-_BY_WORD = ([ESC, "b"], [ESC, "f"], [ESC, "\x7f"])
+# With Alt, these move and delete by words. Alt with any other character does nothing in a text field.
+_BY_WORD = ("b", "f", "\x7f")
+# How long an Esc in a text field waits to see whether it only began a sequence.
+_ESCAPE_IN_FIELD_S = 0.3
 _RUBBED_OUT = re.compile("(?:^|[^\b\x7f])[\b\x7f]")
 _LONGEST_KNOWN = 32
 _SETTLE_S = 0.5
@@ -39,31 +41,63 @@ def events_of(token: str) -> list[Message]:
 
 
 class Keyboard:
+    """Turns what the terminal sent into events for the app, in order."""
+
     def __init__(self, app: App[Any]) -> None:
         self._app = app
         self._in_order = asyncio.Lock()
-        self._arrived_at = 0.0
+        self._next_item: asyncio.Future[str | Pasted] | None = None
 
     async def deliver(self, items: list[str | Pasted]) -> None:
-        arrived_at = get_time()
+        """Hand over what arrived together."""
+        if not items:
+            return
+        if self._next_item:
+            self._next_item.set_result(items[0])
+        self._next_item = next_item = asyncio.get_running_loop().create_future()
         async with self._in_order:
-            self._arrived_at = arrived_at
             await _caught_up(self._app)  # keys may be typed ahead of the first screen
-            if self._editing() and items in _BY_WORD:
-                items = ["".join(map(str, items))]
-            for item in items:
-                await (self._paste(item) if isinstance(item, Pasted) else self._press(item))
+            waiting = deque(items)
+            while waiting:
+                item = waiting.popleft()
+                if isinstance(item, Pasted):
+                    await self._paste(item)
+                elif item == ESC and self._editing():
+                    await self._escape_in_field(waiting, next_item)
+                else:
+                    await self._press(item)
+
+    async def _escape_in_field(self, waiting: deque[str | Pasted], next_item: asyncio.Future[str | Pasted]) -> None:
+        """Esc would close the field, and the rest of the sentence would be taken for actions. So make sure of it."""
+        following = waiting[0] if waiting else None
+        if following is None:
+            if not await _completes_escape(next_item):
+                await self._press(ESC)
+        elif isinstance(following, Pasted) and following.text.startswith("\r"):
+            waiting[0] = following._replace(text=following.text[1:])
+            await self._post(events.Key("alt+enter", None))
+        elif following == "\r":
+            waiting.popleft()
+            await self._post(events.Key("alt+enter", None))
+        elif len(waiting) == 1 and isinstance(following, str) and not following.startswith(ESC):
+            waiting.popleft()
+            if following in _BY_WORD:
+                await self._press(ESC + following)
+        else:
+            await self._press(ESC)
 
     async def _press(self, token: str) -> None:
         for event in events_of(token):
             await self._post(event)
 
     async def _paste(self, pasted: Pasted) -> None:
-        text, submits = pasted.text, pasted.maybe_typed and pasted.text.endswith(("\r", "\n"))
+        text = pasted.text
+        submits = pasted.maybe_typed and text.endswith(("\r", "\n"))
         if pasted.maybe_typed and not self._editing() and self._opens_a_field(text[0]):
             await self._press(text[0])
             # A pasted "import os" and its line break must not send "mport os" to the agent.
-            text, submits = text[1:], submits and text[0] == _SEARCH
+            submits = submits and text[0] == _SEARCH
+            text = text[1:]
         if not self._editing():
             self._app.clear_notifications()
             self._app.notify(_("Pasted text was ignored: no text field is open."), timeout=2)
@@ -87,12 +121,19 @@ class Keyboard:
         """A key may open a dialog that the next one is meant for, so it is followed until it has had its effect."""
         app = self._app
         path = (app.focused or app.screen).ancestors_with_self
-        event.time = self._arrived_at  # however long it has waited its turn
         app.post_message(event.set_sender(app))
         if isinstance(event, events.Key | events.Paste):
             for node in (app, *path):
                 await _caught_up(node)
             await _caught_up(app.screen)
+
+
+async def _completes_escape(next_item: asyncio.Future[str | Pasted]) -> bool:
+    await asyncio.wait([next_item], timeout=_ESCAPE_IN_FIELD_S)
+    if not next_item.done():
+        return False
+    item = next_item.result()
+    return item.completes_escape if isinstance(item, Pasted) else isinstance(item, Completed)
 
 
 async def _caught_up(node: MessagePump) -> None:

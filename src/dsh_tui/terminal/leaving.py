@@ -22,7 +22,8 @@ class Leaving:
 
     def __init__(self, ask: Callable[[], object], last_resort: Callable[[], object]) -> None:
         self.code = 0
-        self._ask, self._last_resort = ask, last_resort
+        self._ask = ask
+        self._last_resort = last_resort
         self._left = threading.Event()
 
     def __enter__(self) -> None:

@@ -19,7 +19,9 @@ _GARBLED = re.compile("(?<=\ufffd)[@-~]")
 
 def read_input(descriptor: int, encoding: str, stop: int) -> Iterator[list[str | Pasted]]:
     """Yield what arrives together, until `stop` is readable. Raises EOFError or OSError when the terminal has gone."""
-    decoder, splitter, bursts = getincrementaldecoder(encoding)("replace"), Splitter(), Bursts()
+    decoder = getincrementaldecoder(encoding)("replace")
+    splitter = Splitter()
+    bursts = Bursts()
     quiet_since = time.monotonic()
     while True:
         left = None if splitter.timeout is None else max(quiet_since + splitter.timeout - time.monotonic(), 0)
@@ -37,7 +39,8 @@ def read_input(descriptor: int, encoding: str, stop: int) -> Iterator[list[str |
 
 
 def _arrival(descriptor: int) -> bytes:
-    data, deadline = b"", time.monotonic() + _LONGEST_ARRIVAL_S
+    data = b""
+    deadline = time.monotonic() + _LONGEST_ARRIVAL_S
     while more := os.read(descriptor, 65536):
         data += more
         if time.monotonic() > deadline or not select.select([descriptor], [], [], _TOGETHER_S)[0]:

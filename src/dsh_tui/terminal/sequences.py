@@ -3,10 +3,15 @@
 import re
 
 ESC = "\x1b"
-PASTE_START, PASTE_END = "\x1b[200~", "\x1b[201~"
+PASTE_START = "\x1b[200~"
+PASTE_END = "\x1b[201~"
 
-# Seconds of silence after which an Esc is a key; so is what followed it; and an unfinished sequence is given up.
-ESCAPE_S, OPENING_S, PATIENCE_S = 0.05, 0.5, 2.0
+# Seconds of silence after which an Esc is a key.
+ESCAPE_S = 0.05
+# After this many, so is the `[` or `P` that followed it.
+OPENING_S = 0.5
+# After this many, an unfinished sequence is given up.
+PATIENCE_S = 2.0
 
 # OSC, DCS and APC. `]` and `P` are keys too, so each needs the start that real replies have.
 _STRING = r"(?:\][0-9Ll]|P[0-9>!=$+]|[_^])[^\x00-\x08\x0e-\x1f]*+"
@@ -23,6 +28,10 @@ _WHOLE = re.compile(
 )
 _UNFINISHED = re.compile(rf"\x1b(?:{_STRING}\x1b?|{_PARAMETERS}|\[M[^\x00-\x1f]{{0,2}}|O[0-9;]+)")
 _AMBIGUOUS = re.compile(r"\x1b(?:\[\[?|[\]PO])?")
+
+
+class Completed(str):
+    """A whole sequence that came in pieces, so slowly that its Esc has been given as a key already."""
 
 
 class Splitter:
@@ -46,21 +55,26 @@ class Splitter:
 
     def time_out(self) -> list[str]:
         if self._may_be_keys():
-            keys, self._given = list(self._held[self._given :]), len(self._held)
+            keys = list(self._held[self._given :])
+            self._given = len(self._held)
             return keys
-        held, self._held, self._given = self._held, "", 0
+        held = self._held
+        self._held = ""
+        self._given = 0
         return [held] if held.startswith(PASTE_START) else []
 
     def feed(self, text: str) -> list[str]:
-        text, at, tokens = self._held + text, 0, []
+        text = self._held + text
+        at = 0
+        tokens: list[str] = []
         while at < len(text):
             if text.startswith(PASTE_START, at):
                 if (end := text.find(PASTE_END, at)) < 0:
                     break
-                tokens.append(text[at:end])
+                tokens.append(Completed(text[at:end]) if at < self._given else text[at:end])
                 at = end + len(PASTE_END)
             elif whole := _WHOLE.match(text, at):
-                tokens.append(whole[0])
+                tokens.append(Completed(whole[0]) if at < self._given else whole[0])
                 at = whole.end()
             elif _AMBIGUOUS.fullmatch(text, at) or _UNFINISHED.fullmatch(text, at):
                 break
@@ -70,7 +84,8 @@ class Splitter:
                 if at >= self._given:
                     tokens.append(text[at])
                 at += 1
-        self._held, self._given = text[at:], max(self._given - at, 0)
+        self._held = text[at:]
+        self._given = max(self._given - at, 0)
         return tokens
 
     def _may_be_keys(self) -> bool:

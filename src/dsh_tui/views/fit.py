@@ -1,17 +1,14 @@
 """Fitting styled lines to a number of cells."""
 
 import re
-from itertools import accumulate, pairwise
+from collections.abc import Iterator
 
-from rich._wrap import divide_line
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells, set_cell_size
 
 from dsh_tui.text import Line, plain
 
-# Chinese has no spaces: a line may break after any character, but not before closing punctuation.
-_BETWEEN_HANZI = re.compile(r"(?<=[\u4e00-\u9fff，。：；、）])(?![\s，。：；、）！？”])")
-# White space to the line breaker, and of no width.
-_BREAK = "\x1f"
+# A word and the spaces after it. Chinese has none: a word ends after any character, but not before closing punctuation.
+_WORD = re.compile(r" *[^ ]+?(?:(?<=[\u4e00-\u9fff，。：；、）])(?![，。：；、）！？”])|(?= )|\Z) *")
 
 
 def width_of(line: Line) -> int:
@@ -37,25 +34,49 @@ def spread(left: Line, right: Line, width: int) -> Line:
     return [*fit(left, width - width_of(right)), *right]
 
 
-def wrap(line: Line, width: int) -> list[Line]:
-    """Break between words, and go on under the line's own indent."""
+def wrap(line: Line, width: int, hang: int = 2) -> list[Line]:
+    """Break between words. Later lines go on under the line's own indent, and `hang` cells further in."""
     if width_of(line) <= width:
         return [line]
     text = plain(line)
     margin = len(text) - len(text.lstrip(" "))
-    indent = min(margin + 2, width // 2)
-    marked = _BETWEEN_HANZI.sub(_BREAK, text)
-    breaks = divide_line(marked, max(width - indent, 2))
-    ends = accumulate(end - start - marked.count(_BREAK, start, end) for start, end in pairwise([0, *breaks]))
-    return [
-        [(" " * indent if start else "", ""), *_between(line, start, start + len(text[start:end].rstrip()))]
-        for start, end in pairwise([0, *(end for end in ends if end > margin), len(text)])
-    ]
+    indent = min(margin + hang, width // 2)
+    first, *later = _cut(line, _stretches(text.rstrip(" "), width, indent))
+    return [first, *([(" " * indent, ""), *part] for part in later)]
 
 
-def _between(line: Line, start: int, end: int) -> Line:
-    part, offset = [], 0
-    for text, tone in line:
-        part.append((text[max(start - offset, 0) : max(end - offset, 0)], tone))
-        offset += len(text)
-    return [span for span in part if span[0]]
+def _stretches(text: str, width: int, indent: int) -> Iterator[tuple[int, int]]:
+    """Where in the text each line starts and ends."""
+    narrow = max(width - indent, 2)
+    room = max(width, 2)
+    start = end = position = 0
+    for word in _WORD.findall(text):
+        visible = word.rstrip(" ")
+        after_word = position + len(word)
+        pieces = [visible] if cell_len(visible) <= max(room, narrow) else chop_cells(visible, narrow)
+        for piece in pieces:
+            if cell_len(piece) > room and position > start:
+                yield start, end
+                start = position
+                room = narrow
+            room -= cell_len(piece)
+            position = end = position + len(piece)
+        room -= after_word - position
+        position = after_word
+    yield start, end
+
+
+def _cut(line: Line, stretches: Iterator[tuple[int, int]]) -> Iterator[Line]:
+    """Those stretches of the line, with their tones. One pass, however many spans there are."""
+    index = offset = 0
+    for start, end in stretches:
+        part: Line = []
+        while index < len(line):
+            text, tone = line[index]
+            if piece := text[max(start - offset, 0) : end - offset]:
+                part.append((piece, tone))
+            if offset + len(text) >= end:
+                break
+            offset += len(text)
+            index += 1
+        yield part

@@ -1,4 +1,4 @@
-"""Themes, and the forms for terminals with few glyphs or few colours."""
+"""Filters on all that is painted, for terminals with few glyphs or few colours."""
 
 from functools import lru_cache
 
@@ -10,34 +10,6 @@ from textual.filter import LineFilter
 from textual.theme import Theme
 
 from dsh_tui.text import ASCII
-
-
-def _theme(name: str, *, dark: bool, primary: str, good: str, warn: str, bad: str) -> Theme:
-    background, panel, foreground = ("#14171c", "#232831", "#dde1e6") if dark else ("#fbfbf9", "#e6e8ec", "#1f2328")
-    tones = {"text-primary": primary, "text-success": good, "text-warning": warn, "text-error": bad}
-    return Theme(
-        name,
-        primary,
-        success=good,
-        warning=warn,
-        error=bad,
-        accent=primary,
-        foreground=foreground,
-        background=background,
-        surface=background,
-        panel=panel,
-        dark=dark,
-        variables=tones,
-    )
-
-
-THEMES = [
-    _theme("dark", dark=True, primary="#6cb6ff", good="#6bd18a", warn="#f0be5a", bad="#ff7b72"),
-    _theme("light", dark=False, primary="#0b5cad", good="#17722f", warn="#8a5a00", bad="#c0222e"),
-    # Okabe and Ito's colours, which stay apart under each common kind of colour blindness.
-    _theme("colour-blind", dark=True, primary="#cc79a7", good="#56b4e9", warn="#f0e442", bad="#e69f00"),
-]
-
 
 # Textual's own widgets use glyphs beyond ours: any frame or block, and the palette's icon.
 _ASCII = dict.fromkeys(range(0x2500, 0x25A0), "+") | {ord("🔎"): "> "} | ASCII
@@ -67,7 +39,8 @@ class FewColours(LineFilter):
 
     def __init__(self, theme: Theme, *, coloured: bool) -> None:
         super().__init__()
-        self._paper, self._coloured = Color.parse(theme.background or "black"), coloured
+        self._paper = Color.parse(theme.background or "black")
+        self._coloured = coloured
 
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [
@@ -77,7 +50,8 @@ class FewColours(LineFilter):
 
 
 # Distances from the theme's background, in its most different channel. A panel is nearer than a highlight.
-_HIGHLIGHT, _FAINT = 30, 100
+_HIGHLIGHT = 30
+_FAINT = 100
 _GREY = 40
 _HUES = ((20, "red"), (70, "yellow"), (170, "green"), (260, "cyan"), (345, "magenta"), (361, "red"))
 
