@@ -17,7 +17,7 @@ T = TypeVar("T")
 RECORD_KIND = "task-supervisor-record"
 _QUIET_TYPES = """
     step/start step/end system/message developer/message llm/retry-started
-    session/title-llm-request session-log-deepseek/delivery-accepted workspace/changes
+    session/title-llm-request session-log-deepseek/delivery-accepted deliverables/presented team/message/delivered
     compaction/prune sandbox/mode approval/policy agent-preset/selected
     subagent/model-selection-policy web/deepseek-search-llm-request image/offload hook/invoked
 """

@@ -1,6 +1,5 @@
 """The one event model. Every format is decoded into these."""
 
-import re
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Raw, field
@@ -24,7 +23,6 @@ from dsh_tui.log.shapes import (
 )
 
 NEWEST_FORMAT = 4
-_EXIT_CODE = re.compile(r"\[exit code: (-?\d{1,10})\]\s*$")
 
 
 class Event(Shape, tag_field="type", kw_only=True):
@@ -149,13 +147,12 @@ class ToolResult(Event, tag="tool/result"):
                 raise ValueError("It names no call")
 
     data: Data
+    surface_op: Shape | str = ""
 
     @property
-    def exit_code(self) -> int:
-        """A command that fails is not an error to the host; only the end of its text says so."""
-        blocks = self.data.message.content
-        found = _EXIT_CODE.search(blocks[-1].text[-32:]) if blocks else None
-        return int(found[1]) if found else 0
+    def replaces(self) -> bool:
+        """Whether this is a shortened copy of an earlier result, which the host writes to free some context."""
+        return not isinstance(self.surface_op, str)
 
 
 class ApprovalAsked(Event, tag="approval/asked"):
@@ -367,6 +364,25 @@ class PlanMode(Event, tag="plan/mode"):
 class DirectoryChange(Event, tag="working-directory/change"):
     class Data(Shape):
         cwd: str
+
+    data: Data
+
+
+class WorkspaceChanges(Event, tag="workspace/changes"):
+    """The host has a record of what a turn changed, under this event's seq, until it is restarted."""
+
+    class Data(Shape):
+        turn: Count = 0
+
+    data: Data
+
+
+class HookResult(Event, tag="hook/result"):
+    class Data(Shape):
+        point: str = ""
+        decision: str = ""
+        exit_code: int | None = None
+        stderr_summary: str = ""
 
     data: Data
 

@@ -7,6 +7,7 @@ from enum import IntEnum
 from itertools import compress, pairwise
 
 from dsh_tui.log import events
+from dsh_tui.log.endings import ending_of
 from dsh_tui.state.fold import News
 from dsh_tui.state.messages import Sender
 from dsh_tui.state.task.history import Change
@@ -111,7 +112,7 @@ class Rows:
                 self.open[event.data.call_id] = self._append(kind, event)
             case events.ToolResult():
                 result = event.data.message
-                self._settle(result.tool_call_id, Kind.TOOL, event, failed=result.is_error or event.exit_code != 0)
+                self._settle(result.tool_call_id, Kind.TOOL, event, failed=ending_of("bash", event).failed)
             case events.CommandRun():
                 self.open[event.data.command_id] = self._append(Kind.COMMAND, event)
             case events.CommandDone():

@@ -6,6 +6,7 @@ from rich.cells import cell_len
 
 from dsh_tui.i18n import N_, _
 from dsh_tui.log import events
+from dsh_tui.log.endings import ending_of
 from dsh_tui.state.flaws import describe_flaw
 from dsh_tui.state.messages import Sender, sender_of
 from dsh_tui.state.needs import pause_reason
@@ -148,8 +149,8 @@ def _outcome(partner: events.Event) -> Span | None:
         case events.ToolResult() if partner.data.message.is_error:
             cut = _CUT.get(partner.data.error.code if partner.data.error else "")
             return (f"■ {_(cut)}", "warn") if cut else ("✗ " + _("error"), "bad")
-        case events.ToolResult() if partner.exit_code:
-            return "✗ " + _("exit {code}").format(code=partner.exit_code), "bad"
+        case events.ToolResult() if ending_of("bash", partner).failed:
+            return "✗ " + _("exit {code}").format(code=ending_of("bash", partner).detail), "bad"
         case events.ToolResult():
             return "✓", "good"
         case events.CommandDone():

@@ -1,0 +1,1 @@
+"""What changed on disk since a session began. Nothing here writes or runs anything in a workspace."""

@@ -1,0 +1,98 @@
+"""A session's changes as plain data. `diff --json` prints them as they are."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from dsh_tui.timeline.edits import Hunk, count_lines
+
+ChangeType = Literal["added", "modified", "deleted", "renamed"]
+Origin = Literal[
+    "session",  # the calls of the session and its subagents account for it
+    "mixed",  # they account for part of it
+    "before",  # it differed before the session began
+    "other",  # no call accounts for it
+]
+# Why a file is only named.
+Omission = Literal["binary", "huge", "too-many", "repository", "unreadable"]
+Source = Literal["git", "host", "log"]
+
+
+class CallPlace(Struct):
+    """Where a call that touched a file lies in a session's log."""
+
+    session: str
+    position: int
+    time: int
+    tool: str
+    # A shell's command. An edit has none.
+    command: str = ""
+
+
+class FileChange(Struct):
+    """One file that differs."""
+
+    path: str
+    change: ChangeType
+    added: int = 0
+    removed: int = 0
+    by_session: bool = True
+    origin: Origin = "session"
+    source: Source = "git"
+    old_path: str | None = None
+    omitted: Omission | None = None
+    # In a narrowed view: the file was also changed at other times, and its diff cannot be split.
+    wider: bool = False
+    hunks: list[Hunk] = []
+    calls: list[CallPlace] = []
+
+    def set_hunks(self, hunks: list[Hunk]) -> None:
+        self.hunks = hunks
+        self.added = count_lines(hunks, "+")
+        self.removed = count_lines(hunks, "-")
+
+    def set_origin(self, origin: Origin) -> None:
+        self.origin = origin
+        self.by_session = origin in ("session", "mixed")
+
+
+class Commit(Struct):
+    id: str
+    subject: str
+    time: int
+
+
+class WeakenedTest(Struct):
+    """A test that was skipped, deleted or lost assertions."""
+
+    kind: Literal["tests-weakened"]
+    detail: str
+    path: str
+    how: Literal["skipped", "deleted", "assertions"]
+
+
+class Changes(Struct):
+    """Everything that differs in a workspace, since the session began or within a part of it."""
+
+    # The folder that the paths start from.
+    root: str
+    source: Source
+    # The commit that the workspace was on when the session began.
+    base: str | None = None
+    branch: str | None = None
+    files: list[FileChange] = []
+    commits: list[Commit] = []
+    concerns: list[WeakenedTest] = []
+    # What a reader must know about how these were found.
+    notes: list[str] = []
+    # The numbers of the turns that ran something which can change a file.
+    turns: list[int] = []
+
+    @property
+    def added(self) -> int:
+        """Lines added, but for what was there before the session."""
+        return sum(file.added for file in self.files if file.origin != "before")
+
+    @property
+    def removed(self) -> int:
+        return sum(file.removed for file in self.files if file.origin != "before")

@@ -1,0 +1,62 @@
+"""The parts of a session that its changes can be narrowed to."""
+
+from typing import NamedTuple
+
+from dsh_tui.errors import Problem
+from dsh_tui.i18n import _
+from dsh_tui.state.report import Report
+from dsh_tui.workspace.calls import SessionCalls
+
+_FOR_EVER = 2**63
+
+
+class Scope(NamedTuple):
+    """A turn of the session, a node of its task, or with neither the whole session."""
+
+    turn: int | None = None
+    node: str | None = None
+
+
+WHOLE = Scope()
+
+
+class Stretch(NamedTuple):
+    """The work of some sessions between two times."""
+
+    sessions: frozenset[str]
+    start: int
+    end: int
+
+
+def nodes_worked_on(report: Report) -> list[str]:
+    history = report.state.supervisor.current
+    return list(dict.fromkeys(attempt.node for attempt in history.attempts)) if history else []
+
+
+def stretches_of(scope: Scope, report: Report, found: SessionCalls) -> list[Stretch]:
+    if scope.node is not None:
+        return _node_stretches(scope.node, report)
+    if scope.turn not in found.turns:
+        raise Problem(_("This session has no turn {number}.").format(number=scope.turn))
+    start = found.turns[scope.turn].started
+    # Until the next turn, since subagents go on after the turn that started them.
+    end = min((turn.started for turn in found.turns.values() if turn.started > start), default=_FOR_EVER)
+    return [Stretch(_with_descendants(report), start, end)]
+
+
+def _node_stretches(node: str, report: Report) -> list[Stretch]:
+    history = report.state.supervisor.current
+    attempts = [attempt for attempt in history.attempts if attempt.node == node] if history else []
+    if not attempts:
+        raise Problem(_("No work has been done on a node named {node}.").format(node=node))
+    children = {subagent.report.id: subagent.report for subagent in report.subagents()}
+    stretches = []
+    for attempt in attempts:
+        workers = [_with_descendants(children[worker]) for worker in attempt.workers if worker in children]
+        for sessions in workers or [frozenset({report.id})]:
+            stretches.append(Stretch(sessions, attempt.started, attempt.ended or _FOR_EVER))
+    return stretches
+
+
+def _with_descendants(report: Report) -> frozenset[str]:
+    return frozenset({report.id, *(subagent.report.id for subagent in report.subagents())})
