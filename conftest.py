@@ -11,7 +11,12 @@ from hypothesis import HealthCheck, settings
 from dsh_tui.cli.main import run
 from dsh_tui.i18n import use_language
 
-pytest_plugins = ["tests.support.hosts", "tests.support.old_host", "tests.support.controlling"]
+pytest_plugins = [
+    "tests.support.hosts",
+    "tests.support.old_host",
+    "tests.support.controlling",
+    "tests.support.own_plugin",
+]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)

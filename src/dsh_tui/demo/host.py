@@ -23,11 +23,13 @@ from dsh_tui.host.client import HostClient
 from dsh_tui.host.errors import PluginMissing, Refused
 from dsh_tui.host.login import fetch_login
 from dsh_tui.i18n import _
+from dsh_tui.plugin.install import bundle_files, install
 from dsh_tui.store.logins import Login
 
 PLUGINS = ("task-control", "supervisor", "gate", "watchdog")
 PLUGIN_FOLDER = Path(__file__).with_name("plugins")
 KEEPER = Path(__file__).with_name("keeper.py")
+_OWN_FOLDERS = ("config", "state", "cache")
 
 T = TypeVar("T")
 
@@ -38,6 +40,7 @@ class DemoHost:
     `plugins` names stand-ins from `PLUGINS` or gives paths of plugin files, and `settings` holds their config by name.
     With `approvals` the host keeps its default permission mode, in which a tool can ask for approval.
     `launcher` replaces the `dsh` command.
+    `own_plugin` installs our plugin, or a command to run in place of its process, and `config` is its config.toml.
     """
 
     root: Path
@@ -56,7 +59,11 @@ class DemoHost:
         settings: Mapping[str, Mapping[str, Any]] | None = None,
         approvals: bool = False,
         launcher: Sequence[str | Path] = (),
+        own_plugin: bool | Sequence[str] = False,
+        config: str = "",
     ) -> None:
+        self._own_plugin = own_plugin
+        self._config = config
         self._plugins = plugins
         self._settings = settings or {}
         self._permission_mode = "workspace-write" if approvals else "danger-full-access"
@@ -71,6 +78,10 @@ class DemoHost:
             self.workspace = self.root / "shop"
             for folder in (self.home, self.workspace, self.root / "tmp"):
                 folder.mkdir()
+            self.own_folders = {f"DSHMON_{name.upper()}_DIR": str(self.root / name) for name in _OWN_FOLDERS}
+            self.config_file = self.root / "config" / "config.toml"
+            if self._own_plugin:
+                self._install_plugin()
             self.model = stack.enter_context(ScriptedModel())
             self._launch(port=0)
             stack.callback(self._stop, keep_root=False)
@@ -81,10 +92,10 @@ class DemoHost:
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
 
-    def kill(self) -> None:
-        """Crash the host. It is gone, with its tools and its locks, when this returns."""
+    def kill(self, how: signal.Signals = signal.SIGKILL) -> None:
+        """Crash the host, or with SIGTERM shut it down. It is gone, with its tools and its locks, when this returns."""
         if self._drain.is_alive():
-            os.kill(self.pid, signal.SIGKILL)
+            os.kill(self.pid, how)
             self._drain.join()
 
     def restart(self) -> None:
@@ -126,6 +137,20 @@ class DemoHost:
                 return await use(client)
 
         return _complete(connected())
+
+    def run_headless(self, *arguments: str) -> "subprocess.CompletedProcess[str]":
+        """Run `dsh headless` to its end, on the same home and model."""
+        command = [*self._launcher, "--profile=headless", "--patch", self.root / "patch.yml", *arguments]
+        environment = self._environment()
+        return subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, cwd=self.workspace, env=environment
+        )
+
+    def _install_plugin(self) -> None:
+        self.config_file.parent.mkdir()
+        self.config_file.write_text(self._config)
+        command = () if isinstance(self._own_plugin, bool) else self._own_plugin
+        install(self.home, bundle_files(self.home, command, self.own_folders))
 
     def _launch(self, port: int) -> None:
         patch = self.root / "patch.yml"

@@ -50,6 +50,11 @@ class Request:
         """Every text in the user's role, oldest first: typed by a person, or added by the host or a plugin."""
         return [block["text"] for block in self.blocks("user") if block["type"] == "text"]
 
+    @property
+    def tools(self) -> set[str]:
+        """The names of the tools on offer."""
+        return {tool.get("function", tool)["name"] for tool in self.body["tools"]}
+
     def blocks(self, role: str) -> list[dict[str, Any]]:
         contents = (message["content"] for message in self.body["messages"] if message["role"] == role)
         return [block for content in contents for block in _as_blocks(content)]

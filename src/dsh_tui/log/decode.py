@@ -11,10 +11,10 @@ from msgspec import Raw
 
 from dsh_tui.log import events
 from dsh_tui.log.events import Damage, Event, Other, Packed, Quiet, Splice, SupervisorRecord, ToolCall, ToolResult
-from dsh_tui.log.shapes import Block, Count, Failure, ResultMessage, Shape
+from dsh_tui.log.shapes import OWN_RECORD_KIND, Block, Count, Failure, ResultMessage, Shape
 
 T = TypeVar("T")
-RECORD_KIND = "task-supervisor-record"
+_RECORD_KINDS = ("task-supervisor-record", OWN_RECORD_KIND)
 _QUIET_TYPES = """
     step/start step/end system/message developer/message llm/retry-started
     session/title-llm-request session-log-deepseek/delivery-accepted deliverables/presented team/message/delivered
@@ -68,14 +68,14 @@ def _nested_result(event: _Dispatch) -> Event:
 
 def _queued_record(event: Splice) -> Event:
     inserted = event.data.inserted
-    if len(inserted) == 1 and (source := inserted[0].source).kind == RECORD_KIND and source.record:
+    if len(inserted) == 1 and (source := inserted[0].source).kind in _RECORD_KINDS and source.record:
         return SupervisorRecord(source.record, event.data, seq=event.seq, time=event.time)
     return event
 
 
 def _delivered_record(event: events.UserMessage) -> Event:
     source = event.data.source
-    if source.kind != RECORD_KIND:
+    if source.kind not in _RECORD_KINDS:
         return event
     if source.record and not source.queued:
         return SupervisorRecord(source.record, seq=event.seq, time=event.time)

@@ -7,6 +7,11 @@ from msgspec import Meta, Raw, Struct, field
 # Bounded, so that a number from a log always fits an array, a date and the cache.
 Count = Annotated[int, Meta(ge=0, lt=2**47)]
 
+# The source kinds of our own plugin's messages and records, and the format of both.
+OWN_MESSAGE_KIND = "plugin:dsh-tui"
+OWN_RECORD_KIND = "plugin:dsh-tui-record"
+OWN_FORMAT = 1
+
 
 class Shape(Struct, rename="camel", gc=False):
     """Base of everything that DSH and its plugins write: camelCase keys, unknown keys ignored."""
@@ -26,7 +31,7 @@ def text_of(blocks: list[Block], kind: str = "text") -> str:
 
 
 class Record(Shape):
-    """The envelope of a supervisor record."""
+    """The envelope of a record, the supervisor's or our plugin's."""
 
     namespace: str = ""
     schema_version: Count = 0
@@ -38,6 +43,8 @@ class Source(Shape):
     kind: str = ""
     plugin: str = ""
     form: str = ""
+    # Which of our plugin's jobs sent it.
+    job: str = ""
     summary: str = ""
     call_id: str = ""
     rpc_id: str = ""

@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from dsh_tui.log.shapes import Message
+from dsh_tui.log.shapes import OWN_MESSAGE_KIND, Message
 
 # The host logs whatever we send as a person's. Only these prefixes on the request id tell the guard's apart.
 GUARD_NUDGE = "dshmon-guard-nudge-"
@@ -28,6 +28,7 @@ class Sender(Enum):
 
 _GUARD = {GUARD_NUDGE: Sender.GUARD_NUDGE, GUARD_CONTINUE: Sender.GUARD_RELAY, GUARD_NOTICE: Sender.GUARD_NOTICE}
 _WATCHDOG = {"relay": Sender.RELAY, "notice": Sender.WATCHDOG_NOTICE}
+_OWN_JOBS = {"gate": Sender.GATE, "task": Sender.SUPERVISOR}
 _BY_KIND = {
     "task-supervisor": Sender.SUPERVISOR,
     "goal": Sender.GOAL,
@@ -44,7 +45,9 @@ def sender_of(message: Message) -> Sender:
     source = message.source
     if source.kind in ("user", ""):
         return next((sender for prefix, sender in _GUARD.items() if source.rpc_id.startswith(prefix)), Sender.HUMAN)
-    if source.kind == "subagent-watchdog":
+    if source.kind == OWN_MESSAGE_KIND and source.job != "watchdog":
+        return _OWN_JOBS.get(source.job, Sender.HOST)
+    if source.kind in ("subagent-watchdog", OWN_MESSAGE_KIND):
         # An unrelated plugin uses the same kind, without a form.
         return _WATCHDOG.get(source.form, Sender.HOST)
     if source.kind in _BY_KIND:

@@ -5,6 +5,7 @@ from itertools import islice
 from dsh_tui.log import events
 from dsh_tui.log.shapes import Message
 from dsh_tui.state.messages import GUARD_NOTICE, Sender, sender_of
+from dsh_tui.state.plugin import NAMESPACE
 from dsh_tui.state.session import ANSWER_LIMIT, SessionState
 from dsh_tui.state.task.fold import BadRecord
 from dsh_tui.state.task.history import Change
@@ -38,6 +39,10 @@ def delivered(state: SessionState, event: events.UserMessage) -> list[Sender]:
 def record(state: SessionState, event: events.SupervisorRecord) -> list[Change]:
     if event.carrier:
         state.inbox.splice(event.carrier, event)
+    if event.data.namespace == NAMESPACE:
+        if not state.plugin.apply(event.data, state.header.id if state.header else ""):
+            state.flag("record", event.seq)
+        return []
     try:
         changes = state.supervisor.apply(event)
     except BadRecord:
