@@ -10,6 +10,7 @@ from dsh_tui.i18n import _
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session
 from dsh_tui.log.locks import LockTable
+from dsh_tui.log.storages import HostStorages
 from dsh_tui.sessions.control_file import read_control_pause
 from dsh_tui.sessions.follower import LogFollower, Progress
 from dsh_tui.sessions.gate_config import read_gate_config
@@ -19,6 +20,7 @@ from dsh_tui.state.gate_outlook import GateConfig
 from dsh_tui.state.report import Report, Surroundings
 from dsh_tui.state.status import assess
 from dsh_tui.store.pauses import read_own_pause
+from dsh_tui.store.prices import current_prices
 from dsh_tui.units import now_ms
 
 _CONFIG_FRESH_MS = 5000
@@ -45,6 +47,8 @@ class ReportBuilder:
 
     def __init__(self, home: Home | None, *, locks_fresh_s: float = 0) -> None:
         self.home = home
+        self._storages = HostStorages(home.path) if home else None
+        self._prices = current_prices()
         self._locks: LockTable | None = None
         self._locks_fresh_s = locks_fresh_s
         self._watched: dict[Session, _Watched] = {}
@@ -91,6 +95,9 @@ class ReportBuilder:
         return self.home.sessions() if self.home else []
 
     def _round(self, progress: Progress | None) -> _Round:
+        self._prices = current_prices()
+        if self._storages:
+            self._storages.refresh()
         children = defaultdict(list)
         for session in self._sessions():
             if parent := self.parent_of(session):
@@ -155,7 +162,22 @@ class ReportBuilder:
         if behind := watched.liveness.behind:
             warnings.append(_("the host is ahead of its log on disk; if it restarts, the newest events are lost"))
         gate = self.gate_config() if follower.state.gate.governed else GateConfig()
-        return Surroundings(live, control, own, gate, host.panel, follower.trouble, tuple(warnings), behind)
+        storages = self._storages
+        if storages and storages.schedules_unreadable:
+            warnings.append(_("the host's list of schedules cannot be read, so one may be missed"))
+        return Surroundings(
+            live=live,
+            control=control,
+            own=own,
+            gate=gate,
+            panel=host.panel,
+            trouble=follower.trouble,
+            warnings=tuple(warnings),
+            behind=behind,
+            schedules=tuple(storages.schedules.get(session_id, ())) if storages else (),
+            archived=storages is not None and session_id in storages.archived,
+            price=self._prices,
+        )
 
 
 def _same(before: list[Report], now: list[Report]) -> bool:

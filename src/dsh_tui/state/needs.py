@@ -102,6 +102,9 @@ def _pending_requests(state: SessionState) -> list[Need]:
             needs.append(Need("question", _("a question awaits your answer"), call.time, "", call, call.call_id))
         elif call.name == "exit_plan_mode":
             needs.append(Need("plan-review", _("plan awaits review"), call.time, call.gist, call, call.call_id))
+    for call in state.open_questions.values():
+        reason = _("it went on without your answer to a question")
+        needs.append(Need("question", reason, call.time, "", call, call.call_id))
     return needs
 
 

@@ -5,10 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from dsh_tui.log.shapes import Schedule
+from dsh_tui.state.concerns import Concern
 from dsh_tui.state.gate_outlook import GateConfig, GateOutlook
 from dsh_tui.state.needs import Need
 from dsh_tui.state.pause import ControlPause, OwnPause, Pause
 from dsh_tui.state.session import SessionState
+from dsh_tui.state.spending import Pricer, Spent, no_prices
 from dsh_tui.state.task.status import PanelFacts, TaskStatus
 from dsh_tui.state.watchdog import ChildNotes, WatchdogState, watchdog_state
 
@@ -32,9 +35,15 @@ class Surroundings(Struct, frozen=True):
     trouble: str | None = None
     warnings: tuple[str, ...] = ()
     behind: Behind | None = None
+    # From the host's storage files.
+    schedules: tuple[Schedule, ...] = ()
+    archived: bool = False
+    price: Pricer = no_prices
 
 
 class Report(Struct, frozen=True):
+    """How a session stands: all that screens, commands and rules know of it."""
+
     id: str
     state: SessionState
     around: Surroundings
@@ -44,8 +53,14 @@ class Report(Struct, frozen=True):
     pause: Pause
     needs: list[Need]
     status: Status
+    # May quote the agent's answer or a command. `plain_reason` never does, and is for whatever leaves the machine.
     reason: str
+    plain_reason: str
     since: int
+    concerns: list[Concern]
+    # Those that are still to fire, the soonest first.
+    schedules: list[Schedule]
+    spent: Spent
     warnings: list[str]
 
     @property
@@ -55,6 +70,14 @@ class Report(Struct, frozen=True):
     @property
     def live(self) -> bool | None:
         return self.around.live
+
+    @property
+    def archived(self) -> bool:
+        return self.around.archived
+
+    @property
+    def blank(self) -> bool:
+        return self.status == "done" and self.state.is_blank
 
     @property
     def parent(self) -> str | None:

@@ -1,16 +1,27 @@
 """The status rules. The first that applies wins."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from dsh_tui.i18n import N_, _, ngettext
-from dsh_tui.log.shapes import failure_text
+from dsh_tui.log.events import Retry
+from dsh_tui.log.shapes import Schedule, failure_text
+from dsh_tui.state.answers import gist_of
+from dsh_tui.state.concerns import Concern, concerns_of
 from dsh_tui.state.flaws import warnings_of
 from dsh_tui.state.gate_outlook import GateOutlook, gate_outlook
-from dsh_tui.state.needs import needs_of
+from dsh_tui.state.needs import Need, needs_of
 from dsh_tui.state.pause import Pause, pause_of
 from dsh_tui.state.report import Report, Status, Surroundings
 from dsh_tui.state.session import SessionState, Turn
+from dsh_tui.state.spending import Spent, price_buckets
+from dsh_tui.state.task.records import epoch_ms
 from dsh_tui.state.task.status import TaskStatus, status_of_task
+from dsh_tui.text import one_line
+from dsh_tui.units import clock, duration
 
 REVIEW_KINDS = {
     "planning": N_("planning review"),
@@ -30,109 +41,301 @@ _PAUSED_BY = {
     "task-control": N_("paused by task-control"),
     "own": N_("paused from dsh-tui"),
 }
+_FAILURES = {
+    "error": N_("the turn ended in an error"),
+    "max-tokens": N_("the reply hit the token limit"),
+    "interrupted": N_("the host died during the turn"),
+    "blocked": N_("the host or a plugin refused to ask the model"),
+}
+_LONG_RETRY_MS = 10_000
+
+
+class _Facts(Struct):
+    """All that the rules go by."""
+
+    state: SessionState
+    around: Surroundings
+    children: list[Report]
+    task: TaskStatus | None
+    gate: GateOutlook
+    pause: Pause
+    needs: list[Need]
+    schedules: list[Schedule]
 
 
 class _Verdict(NamedTuple):
     status: Status
+    # In our own words only, so that it can leave the machine.
     reason: str
     since: int
+    # A better reason for those who may see the session, if there is one: it quotes the agent or a command.
+    quoting: str = ""
+    concerns: tuple[Concern, ...] = ()
 
 
 def assess(name: str, state: SessionState, around: Surroundings, children: list[Report], now: int) -> Report:
-    """`name` stands in for the id if the header is lost."""
+    """Say how a session stands. `name` stands in for its id if the header is lost."""
+    if around.live is False and state.inbox.is_headless:
+        state = _after_headless_exit(state)
     history = state.supervisor.current
     task = status_of_task(state.supervisor, history, now, around.panel) if history else None
     gate = gate_outlook(state, around.gate.settings)
     pause = pause_of(state, around.control, around.own, around.live)
     needs = needs_of(state, task, gate, around.live)
-    outstanding = _outstanding(state, task, gate, children, pause)
-    review_open = task is not None and task.review is not None
-
-    if around.trouble or not (state.header or state.events):
-        verdict = _Verdict("unreadable", around.trouble or _no_header(state), state.last_time)
-    elif state.turn_open and (state.ends_in_damage or state.in_doubt) and not around.live:
-        verdict = _Verdict("unknown", _("damage to the log may hide the end of its turn"), state.last_time)
-    elif around.live is False and (state.turn_open or review_open or outstanding):
-        reason = _("its host is gone; last seen: {work}").format(work=_activity(state, task) or outstanding)
-        verdict = _Verdict("crashed", reason, state.last_time)
-    elif needs:
-        verdict = _Verdict("needs-you", needs[0].reason, needs[0].since)
-    elif state.turn_open and around.live is None:
-        verdict = _Verdict("unknown", _("a turn is open, and nothing tells whether its host lives"), state.last_time)
-    elif activity := _activity(state, task):
-        verdict = _Verdict("working", activity, _active_since(state))
-    elif pause.state == "paused":
-        verdict = _Verdict("paused", _paused_reason(pause), pause.since)
-    elif waiting_for := outstanding or _continuation(state, gate, around.live):
-        verdict = _Verdict("waiting", waiting_for, state.turn.ended if state.turn else state.last_time)
-    elif state.in_doubt or state.ends_in_damage in ("frame", "expansion"):
-        verdict = _Verdict("unknown", _("damage to the log may hide a later turn"), state.last_time)
-    else:
-        verdict = _ending(state.turn) if state.turn else _Verdict("done", _("no turn yet"), state.last_time)
-
-    session_id = state.header.id if state.header else name
-    warnings = [*warnings_of(state), *around.warnings]
-    return Report(session_id, state, around, children, task, gate, pause, needs, *verdict, warnings)
+    schedules = _schedules(state, around)
+    facts = _Facts(state, around, children, task, gate, pause, needs, schedules)
+    verdict = _judge(facts)
+    own = price_buckets(state.ledger.buckets, around.price)
+    return Report(
+        id=state.header.id if state.header else name,
+        state=state,
+        around=around,
+        children=children,
+        task=task,
+        gate=gate,
+        pause=pause,
+        needs=needs,
+        status=verdict.status,
+        reason=verdict.quoting or verdict.reason,
+        plain_reason=verdict.reason,
+        since=verdict.since,
+        concerns=list(verdict.concerns),
+        schedules=schedules,
+        spent=Spent(own, sum((child.spent.total for child in children), own)),
+        warnings=[*warnings_of(state), *around.warnings],
+    )
 
 
 def review_name(kind: str) -> str:
     return _(REVIEW_KINDS[kind]) if kind in REVIEW_KINDS else kind
 
 
-def _no_header(state: SessionState) -> str:
-    return (
-        _("the file is damaged, or no DSH log: JSON lines in UTF-8, plain or in zstd")
-        if state.flaws
-        else _("the log is empty")
-    )
+def _after_headless_exit(state: SessionState) -> SessionState:
+    """A headless run exits as soon as a turn ends, and logs nothing of what it drops: its jobs, and a goal's round."""
+    previous = state.previous_turn
+    has_goal = state.goal is not None and state.goal.phase == "active"
+    if has_goal and previous and previous.end == "completed":
+        return replace(state, turn=previous, turns=state.turns - 1, jobs={})
+    if state.jobs and not state.turn_open:
+        return replace(state, jobs={})
+    return state
 
 
-def _activity(state: SessionState, task: TaskStatus | None) -> str | None:
-    if task and task.review:
-        return _("{review} running").format(review=review_name(task.review.kind))
+def _schedules(state: SessionState, around: Surroundings) -> list[Schedule]:
+    """The soonest first."""
+    schedules = list(around.schedules)
+    # A host that writes format 4 ignores the schedules in a log that it has migrated.
+    if state.header and state.header.version < 4:
+        schedules += state.schedules.values()
+    return sorted(schedules, key=lambda schedule: epoch_ms(schedule.scheduled_at) or 0)
+
+
+def _judge(facts: _Facts) -> _Verdict:
+    for rule in _RULES:
+        if verdict := rule(facts):
+            return verdict
+    return _ended(facts)
+
+
+def _unreadable(facts: _Facts) -> _Verdict | None:
+    state = facts.state
+    if facts.around.trouble:
+        reason = facts.around.trouble
+    elif state.header or state.events:
+        return None
+    elif state.flaws:
+        reason = _("the file is damaged, or no DSH log: JSON lines in UTF-8, plain or in zstd")
+    else:
+        reason = _("the log is empty")
+    return _Verdict("unreadable", reason, state.last_time)
+
+
+def _end_of_turn_may_be_lost(facts: _Facts) -> _Verdict | None:
+    state = facts.state
+    is_damaged = state.ends_in_damage or state.in_doubt
+    if state.turn_open and is_damaged and not facts.around.live:
+        return _Verdict("unknown", _("damage to the log may hide the end of its turn"), state.last_time)
+    return None
+
+
+def _crashed(facts: _Facts) -> _Verdict | None:
+    if facts.around.live is not False:
+        return None
+    if work := _activity(facts) or _background_work(facts) or _driven_by_plugin(facts):
+        return _Verdict("crashed", _("its host is gone; last seen: {work}").format(work=work), facts.state.last_time)
+    return None
+
+
+def _needs_you(facts: _Facts) -> _Verdict | None:
+    if facts.needs:
+        return _Verdict("needs-you", facts.needs[0].reason, facts.needs[0].since)
+    return None
+
+
+def _host_may_be_gone(facts: _Facts) -> _Verdict | None:
+    if facts.state.turn_open and facts.around.live is None:
+        return _Verdict("unknown", _("a turn is open, and nothing tells whether its host lives"), facts.state.last_time)
+    return None
+
+
+def _working(facts: _Facts) -> _Verdict | None:
+    activity = _activity(facts)
+    if activity is None:
+        return None
+    calls = facts.state.open_calls
+    since = next(reversed(calls.values())).time if calls else facts.state.last_time
+    return _Verdict("working", activity, since)
+
+
+def _paused(facts: _Facts) -> _Verdict | None:
+    if facts.pause.state == "paused":
+        return _Verdict("paused", _paused_reason(facts.pause), facts.pause.since)
+    return None
+
+
+def _waiting(facts: _Facts) -> _Verdict | None:
+    state = facts.state
+    since = state.turn.ended if state.turn else state.last_time
+    continuation = _driven_by_plugin(facts) or _continuation(facts)
+    # A job or a schedule does nothing to mend a failure, so it must not hide one.
+    has_failed = state.turn is not None and state.turn.end in _FAILURES
+    if has_failed:
+        return _Verdict("waiting", continuation, since) if continuation else None
+    reason = _background_work(facts) or continuation or _next_schedule(facts)
+    if reason is None:
+        return None
+    if continuation or _subagents_out(facts):
+        return _Verdict("waiting", reason, since)
+    # A development server never ends, and must not hide a question either.
+    questions = tuple(concern for concern in concerns_of(state, None) if concern.kind == "question")
+    if questions:
+        return _Verdict("waiting", reason, since, f"{questions[0].detail} · {reason}", questions)
+    names = [job.label for job in state.jobs.values()] or [schedule.title for schedule in facts.schedules[:1]]
+    named = one_line(", ".join(filter(None, names)), 100)
+    return _Verdict("waiting", reason, since, f"{reason}: {named}" if named else "")
+
+
+def _later_turn_may_be_lost(facts: _Facts) -> _Verdict | None:
+    state = facts.state
+    if state.in_doubt or state.ends_in_damage in ("frame", "expansion"):
+        return _Verdict("unknown", _("damage to the log may hide a later turn"), state.last_time)
+    return None
+
+
+_RULES: list[Callable[[_Facts], _Verdict | None]] = [
+    _unreadable,
+    _end_of_turn_may_be_lost,
+    _crashed,
+    _needs_you,
+    _host_may_be_gone,
+    _working,
+    _paused,
+    _waiting,
+    _later_turn_may_be_lost,
+]
+
+
+def _ended(facts: _Facts) -> _Verdict:
+    """Nothing more will happen: it is `stopped`, `failed` or `done`."""
+    turn = facts.state.turn
+    since = turn.ended if turn else facts.state.last_time
+    concerns = tuple(concerns_of(facts.state, facts.task))
+    if facts.task and facts.task.task.phase == "closed" and not (turn and turn.end in _FAILURES):
+        # Closing a task may stop a turn, which says less than that it was closed.
+        status: Status = "stopped" if turn and turn.end == "aborted" else "done"
+        return _Verdict(status, concerns[0].detail, since, concerns=concerns)
+    if turn and turn.end == "aborted":
+        reason = _ABORT_CAUSES.get(turn.cause or "", N_("the turn was aborted"))
+        return _Verdict("stopped", _(reason), since, concerns=concerns)
+    if turn and turn.end in _FAILURES:
+        return _Verdict("failed", _failure_reason(turn, facts.around), since, concerns=concerns)
+    if concerns:
+        return _Verdict("done", concerns[0].summary, since, concerns[0].detail, concerns)
+    if turn is None:
+        return _Verdict("done", _("no turn yet"), since)
+    if turn.end == "completed":
+        return _Verdict("done", _("turn {number} completed").format(number=turn.number), since, gist_of(turn.answer))
+    return _Verdict("done", _("turn {number} ended: {how}").format(number=turn.number, how=turn.end), since)
+
+
+def _failure_reason(turn: Turn, around: Surroundings) -> str:
+    if turn.end == "blocked" and around.archived:
+        return _("it is archived, so the host refused to ask the model")
+    return failure_text(turn.error) or _(_FAILURES[turn.end or "error"])
+
+
+def _activity(facts: _Facts) -> str | None:
+    """What the session itself is doing now."""
+    state = facts.state
+    if facts.task and facts.task.review:
+        return _("{review} running").format(review=review_name(facts.task.review.kind))
+    if state.compacting_since is not None:
+        return _("compacting its history")
     if not state.turn_open:
         return None
     if state.open_calls:
         return _("running {tool}").format(tool=next(reversed(state.open_calls.values())).name)
     if state.retry:
-        retry = state.retry.data
-        return _("retry {number} after {error}").format(number=retry.retry, error=retry.failure.code)
+        return _retry_reason(state.retry)
     return _("the model is answering")
 
 
-def _active_since(state: SessionState) -> int:
-    return next(reversed(state.open_calls.values())).time if state.open_calls else state.last_time
+def _retry_reason(event: Retry) -> str:
+    retry = event.data
+    reason = _("retry {number} after {error}").format(number=retry.retry, error=retry.failure.code)
+    if retry.delay_ms < _LONG_RETRY_MS:
+        return reason
+    until = clock(event.time + int(retry.delay_ms), "%H:%M")
+    return _("{retry}: a wait of {wait}, until {time}").format(retry=reason, wait=duration(retry.delay_ms), time=until)
 
 
-def _outstanding(
-    state: SessionState, task: TaskStatus | None, gate: GateOutlook, children: list[Report], pause: Pause
-) -> str | None:
-    """Work that goes on outside a turn, and dies with the host."""
+def _subagents_out(facts: _Facts) -> int:
+    state = facts.state
     # A child left open by an earlier host is not coming back by itself.
-    busy = [child for child in children if _is_out(child) and child.state.last_time >= state.loaded_at]
-    if busy:
-        return ngettext("waiting for {count} subagent", "waiting for {count} subagents", len(busy)).format(
-            count=len(busy)
-        )
-    if state.jobs:
-        return ngettext("waiting for {count} job", "waiting for {count} jobs", len(state.jobs)).format(
-            count=len(state.jobs)
-        )
-    if gate.action == "poll":
-        return _("waiting for a machine")
-    if task and task.armed and pause.state == "none":
-        return _("the task is under way")
-    return None
+    busy = [child for child in facts.children if _is_out(child) and child.state.last_time >= state.loaded_at]
+    return len(busy) + len(state.external_subagents)
 
 
 def _is_out(child: Report) -> bool:
     return child.state.turn_open or child.status in ("working", "waiting", "crashed")
 
 
-def _continuation(state: SessionState, gate: GateOutlook, live: bool | None) -> str | None:
-    if state.goal and state.goal.phase == "active":
+def _background_work(facts: _Facts) -> str | None:
+    """Work that goes on outside a turn, and dies with the host."""
+    if count := _subagents_out(facts):
+        return ngettext("waiting for {count} subagent", "waiting for {count} subagents", count).format(count=count)
+    if count := len(facts.state.jobs):
+        return ngettext("waiting for {count} job", "waiting for {count} jobs", count).format(count=count)
+    return None
+
+
+def _driven_by_plugin(facts: _Facts) -> str | None:
+    """A plugin that has work in hand, and will start the next turn."""
+    if facts.gate.action == "poll":
+        return _("waiting for a machine")
+    if facts.task and facts.task.armed and facts.pause.state == "none":
+        return _("the task is under way")
+    return None
+
+
+def _continuation(facts: _Facts) -> str | None:
+    goal = facts.state.goal
+    if goal and goal.phase == "active":
         return _("the goal goes on by itself")
-    return _("the gate will nudge it") if gate.action == "nudge" and gate.due_at and live is not False else None
+    nudge_is_due = facts.gate.action == "nudge" and facts.gate.due_at
+    if nudge_is_due and facts.around.live is not False:
+        return _("the gate will nudge it")
+    return None
+
+
+def _next_schedule(facts: _Facts) -> str | None:
+    """A host loads the session when a schedule is due, so it need not hold the session until then."""
+    if not facts.schedules or facts.around.archived:
+        return None
+    due = epoch_ms(facts.schedules[0].scheduled_at)
+    if due is None:
+        return _("waiting for a schedule")
+    return _("scheduled for {time}").format(time=clock(due, "%Y-%m-%d %H:%M"))
 
 
 def _paused_reason(pause: Pause) -> str:
@@ -144,23 +347,3 @@ def _paused_reason(pause: Pause) -> str:
     else:
         return _(_PAUSED_BY[pause.by or "own"])
     return reason.format(tools=", ".join(cut.call.name for cut in pause.tools))
-
-
-def _ending(turn: Turn) -> _Verdict:
-    status: Status = "failed"
-    if turn.end == "aborted":
-        status, reason = (
-            "stopped",
-            _(_ABORT_CAUSES[turn.cause]) if turn.cause in _ABORT_CAUSES else _("the turn was aborted"),
-        )
-    elif turn.end == "error":
-        reason = failure_text(turn.error) or _("the turn ended in an error")
-    elif turn.end == "max-tokens":
-        reason = _("the reply hit the token limit")
-    elif turn.end == "interrupted":
-        reason = _("the host died during the turn")
-    elif turn.end == "completed":
-        status, reason = "done", _("turn {number} completed").format(number=turn.number)
-    else:
-        status, reason = "done", _("turn {number} ended: {how}").format(number=turn.number, how=turn.end)
-    return _Verdict(status, reason, turn.ended)

@@ -11,6 +11,8 @@ import msgspec
 from msgspec import Struct
 
 from dsh_tui.state.report import Report, Status
+from dsh_tui.state.spending import Spend
+from dsh_tui.state.task.records import epoch_ms
 from dsh_tui.state.task.status import PlanNode, TaskStatus
 from dsh_tui.text import one_line
 
@@ -21,6 +23,34 @@ class TokensJson(Struct, frozen=True):
     input: int = 0
     output: int = 0
     cache_read: int = 0
+    cache_write: int = 0
+
+
+class SpendJson(TokensJson, frozen=True):
+    # Null if any model has no price. `known_cost` then has the rest.
+    cost: float | None = None
+    known_cost: float = 0.0
+
+
+class SpentJson(Struct, frozen=True):
+    own: SpendJson = SpendJson()
+    total: SpendJson = SpendJson()
+
+
+class ConcernJson(Struct, frozen=True):
+    kind: str
+    detail: str = ""
+
+
+class GoalJson(Struct, frozen=True):
+    phase: str
+    round: int = 0
+    max_rounds: int | None = None
+
+
+class ScheduleJson(Struct, frozen=True):
+    id: str
+    due: int | None = None
 
 
 class ContextJson(Struct, frozen=True):
@@ -107,6 +137,10 @@ class StatusObject(Struct, frozen=True, kw_only=True):
     format: int | None = None
     status: Status
     reason: str = ""
+    plain_reason: str = ""
+    concerns: tuple[ConcernJson, ...] = ()
+    archived: bool = False
+    blank: bool = False
     since: int | None = None
     created: int | None = None
     updated: int | None = None
@@ -116,7 +150,11 @@ class StatusObject(Struct, frozen=True, kw_only=True):
     turns: int = 0
     tool_calls: int = 0
     tokens: TokensJson = TokensJson()
+    spent: SpentJson = SpentJson()
     context: ContextJson = ContextJson()
+    model: str | None = None
+    goal: GoalJson | None = None
+    schedules: tuple[ScheduleJson, ...] = ()
     last_turn: TurnJson | None = None
     said: str = ""
     running: tuple[CallJson, ...] = ()
@@ -146,6 +184,10 @@ def status_object(report: Report) -> StatusObject:
         format=header.version if header else None,
         status=report.status,
         reason=report.reason,
+        plain_reason=report.plain_reason,
+        concerns=tuple(ConcernJson(concern.kind, concern.detail) for concern in report.concerns),
+        archived=report.archived,
+        blank=report.blank,
         since=report.since or None,
         created=created or None,
         updated=state.last_time or None,
@@ -154,7 +196,11 @@ def status_object(report: Report) -> StatusObject:
         events=state.events,
         turns=state.turns,
         tool_calls=state.tool_calls,
-        tokens=TokensJson(state.tokens.input, state.tokens.output, state.tokens.cache_read),
+        tokens=TokensJson(*msgspec.structs.astuple(state.tokens)),
+        spent=SpentJson(spend_json(report.spent.own), spend_json(report.spent.total)),
+        model=state.model or None,
+        goal=GoalJson(state.goal.phase, state.goal_round, state.goal.max_goal_rounds) if state.goal else None,
+        schedules=tuple(ScheduleJson(schedule.id, epoch_ms(schedule.scheduled_at)) for schedule in report.schedules),
         context=ContextJson(state.context_used, state.context_window),
         last_turn=TurnJson(state.turn.number, state.turn.end) if state.turn else None,
         said=one_line(state.last_said),
@@ -169,10 +215,18 @@ def status_object(report: Report) -> StatusObject:
     )
 
 
+def spend_json(spend: Spend) -> SpendJson:
+    # Rounded, so that the order in which floats were added does not show.
+    known_cost = round(spend.known_cost, 8)
+    cost = None if spend.unpriced else known_cost
+    return SpendJson(spend.input, spend.output, spend.cache_read, spend.cache_write, cost, known_cost)
+
+
 def _progress(report: Report) -> ProgressJson | None:
     if report.task and report.task.nodes:
         return ProgressJson(report.task.passed, len(report.task.nodes))
-    if todos := report.state.todos:
+    todos = report.state.todos
+    if todos and not report.state.todos_are_old:
         return ProgressJson(sum(todo.status == "completed" for todo in todos), len(todos))
     return None
 

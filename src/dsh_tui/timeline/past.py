@@ -24,7 +24,8 @@ def report_then(present: Report, state: SessionState, session: Session, now: int
         if child.state.header and child.state.header.created_at <= now
     ]
     own = present.around.own if present.around.own and present.around.own.since <= now else None
-    around = Surroundings(live=True, control=logged_control_pause(state), own=own, gate=present.around.gate)
+    control = logged_control_pause(state)
+    around = Surroundings(live=True, control=control, own=own, gate=present.around.gate, price=present.around.price)
     return assess(present.id, state, around, children, now)
 
 

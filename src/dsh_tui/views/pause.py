@@ -67,7 +67,7 @@ def _summary(pause: Pause) -> Line:
 
 def _not_stopped(report: Report) -> list[str]:
     subagents = sum(child.report.state.turn_open for child in report.subagents())
-    queued, schedules = len(report.state.queued), len(report.state.schedules)
+    queued, schedules = len(report.state.queued), len(report.schedules)
     counted = [
         (subagents, ngettext("{count} subagent", "{count} subagents", subagents)),
         (queued, ngettext("{count} queued prompt", "{count} queued prompts", queued)),

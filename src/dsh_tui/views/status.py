@@ -4,6 +4,8 @@ from pathlib import Path
 
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.report import Report, Status
+from dsh_tui.state.spending import Spend
+from dsh_tui.state.status_object import SpendJson
 from dsh_tui.text import Line, Span, Tone, dotted, one_line
 from dsh_tui.units import age, amount
 
@@ -22,8 +24,16 @@ STATUSES: dict[Status, tuple[str, Tone, str]] = {
 _QUIET_MS = (2 * 60_000, 30 * 60_000)
 
 
-def badge(status: Status) -> Span:
+def status_look(status: Status, *, concerned: bool = False) -> tuple[str, Tone, str]:
+    """A status's glyph, tone and word. With a concern, `done` must not look like a success."""
     glyph, tone, word = STATUSES[status]
+    if concerned and status == "done":
+        return "◇", "warn", word
+    return glyph, tone, word
+
+
+def badge(status: Status, *, concerned: bool = False) -> Span:
+    glyph, tone, word = status_look(status, concerned=concerned)
     return f"{glyph} {_(word).upper()}", tone
 
 
@@ -37,7 +47,8 @@ def since_text(since: int, now: int) -> str:
 def status_line(report: Report, now: int) -> Line:
     since = age(now - report.since) if report.status == "working" and report.since else since_text(report.since, now)
     quiet: Span | None = (_("unusually quiet"), "warn") if is_unusually_quiet(report, now) else None
-    return [badge(report.status), ("  ", ""), *dotted(one_line(report.reason), (since, "dim"), quiet)]
+    word = badge(report.status, concerned=bool(report.concerns))
+    return [word, ("  ", ""), *dotted(one_line(report.reason), (since, "dim"), quiet)]
 
 
 def is_unusually_quiet(report: Report, now: int) -> bool:
@@ -46,6 +57,8 @@ def is_unusually_quiet(report: Report, now: int) -> bool:
         return False
     least, most = _QUIET_MS
     last = max([report.state.last_time, *(child.report.state.last_time for child in report.subagents())])
+    if retry := report.state.retry:
+        last = max(last, retry.time + int(retry.data.delay_ms))
     return now - last > min(max(2 * report.state.longest_silence, least), most)
 
 
@@ -59,12 +72,26 @@ def short_path(path: str | None) -> str:
 
 
 def tokens_text(report: Report) -> str:
-    tokens = report.state.tokens
-    return _("{count} tokens").format(count=amount(tokens.input + tokens.output))
+    return _("{count} tokens").format(count=amount(report.spent.total.fresh_tokens))
+
+
+def dollars(usd: float) -> str:
+    """An amount of money. One under a cent gets more digits, so that it does not read as free."""
+    if 0 < usd < 0.01:
+        return f"${max(usd, 0.0001):.4f}"
+    return f"${usd:,.2f}"
+
+
+def cost_text(spend: Spend | SpendJson) -> str:
+    """`~` marks the estimate, and `+` that some of the tokens have no price. Empty if none has."""
+    if spend.cost is not None:
+        return "~" + dollars(spend.cost)
+    return f"~{dollars(spend.known_cost)}+" if spend.known_cost else ""
 
 
 def facts(report: Report) -> list[str]:
     """Least telling first, so that a narrow header can drop from the front."""
     turn = report.state.turn
     turn_text = _("turn {number}").format(number=turn.number) if turn else ""
-    return [fact for fact in (short_path(report.state.cwd), turn_text, tokens_text(report)) if fact]
+    cost = cost_text(report.spent.total) if report.spent.total.fresh_tokens else ""
+    return [fact for fact in (short_path(report.state.cwd), turn_text, tokens_text(report), cost) if fact]

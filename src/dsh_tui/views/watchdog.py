@@ -90,7 +90,7 @@ def _row(child: Subagent) -> Line:
     glyph, tone, _word = STATUSES[report.status]
     story, story_tone, _advice = _STORIES.get(child.state, ("", "", ""))
     recovery = report.state.recovery
-    tokens = sum(bucket.tokens.input + bucket.tokens.output for bucket in report.state.ledger.buckets)
+    tokens = report.spent.own.fresh_tokens
     details = dotted(
         (_(story), story_tone) if story else None,
         _(_RELAYERS[recovery.relayed_by]) if recovery.relayed_by in _RELAYERS else None,
