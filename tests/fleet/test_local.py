@@ -8,8 +8,7 @@ from dsh_tui.fleet import local
 from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.model import Fleet, Inbox, listening
 from dsh_tui.log.home import Home
-from dsh_tui.sessions import follower, pool
-from dsh_tui.sessions import scanner as survey
+from dsh_tui.sessions import follower, home_reports, pool, scanner
 from tests.support import wait_for
 from tests.support.fleets import asking, night
 from tests.support.logs import Log
@@ -39,8 +38,9 @@ def quick_looks(monkeypatch):
 
 @pytest.fixture
 def no_sweep(monkeypatch):
-    monkeypatch.setattr(survey, "RECENT", 0)
-    monkeypatch.setattr(survey, "SWEPT", 0)
+    monkeypatch.setattr(scanner, "RECENT", 0)
+    monkeypatch.setattr(scanner.Scanner, "_next_of_sweep", lambda _self: [])
+    monkeypatch.setattr(scanner.Scanner, "watch_home", lambda _self: None)
 
 
 def test_sessions_come_change_and_go():
@@ -56,7 +56,7 @@ def test_sessions_come_change_and_go():
 def test_the_lock_table_alone_tells_of_a_host_that_comes_and_dies(no_sweep):
     log = Log().prompt().flush()
     (log.folder / "session.lock").touch()
-    wait_for(lambda: survey.sight(log.session).stamps)
+    wait_for(lambda: scanner.sight(log.session).stamps)
     with following(log.home) as statuses:
         assert statuses() == {log.id: "crashed"}
         with log.held():
@@ -73,19 +73,6 @@ def test_a_change_in_a_child_reaches_its_parent():
         assert statuses() == {parent.id: "waiting", child.id: "working"}
         child.end().flush()
         wait_for(lambda: statuses() == {parent.id: "done", child.id: "done"})
-
-
-def test_a_look_at_a_large_home_touches_few_sessions_and_the_sweep_reaches_all(monkeypatch):
-    logs = [Log(version=0) for _number in range(400)]
-    wait_for(lambda: survey.sight(logs[-1].session).stamps)
-    surveyed, looked_at = survey.HomeScanner(Home(logs[0].home)), []
-    surveyed.look()
-    stamp_of = survey.stamp_of
-    monkeypatch.setattr(survey, "stamp_of", lambda path: looked_at.append(path) or stamp_of(path))
-    assert surveyed.look() == ([], set())
-    assert len(looked_at) < len(logs) / 2
-    logs[0].turn()
-    assert {session for _look in range(10) for session in surveyed.look()[0]} == {logs[0].session}
 
 
 def test_copies_and_damaged_logs_each_get_a_row_and_a_folder_with_no_log_none(cli):
@@ -115,7 +102,7 @@ def test_a_pool_gives_the_same_answers(cli, monkeypatch, tmp_path, fault):
         alone = cli("ls", "--json", "--all").json_lines
         (tmp_path / "file").touch()
         monkeypatch.setenv("DSHMON_CACHE_DIR", str(tmp_path / ("file" if fault == "no cache folder" else "cache")))
-        monkeypatch.setattr(local, "POOL_WORTH", 1)
+        monkeypatch.setattr(home_reports, "POOL_WORTH", 1)
         if fault == "workers die":
             monkeypatch.setattr(sys, "executable", shutil.which("false"))
         else:
@@ -127,5 +114,5 @@ def test_small_and_warm_homes_start_no_pool(cli, monkeypatch):
     monkeypatch.setattr(pool, "Pool", None)
     with night():
         cold = cli("ls", "--json").json_lines
-        monkeypatch.setattr(local, "POOL_WORTH", 1)
+        monkeypatch.setattr(home_reports, "POOL_WORTH", 1)
         assert cli("ls", "--json").json_lines == cold

@@ -6,12 +6,14 @@ import pytest
 
 from dsh_tui.errors import Problem
 from dsh_tui.guard.runner import Guard
-from dsh_tui.guard.scope import SWEEP_MS, Scope
+from dsh_tui.guard.scope import Scope
 from dsh_tui.log.home import Home
 from dsh_tui.rules.settings import Rules, ms
+from dsh_tui.sessions.scanner import sight
 from dsh_tui.store.folders import state_dir, write_private
 from dsh_tui.store.revivals import Revivals
 from dsh_tui.units import now_ms
+from tests.support import wait_for
 from tests.support.logs import Log
 
 MAX_AGE = ms(Rules().max_age)
@@ -47,12 +49,12 @@ async def test_a_missing_host_is_reported_once_and_spends_no_revival():
 
 def test_the_scope_passes_over_old_logs_until_they_change():
     old, recent, now = failed(800), failed(5), now_ms()
+    wait_for(lambda: sight(recent.session).stamps)
     scope = Scope(Home(old.home), None, MAX_AGE)
     assert (scope.changed_roots(now), scope.changed_roots(now)) == ({recent.session}, set())
     old.turn()
     recent.child().child().turn()
-    assert scope.changed_roots(now) == {recent.session}
-    assert scope.changed_roots(now + SWEEP_MS) == {old.session}
+    assert scope.changed_roots(now) == {old.session, recent.session}
 
 
 def test_a_named_scope_has_only_that_session_and_its_children():

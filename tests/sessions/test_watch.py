@@ -1,9 +1,12 @@
+import os
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import watchfiles
 
+from dsh_tui.log import locks
 from dsh_tui.log.locks import LockTable
 from dsh_tui.sessions import liveness, watch
 from dsh_tui.sessions.liveness import HostFacts, Liveness
@@ -103,19 +106,31 @@ def test_a_host_ahead_of_its_log_is_warned_of(monkeypatch):
     assert builder.report(log.session, HostFacts(holds=True, seq=log.seq - 1)).warnings == []
 
 
-def test_with_no_lock_table_nothing_is_known(tmp_path):
-    assert LockTable(tmp_path / "none").is_held(Log().folder, 4) is None
+@pytest.mark.parametrize("table", ["/proc/no-such-table", "/dev/shm"], ids=["missing", "mounted over"])
+def test_with_no_lock_table_the_holder_is_found_by_its_open_files(monkeypatch, table):
+    monkeypatch.setattr(locks, "KERNEL_TABLE", Path(table))
+    log = Log().prompt().flush()
+    builder = ReportBuilder(log.session.home)
+    with log.held():
+        assert builder.report(log.session).status == "working"
+        assert LockTable().holder(log.folder) == os.getpid()
+    assert builder.report(log.session).status == "crashed"
+    with log.held():  # a new host, between two searches of all processes
+        log.reply().flush()
+        assert builder.report(log.session).status == "working"
+    assert builder.report(log.session).status == "crashed"
 
 
-def test_a_lock_listed_under_another_device_is_checked_with_its_holder(tmp_path):
+def test_a_lock_listed_under_another_device_is_checked_with_its_holder(tmp_path, monkeypatch):
+    monkeypatch.setattr(locks, "KERNEL_TABLE", tmp_path / "locks")
     log = Log()
     with log.held():
         inode = (log.folder / "session.lock").stat().st_ino
         (tmp_path / "locks").write_text(
             f"1: FLOCK  ADVISORY  WRITE {threading.main_thread().native_id} 7f:7f:{inode} 0 EOF\n"
         )
-        assert LockTable(tmp_path / "locks").is_held(log.folder, 4) is True
-    assert LockTable(tmp_path / "locks").is_held(log.folder, 4) is False
+        assert LockTable().is_held(log.folder, 4) is True
+    assert LockTable().is_held(log.folder, 4) is False
 
 
 def test_a_turn_that_an_idle_host_left_open_is_stopped():
@@ -130,5 +145,5 @@ def test_a_turn_that_an_idle_host_left_open_is_stopped():
 def test_only_a_missing_lock_shows_that_a_log_behind_its_host_is_a_copy(version, expected):
     log, liveness = Log(version=version).prompt().flush(), Liveness()
     for now in (1, 10_000):
-        liveness.judge(log.session, log.report().state, LockTable(), HostFacts(holds=True, seq=99), now, grew=False)
+        liveness.update(log.session, log.report().state, LockTable(), HostFacts(holds=True, seq=99), now, grew=False)
     assert liveness.behind == expected

@@ -25,6 +25,13 @@ def asking(log, command="rm -rf build"):
     return log.add("approval/asked", id=log.call_id, toolName="bash", callId=log.call_id, reason="Outside the sandbox")
 
 
+def archive(*logs):
+    """Archive sessions, as the host does."""
+    path = logs[0].home / "storages" / "workspace.json"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps({"global": {"archivedSessionIds": [log.id for log in logs]}}))
+
+
 @contextmanager
 def night(home=None):
     """The logs by name. Those with a turn open are held, but for the one that crashed."""

@@ -43,7 +43,7 @@ def run(call: Invocation) -> int:
         if args.follow:
             _follow(call, fleet, inbox)
             return Exit.DONE
-    return Exit.DONE if len(fleet.listed) == len(sources) else Exit.FAILED
+    return Exit.FAILED if any(machine.problem for machine in fleet.machines.values()) else Exit.DONE
 
 
 def _print_fleet(call: Invocation, fleet: Fleet) -> None:

@@ -1,6 +1,5 @@
 """The entry point."""
 
-import gc
 import os
 import sys
 from importlib import import_module
@@ -13,6 +12,7 @@ from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.i18n import _, use_language
 from dsh_tui.store.settings import Settings, load_settings
 from dsh_tui.terminal.crash import crash_report
+from dsh_tui.tuning import keep_what_is_loaded, tune_for_command
 
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -56,8 +56,7 @@ def _drop_output() -> None:
 
 def main() -> NoReturn:
     sys.excepthook = lambda _kind, error, _trace: complain(crash_report(error))
-    # Imports and folds make many objects and no cycles; at the default threshold collecting takes a tenth of the time.
-    gc.set_threshold(20_000, 3, 3)
+    tune_for_command()
     code = run(sys.argv[1:])
-    gc.freeze()  # or the interpreter would search them all for cycles on its way out
+    keep_what_is_loaded()
     sys.exit(code)

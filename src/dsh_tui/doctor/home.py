@@ -8,8 +8,7 @@ from dsh_tui.doctor.finding import Finding
 from dsh_tui.i18n import _
 from dsh_tui.log.events import NEWEST_FORMAT
 from dsh_tui.log.head import read_head
-from dsh_tui.log.home import Home
-from dsh_tui.log.locks import LockTable
+from dsh_tui.log.home import Home, desktop_home
 from dsh_tui.sessions.resolve import newest_first
 from dsh_tui.store.folders import cache_dir, state_dir
 
@@ -36,9 +35,13 @@ def home_findings(home: Home) -> Iterator[Finding]:
         text = _("Logs whose header cannot be read: {count}").format(count=len(unreadable))
         yield Finding("warning", text, _("`dsh-tui status {session}` names the cause.").format(session=unreadable[0]))
 
-    if not LockTable().available:
-        text = _("This system does not show who holds a lock, so an open turn shows as unknown.")
-        yield Finding("note", text, _("Log in to the host, which can tell."))
+    for blind_spot in home.blind_spots():
+        yield Finding("warning", blind_spot, _("Sessions there are missing from every list."))
+    desktop = Home(desktop_home())
+    if desktop.path != home.path and desktop.projects():
+        text = _("The desktop app keeps its own sessions in {path}.").format(path=desktop.path)
+        yield Finding("note", text, _("Name that folder with --home to see them."))
+
     for folder, variable in ((state_dir(), "DSHMON_STATE_DIR"), (cache_dir(), "DSHMON_CACHE_DIR")):
         existing = next(path for path in (folder, *folder.absolute().parents) if os.access(path, os.F_OK))
         if not (existing.is_dir() and os.access(existing, os.W_OK)):

@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from dsh_tui.log.events import Header, Title
+from dsh_tui.log.events import Header, Title, TurnStart
 from dsh_tui.log.home import Session
 from dsh_tui.log.tail import Cursor, open_log, read_on
 
@@ -13,10 +13,13 @@ class Head(NamedTuple):
     header: Header | None = None
     # The session may have been renamed further on.
     title: str = ""
+    has_turn: bool = False
 
 
 def read_head(session: Session, events: int = 100) -> Head:
-    header, title = None, ""
+    header = None
+    title = ""
+    has_turn = False
     with suppress(OSError):
         if path := session.log():
             with open_log(path) as file:
@@ -25,4 +28,6 @@ def read_head(session: Session, events: int = 100) -> Head:
                         header = header or event
                     elif isinstance(event, Title):
                         title = event.data.title
-    return Head(header, title)
+                    elif isinstance(event, TurnStart):
+                        has_turn = True
+    return Head(header, title, has_turn)

@@ -8,3 +8,6 @@ EVENT_BYTES = 64 * MIB
 EXPANSION = 1000
 # Arrays and objects inside one another. The parsers' own limit is Python's recursion limit, which is at least this.
 NESTING = 500
+# The logs in an export's zip, unpacked.
+EXPORT_BYTES = 2048 * MIB
+EXPORT_LOGS = 10_000

@@ -1,52 +1,67 @@
-"""Who holds a session, read from the kernel's table. Taking the lock to find out would make the host fail."""
+"""Who holds a session's lock, found without touching it. Taking the lock to find out would make the host fail."""
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 LOCK_NAME = "session.lock"
+KERNEL_TABLE = Path("/proc/locks")
+# Asking every process for its open files is slow, so between such searches only the known holders are asked.
+_SEARCH_SECONDS = 10
+
+
+class _Lock(NamedTuple):
+    inode: int
+    device: int
+    pid: int
 
 
 class LockTable:
-    """The exclusive flocks of this machine at one moment."""
+    """The session locks that are held on this machine, as of the last `read`.
 
-    def __init__(self, source: Path = Path("/proc/locks")) -> None:
-        self._source = source
+    Linux lists them. Elsewhere, as on macOS, a lock counts as held by the process that has its file open: the host
+    keeps that file open for exactly as long as it holds the session.
+    """
+
+    def __init__(self) -> None:
+        # When the table was last sure to have every holder, in seconds since the epoch.
+        self.complete_at = 0.0
+        self._locks: dict[int, list[_Lock]] = {}
+        self._from_kernel = True
         self.read()
 
     def read(self) -> None:
-        """The kernel takes about 10 ms to answer."""
-        self._holders: dict[int, list[tuple[int, int]]] = {}
-        self.read_at = time.monotonic()
-        try:
-            rows = [line.split() for line in self._source.read_text().splitlines()]
-        except OSError:
-            self.available = False
-            return
-        self.available = True
-        for row in rows:
-            if row[1:4] == ["FLOCK", "ADVISORY", "WRITE"]:
-                major, minor, inode = row[5].split(":")
-                device = os.makedev(int(major, 16), int(minor, 16))
-                self._holders.setdefault(int(inode), []).append((device, int(row[4])))
+        """Look for every holder. The kernel takes about 10 ms to answer, and a search of all processes far longer."""
+        self.complete_at = time.time()
+        listed = _listed_by_kernel()
+        self._from_kernel = listed is not None
+        self._keep(_opened_by(None) if listed is None else listed)
+
+    def refresh(self) -> None:
+        """A cheaper `read`, for polling. It sees a holder go at once, but may see a new one only after some seconds."""
+        if self._from_kernel or abs(time.time() - self.complete_at) > _SEARCH_SECONDS:
+            self.read()
+        else:
+            self._keep(_opened_by({lock.pid for locks in self._locks.values() for lock in locks}))
 
     @property
     def inodes(self) -> set[int]:
-        return set(self._holders)
+        return set(self._locks)
 
     def is_held(self, folder: Path, log_format: int) -> bool | None:
-        """None where the lack of a holder proves nothing: without the table, or with a host too old to lock."""
-        if not self.available:
-            return None
+        """None where the lack of a holder proves nothing, as with a host too old to lock."""
         try:
-            lock = (folder / LOCK_NAME).stat()
+            lock_file = (folder / LOCK_NAME).stat()
         except FileNotFoundError:
             return False if log_format >= 4 else None
         except OSError:
             return None
-        if self._pid_holding(lock) is not None:
+        if self._pid_holding(lock_file) is not None:
             return True
-        return False if log_format > 0 else None
+        can_see_holder = self._from_kernel or os.geteuid() in (0, lock_file.st_uid)
+        return False if can_see_holder and log_format > 0 else None
 
     def holder(self, folder: Path) -> int | None:
         """The id of the process that holds the session."""
@@ -55,22 +70,58 @@ class LockTable:
         except OSError:
             return None
 
-    def _pid_holding(self, lock: os.stat_result) -> int | None:
-        holders = self._holders.get(lock.st_ino, ())
-        return next((pid for device, pid in holders if device == lock.st_dev or _has_open(pid, lock)), None)
+    def _keep(self, locks: list[_Lock]) -> None:
+        self._locks = {}
+        for lock in locks:
+            self._locks.setdefault(lock.inode, []).append(lock)
+
+    def _pid_holding(self, lock_file: os.stat_result) -> int | None:
+        for lock in self._locks.get(lock_file.st_ino, ()):
+            # On btrfs and overlayfs the kernel's table names another device than `stat` does, so ask the process.
+            if lock.device == lock_file.st_dev or _may_have_open(lock.pid, lock_file):
+                return lock.pid
+        return None
 
 
-def _has_open(pid: int, lock: os.stat_result) -> bool:
-    """On btrfs and overlayfs the table names another device than `stat` does, so ask the process."""
+def _listed_by_kernel() -> list[_Lock] | None:
+    """None where there is no table, or a container has mounted something else over it."""
+    try:
+        if KERNEL_TABLE.stat().st_dev != KERNEL_TABLE.parent.stat().st_dev:
+            return None
+        rows = [line.split() for line in KERNEL_TABLE.read_text().splitlines()]
+    except OSError:
+        return None
+    locks = []
+    for row in rows:
+        if row[1:4] == ["FLOCK", "ADVISORY", "WRITE"]:
+            major, minor, inode = row[5].split(":")
+            locks.append(_Lock(int(inode), os.makedev(int(major, 16), int(minor, 16)), int(row[4])))
+    return locks
+
+
+def _opened_by(pids: set[int] | None) -> list[_Lock]:
+    """The session locks that these processes have open. None stands for all processes."""
+    import psutil  # Linux does without it
+
+    locks = []
+    for pid in psutil.pids() if pids is None else pids:
+        with suppress(psutil.Error, OSError):
+            for file in psutil.Process(pid).open_files():
+                if file.path.endswith("/" + LOCK_NAME):
+                    with suppress(OSError):
+                        stat = Path(file.path).stat()
+                        locks.append(_Lock(stat.st_ino, stat.st_dev, pid))
+    return locks
+
+
+def _may_have_open(pid: int, lock_file: os.stat_result) -> bool:
+    """Linux only. Another user's process cannot be asked, and has the benefit of the doubt."""
     try:
         descriptors = list(Path(f"/proc/{pid}/fd").iterdir())
     except OSError as error:
         return isinstance(error, PermissionError)
-    return any(_is_file(descriptor, lock) for descriptor in descriptors)
-
-
-def _is_file(descriptor: Path, lock: os.stat_result) -> bool:
-    try:
-        return os.path.samestat(descriptor.stat(), lock)
-    except OSError:
-        return False
+    for descriptor in descriptors:
+        with suppress(OSError):
+            if os.path.samestat(descriptor.stat(), lock_file):
+                return True
+    return False

@@ -29,12 +29,7 @@ class Pool:
     def __init__(self, groups: Mapping[Session, Sequence[Session]]) -> None:
         # -P keeps the working directory, which may be an agent's, off the import path.
         command = [sys.executable, "-P", "-m", "dsh_tui.sessions.worker"]
-        # Or glibc would give the memory of each stretch of log back, and ask for it again.
-        environment = os.environ | {"MALLOC_TOP_PAD_": str(8 << 20)}
-        self._workers = [
-            subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)
-            for _core in range(cores())
-        ]
+        self._workers = [subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) for _core in range(cores())]
         self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
         for worker in self._workers:
             self._idle.put(worker)

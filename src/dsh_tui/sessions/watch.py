@@ -1,18 +1,15 @@
 """One session, followed live in a thread."""
 
-import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
+from contextlib import closing, suppress
 from typing import NamedTuple
 
-from dsh_tui.log.changes import ChangeHints
 from dsh_tui.log.home import Session
-from dsh_tui.sessions.control_file import control_dir
 from dsh_tui.sessions.liveness import HostFacts
 from dsh_tui.sessions.reports import ReportBuilder
+from dsh_tui.sessions.scanner import Scanner
 from dsh_tui.state.report import Report
-from dsh_tui.store.pauses import pauses_dir
 from dsh_tui.timeline.index import Timeline
 
 _POLL_S = 1.0
@@ -34,7 +31,7 @@ class _Stopped(Exception):
 
 
 class SessionWatch:
-    """`run` blocks until `stop`, and calls back on its own thread."""
+    """Follows one session and its subagents. `run` blocks until `stop`, and calls back on its own thread."""
 
     def __init__(
         self,
@@ -44,41 +41,40 @@ class SessionWatch:
         *,
         with_timeline: bool = True,
     ) -> None:
-        self._session, self._on_snapshot, self._on_progress = session, on_snapshot, on_progress
+        self._session = session
+        self._on_snapshot = on_snapshot
+        self._on_progress = on_progress
         # Each poll reads the locks, so that a new frame need not wait for them.
         self._builder = ReportBuilder(session.home, locks_fresh_s=_POLL_S)
         self._follower = self._builder.follow(session, with_timeline=with_timeline)
         self._host = HostFacts()
-        self._wake = threading.Event()
+        self._scanner = Scanner(session.home)
         self._stopped = False
         self._progress_due = 0.0
 
     def tell(self, host: HostFacts) -> None:
         if host != self._host:
             self._host = host
-            self._wake.set()
+            self._scanner.wake()
 
     def refresh(self) -> None:
-        self._wake.set()
+        self._scanner.wake()
 
     def stop(self) -> None:
         self._stopped = True
-        self._wake.set()
+        self._scanner.wake()
 
     def run(self) -> None:
-        hints = ChangeHints(lambda _paths: self._wake.set())
         try:
-            self._follow(hints)
-        except _Stopped:
-            pass
+            with closing(self._scanner), suppress(_Stopped):
+                self._follow()
         finally:
-            hints.close()
             self._builder.save()
 
-    def _follow(self, hints: ChangeHints) -> None:
-        last, allowed_at = None, 0.0
+    def _follow(self) -> None:
+        last = None
+        allowed_at = 0.0
         while not self._stopped:
-            self._wake.clear()
             self._progress_due = time.monotonic() + _PROGRESS_S
             report = self._builder.report(self._session, self._host, self._progress)
             if report is not last:
@@ -88,11 +84,12 @@ class SessionWatch:
                     self._builder.save()
                 if self._stopped:
                     return
-                hints.watch(self._folders(report))
-                last, now = report, time.monotonic()
+                self._scanner.watch_closely([self._session, *self._busy_subagents(report)])
+                last = report
+                now = time.monotonic()
                 allowed_at = max(allowed_at, now - _BURST * _SUSTAINED_S) + _SUSTAINED_S
                 time.sleep(max(allowed_at - now, 0))
-            self._wake.wait(_POLL_S)
+            self._scanner.wait(_POLL_S)
 
     def _progress(self, fraction: float) -> None:
         if self._stopped:
@@ -101,7 +98,6 @@ class SessionWatch:
             self._progress_due = time.monotonic() + _PROGRESS_S
             self._on_progress(fraction)
 
-    def _folders(self, report: Report) -> list[Path]:
-        folder = self._session.folder
-        busy = [folder.parent / child.report.id for child in report.subagents() if child.report.state.turn_open]
-        return [folder, control_dir(), pauses_dir(), *busy]
+    def _busy_subagents(self, report: Report) -> list[Session]:
+        busy = [child.report.id for child in report.subagents() if child.report.state.turn_open]
+        return [session for session in map(self._builder.lineage.find, busy) if session]

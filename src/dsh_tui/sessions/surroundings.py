@@ -1,0 +1,79 @@
+"""Reading what bears on a session and is not in its log: the files of the host, of plugins and of our own."""
+
+from pathlib import Path
+
+from dsh_tui.i18n import _
+from dsh_tui.log.home import Home
+from dsh_tui.log.storages import HostStorages
+from dsh_tui.sessions.control_file import control_dir, read_control_pause
+from dsh_tui.sessions.follower import LogFollower
+from dsh_tui.sessions.gate_config import read_gate_config
+from dsh_tui.sessions.liveness import HostFacts, Liveness
+from dsh_tui.state.gate_outlook import GateConfig
+from dsh_tui.state.report import Surroundings
+from dsh_tui.store.pauses import pauses_dir, read_own_pause
+from dsh_tui.store.prices import current_prices
+from dsh_tui.units import now_ms
+
+_CONFIG_FRESH_MS = 5000
+
+
+def surrounding_folders(home: Home | None) -> list[Path]:
+    """Where those files lie. The scanner watches these folders, so that a change shows at once."""
+    folders = [control_dir(), pauses_dir()]
+    return [*folders, home.path / "storages"] if home else folders
+
+
+class SurroundingsReader:
+    def __init__(self, home: Home | None) -> None:
+        self._home = home
+        self._gate_config = GateConfig()
+        self._gate_config_read_at = 0
+        self._storages = HostStorages(home.path) if home else None
+        self.prices = current_prices()
+        # The ids of the sessions whose schedules or archiving have changed. Whoever acts on them clears it.
+        self.concerned: set[str] = set()
+
+    def refresh(self) -> None:
+        """Read again the files that all sessions share."""
+        self.prices = current_prices()
+        if self._storages:
+            self.concerned |= self._storages.refresh()
+
+    def read(self, session_id: str, follower: LogFollower, liveness: Liveness, host: HostFacts) -> Surroundings:
+        state = follower.state
+        warnings = []
+        control = None
+        own = None
+        if not state.is_subagent:
+            own = read_own_pause(session_id)
+            try:
+                control = read_control_pause(session_id)
+            except (OSError, ValueError):
+                warnings.append(_("task-control's state file cannot be read, so a pause may be missed"))
+        if follower.cut_short:
+            warnings.append(_("the log is cut short inside a large frame; what that held so far was read"))
+        if liveness.behind:
+            warnings.append(_("the host is ahead of its log on disk; if it restarts, the newest events are lost"))
+        storages = self._storages
+        if storages and storages.schedules_unreadable:
+            warnings.append(_("the host's list of schedules cannot be read, so one may be missed"))
+        return Surroundings(
+            live=liveness.live,
+            control=control,
+            own=own,
+            gate=self._current_gate_config() if state.gate.governed else GateConfig(),
+            panel=host.panel,
+            trouble=follower.trouble,
+            warnings=tuple(warnings),
+            behind=liveness.behind,
+            schedules=tuple(storages.schedules.get(session_id, ())) if storages else (),
+            archived=storages is not None and session_id in storages.archived,
+            price=self.prices,
+        )
+
+    def _current_gate_config(self) -> GateConfig:
+        if self._home and now_ms() - self._gate_config_read_at > _CONFIG_FRESH_MS:
+            self._gate_config = read_gate_config(self._home.path)
+            self._gate_config_read_at = now_ms()
+        return self._gate_config
