@@ -141,6 +141,16 @@ class HostClient:
     async def interrupt_subagent(self, parent_id: str, child_id: str) -> None:
         await self._wire.interrupt_subagent(_child(parent_id, child_id))
 
+    async def turn_changes(self, session_id: str, seq: int, index: int | None = None) -> object:
+        """The files of the record that a `workspace/changes` event announced, or with `index` one file's hunks.
+
+        None once the host no longer has that record.
+        """
+        query = {"sessionId": session_id, "seq": str(seq)}
+        if index is None:
+            return (await self._transport.get("/api/changes.summary", query)).json
+        return (await self._transport.get("/api/changes.diff", query | {"index": str(index)})).json
+
     async def pause_settings(self) -> PauseSettings:
         return self._settings(await self._transport.get(_SETTINGS))
 

@@ -38,10 +38,10 @@ class Attribution:
         self._by_word: dict[str, list[WritingCall]] = defaultdict(list)
         for call in calls:
             if call.edit:
-                self.edits[self._relative(call.edit.path)].append(call)
+                self.edits[self.relative(call.edit.path)].append(call)
             else:
                 for word in _written_words(call.place.command):
-                    self._by_word[self._relative(os.path.join(workspace, word))].append(call)  # noqa: PTH118
+                    self._by_word[self.relative(os.path.join(workspace, word))].append(call)  # noqa: PTH118
         self._patterns = [word for word in self._by_word if "*" in word]
 
     def judge(self, file: FileChange) -> tuple[Origin, list[WritingCall]]:
@@ -61,7 +61,7 @@ class Attribution:
             return "session", calls
         return ("mixed" if calls else "other"), calls
 
-    def _relative(self, absolute: str) -> str:
+    def relative(self, absolute: str) -> str:
         """A path from the root, or else whole. The session may know its workspace through a link."""
         folder, name = os.path.split(os.path.normpath(absolute))
         path = Path(os.path.realpath(folder.replace("\0", "")), name)

@@ -1,6 +1,7 @@
 """The calls of a session and its subagents that can have changed a file, read from their logs."""
 
 import os
+from bisect import bisect_right
 from contextlib import suppress
 
 from msgspec import Struct
@@ -38,13 +39,19 @@ class WritingCall(Struct):
 class TurnRecord(Struct):
     """When a turn of the main session began, and which event announced the host's record of its changes."""
 
+    number: int
     started: int
     changes_seq: int | None = None
 
 
 class SessionCalls(Struct):
     calls: list[WritingCall] = []
-    turns: dict[int, TurnRecord] = {}
+    turns: list[TurnRecord] = []
+
+    def turn_at(self, time: int) -> int | None:
+        """The turn that had last begun by then. Subagents go on after the turn that started them has ended."""
+        index = bisect_right(self.turns, time, key=lambda turn: turn.started)
+        return self.turns[index - 1].number if index else None
 
 
 def read_calls(session: Session, report: Report) -> SessionCalls:
@@ -98,10 +105,11 @@ class _LogReader:
             case events.ApprovalDecided():
                 self._decide(event)
             case events.TurnStart():
-                self._found.turns[event.data.turn or len(self._found.turns) + 1] = TurnRecord(event.time)
+                self._found.turns.append(TurnRecord(event.data.turn or len(self._found.turns) + 1, event.time))
             case events.WorkspaceChanges():
-                if turn := self._found.turns.get(event.data.turn):
-                    turn.changes_seq = event.seq
+                for turn in self._found.turns[-2:]:
+                    if turn.number == event.data.turn:
+                        turn.changes_seq = event.seq
             case events.SeedEnd() if event.data.inherited:
                 self._found = SessionCalls()
                 self._open.clear()

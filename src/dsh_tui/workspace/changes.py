@@ -2,12 +2,12 @@
 
 import os
 import tempfile
-from bisect import bisect_right
 from pathlib import Path
 
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
 from dsh_tui.state.report import Report
+from dsh_tui.store.logins import store_path
 from dsh_tui.workspace import repository
 from dsh_tui.workspace.attribution import Attribution
 from dsh_tui.workspace.calls import SessionCalls, WritingCall, read_calls
@@ -16,15 +16,23 @@ from dsh_tui.workspace.repository import GitRepository
 from dsh_tui.workspace.scope import WHOLE, Scope, Stretch, stretches_of
 from dsh_tui.workspace.weakening import weakened_tests
 
+# The calls that touched each file, by its path.
+Touching = dict[str, list[WritingCall]]
+# The host is asked about a whole session only if that takes no more requests than this.
+_RECORDS = 50
 
-def read_changes(session: Session, report: Report, scope: Scope = WHOLE) -> Changes:
-    """What differs in the session's workspace. It reads the logs and walks the workspace, so it takes a while."""
+
+def read_changes(session: Session, report: Report, scope: Scope = WHOLE, *, ask_host: bool = False) -> Changes:
+    """What differs in the session's workspace. It reads the logs and walks the workspace, so it takes a while.
+
+    With `ask_host`, a logged-in host that holds the session is asked for its own record too.
+    """
     found = read_calls(session, report)
     began = _beginning(report, found)
     workspace = workspace_of(report)
     changes, git = _read_git(workspace, began, found.calls)
     attribution = Attribution(Path(changes.root), workspace, began, found.calls)
-    touching: dict[str, list[WritingCall]] = {}
+    touching: Touching = {}
     for file in changes.files:
         origin, touching[file.path] = attribution.judge(file)
         file.set_origin(origin)
@@ -38,9 +46,14 @@ def read_changes(session: Session, report: Report, scope: Scope = WHOLE) -> Chan
         touching = _narrow(changes, attribution.edits | touching, stretches_of(scope, report, found))
     for file in changes.files:
         file.calls = [call.place for call in touching.get(file.path, [])]
+    seqs = [turn.changes_seq for turn in found.turns if turn.changes_seq and scope.turn in (None, turn.number)]
+    if ask_host and report.live and scope.node is None and 0 < len(seqs) <= _RECORDS and store_path().exists():
+        from dsh_tui.workspace.host_record import HostRecord  # aiohttp, which nobody without a login pays for
+
+        HostRecord(report, found, attribution, changes).apply(seqs, scope)
     changes.files.sort(key=lambda file: (not file.by_session, file.origin == "before", file.path))
     changes.concerns = weakened_tests([file for file in changes.files if file.origin != "before"])
-    changes.turns = _turns_with_calls(found)
+    changes.turns = sorted({turn for call in found.calls if (turn := found.turn_at(call.started))})
     return changes
 
 
@@ -71,8 +84,8 @@ def _beginning(report: Report, found: SessionCalls) -> int:
     created = report.state.header.created_at if report.state.header else 0
     # A fork of an older format begins with its parent's turns, and no event marks their end.
     found.calls = [call for call in found.calls if call.started >= created]
-    found.turns = {number: turn for number, turn in found.turns.items() if turn.started >= created}
-    starts = [turn.started for turn in found.turns.values()] + [call.started for call in found.calls[:1]]
+    found.turns = [turn for turn in found.turns if turn.started >= created]
+    starts = [turn.started for turn in found.turns[:1]] + [call.started for call in found.calls[:1]]
     return min(starts, default=created)
 
 
@@ -131,9 +144,7 @@ def _from_edits(path: str, calls: list[WritingCall]) -> FileChange:
     return file
 
 
-def _narrow(
-    changes: Changes, touching: dict[str, list[WritingCall]], stretches: list[Stretch]
-) -> dict[str, list[WritingCall]]:
+def _narrow(changes: Changes, touching: Touching, stretches: list[Stretch]) -> Touching:
     """Keep what the calls of those stretches touched, and return those calls by file."""
 
     def is_inside(call: WritingCall) -> bool:
@@ -160,9 +171,3 @@ def _narrow(
         if any(part.start // 1000 * 1000 <= commit.time < part.end for part in stretches)
     ]
     return kept
-
-
-def _turns_with_calls(found: SessionCalls) -> list[int]:
-    starts = sorted((turn.started, number) for number, turn in found.turns.items())
-    indexes = {bisect_right(starts, call.started, key=lambda start: start[0]) - 1 for call in found.calls}
-    return [starts[index][1] for index in sorted(indexes) if index >= 0]

@@ -36,11 +36,11 @@ def nodes_worked_on(report: Report) -> list[str]:
 def stretches_of(scope: Scope, report: Report, found: SessionCalls) -> list[Stretch]:
     if scope.node is not None:
         return _node_stretches(scope.node, report)
-    if scope.turn not in found.turns:
+    start = next((turn.started for turn in found.turns if turn.number == scope.turn), None)
+    if start is None:
         raise Problem(_("This session has no turn {number}.").format(number=scope.turn))
-    start = found.turns[scope.turn].started
     # Until the next turn, since subagents go on after the turn that started them.
-    end = min((turn.started for turn in found.turns.values() if turn.started > start), default=_FOR_EVER)
+    end = next((turn.started for turn in found.turns if turn.started > start), _FOR_EVER)
     return [Stretch(_with_descendants(report), start, end)]
 
 
