@@ -44,6 +44,32 @@ class Price(_Strict):
                 raise ValueError(_("a price must be a number, and not below zero"))
 
 
+# The records call a node's review `stage`, so that name is taken too.
+ReviewKind = Literal["planning", "plan", "progress", "node", "stage", "completion"]
+
+
+@dataclass(frozen=True)
+class TaskSettings(_Strict):
+    """How our plugin runs a supervised task."""
+
+    # With none, the main agent does every node.
+    workers: int = 4
+    reviews: tuple[ReviewKind, ...] = ("planning", "plan", "progress", "node", "completion")
+    # By default the session's own.
+    reviewer_model: str | None = None
+    max_attempts: int = 3
+    check_timeout_sec: float = 600
+    review_timeout_sec: float = 600
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.workers <= 8:
+            raise ValueError(_("workers must be from 0 to 8, which is as many as the host runs at once"))
+        if self.max_attempts < 1:
+            raise ValueError(_("max_attempts must be at least 1"))
+        if not all(0 < seconds <= 86_400 for seconds in (self.check_timeout_sec, self.review_timeout_sec)):
+            raise ValueError(_("a time limit must be above zero, and at most a day"))
+
+
 @dataclass(frozen=True)
 class Settings(_Strict):
     """Plain dataclasses, so that pydantic is imported only when there is a file to check."""
@@ -56,6 +82,7 @@ class Settings(_Strict):
     keys: dict[str, str] = field(default_factory=dict)
     notifications: Notifications = Notifications()
     machines: dict[str, Machine] = field(default_factory=dict)
+    task: TaskSettings = TaskSettings()
     # By MODEL, or by PROVIDER/MODEL.
     prices: dict[str, Price] = field(default_factory=dict)
 

@@ -190,6 +190,8 @@ def _step(before: Task, task: Task) -> str | None:
         return "on" if task.enabled else "off"
     if task.phase == before.phase:
         return None
+    if task.is_ours and task.phase == "active" and task.approved_plan_version != before.approved_plan_version:
+        return "approved"
     if before.phase == "active" and task.phase == "planning":
         return "replanning"
     if before.phase == "awaiting-approval" and task.phase == "planning":
