@@ -40,7 +40,6 @@ class Header(Event, tag="session"):
     parent_session: str | None = None
     origin: str | None = None
     seed_length: Count | None = None
-    agent_preset: str | None = None
 
     @property
     def subagent_of(self) -> str | None:

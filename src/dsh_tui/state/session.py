@@ -226,11 +226,6 @@ class SessionState(Struct):
         return self.header is not None and not has_work and not self.flaws
 
     @property
-    def is_headless(self) -> bool:
-        """Whether `dsh headless` made it. The web host names an agent preset in every header."""
-        return self.header is not None and self.header.agent_preset is None and not self.is_subagent
-
-    @property
     def answer(self) -> str:
         """The model's latest words in the latest turn."""
         return self.turn.answer if self.turn else ""

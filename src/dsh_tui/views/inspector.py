@@ -6,6 +6,7 @@ from dsh_tui.state.needs import pause_reason
 from dsh_tui.state.task.history import Attempt
 from dsh_tui.state.task.records import Check, Job, epoch_ms
 from dsh_tui.state.task.status import PlanNode, TaskStatus
+from dsh_tui.state.usage import node_spend
 from dsh_tui.text import Line, Span, dotted, one_line, verbatim
 from dsh_tui.timeline.rows import Rows
 from dsh_tui.units import clock, duration
@@ -14,6 +15,7 @@ from dsh_tui.views.plan import PlanGraph
 from dsh_tui.views.rows import change_line
 from dsh_tui.views.task_notes import review_lines
 from dsh_tui.views.task_words import attempt_text, mark_of, word
+from dsh_tui.views.usage import spend_line
 
 
 def inspect(context: ViewContext, plan_graph: PlanGraph | None, node_id: str, rows: Rows | None) -> Document:
@@ -48,6 +50,7 @@ def _supervised(
         (_("Check"), _checks(task_status, node)),
         (_("The agent's report"), paragraph(node.run.evidence if node.run else "")),
         (_("Why it was reworked"), _reworks(task_status, node)),
+        (_("Cost"), _cost(context, task_status, node_id)),
         (_("Attempts"), [_attempt(attempt, context) for attempt in attempts]),
         (
             _("Reviews"),
@@ -145,6 +148,11 @@ def _reworks(task_status: TaskStatus, node: PlanNode) -> Document:
     follows = _("Because {root} was reworked: {reason}")
     texts = (reason if root == name else follows.format(root=root, reason=reason) for root, reason in causes)
     return [line for text in texts for line in paragraph(text)]
+
+
+def _cost(context: ViewContext, task_status: TaskStatus, node_id: str) -> Document:
+    spend = node_spend(context.report, task_status, node_id)
+    return [[("  ", ""), *spend_line(spend)]] if spend.fresh_tokens else []
 
 
 def _attempt(attempt: Attempt, context: ViewContext) -> Line | Link:

@@ -83,10 +83,18 @@ def _counted(title: str, marks: dict[str, Mark]) -> str:
 
 
 def _todos(report: Report) -> PlanGraph:
-    todos = {str(number): todo for number, todo in enumerate(report.state.todos, 1)}
+    state = report.state
+    todos = {str(number): todo for number, todo in enumerate(state.todos, 1)}
     marks = {name: _progress_mark(todo.status) for name, todo in todos.items()}
+    # Nothing works on a todo once its turn is over, whatever the list says.
+    if state.todos_are_old or not state.turn_open:
+        left_open = Mark("○", "dim" if state.todos_are_old else "warn", _("left open"))
+        marks.update({name: left_open for name, todo in todos.items() if todo.status == "in_progress"})
+    title = _counted(_("Todo list {done}/{total}"), marks)
+    if state.todos_are_old:
+        title = _("{title}, from turn {number}").format(title=title, number=state.todos_turn)
     nodes = [Node(name, todo.content) for name, todo in todos.items()]
-    return PlanGraph("todos", _counted(_("Todo list {done}/{total}"), marks), nodes, marks, view="lanes")
+    return PlanGraph("todos", title, nodes, marks, view="lanes")
 
 
 def _team(report: Report) -> PlanGraph:

@@ -1,12 +1,30 @@
-"""The usage pane: context, tokens, and activity over time."""
+"""Tokens and money: the usage pane, and the table that `usage` prints."""
 
-from dsh_tui.i18n import _
-from dsh_tui.text import Span, dotted, one_line
+from collections.abc import Mapping, Sequence
+
+from dsh_tui.i18n import N_, _
+from dsh_tui.state.report import Report
+from dsh_tui.state.spending import Spend
+from dsh_tui.state.usage import Grouping, charges_of, group_charges, hourly_rate
+from dsh_tui.text import Line, Span, Tone, dotted, one_line
 from dsh_tui.units import amount, clock
-from dsh_tui.views.document import Document, PaneContent, Room, ViewContext
+from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading
+from dsh_tui.views.fit import fit, width_of
+from dsh_tui.views.status import cost_text, dollars, short_path, title_of
 
 ACTIVITY_STRETCHES = 24
-_BARS = "▁▂▃▄▅▆▇█"
+_LEVELS = "▁▂▃▄▅▆▇█"
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+_BAR_WIDTH = 20
+_NAME_WIDTH = 48
+_CHART_ROWS = 24
+_GROUP_TITLES: dict[Grouping, str] = {
+    "hour": N_("HOUR"),
+    "day": N_("DAY"),
+    "project": N_("PROJECT"),
+    "model": N_("MODEL"),
+    "session": N_("SESSION"),
+}
 
 
 def usage_pane(context: ViewContext) -> PaneContent:
@@ -15,19 +33,148 @@ def usage_pane(context: ViewContext) -> PaneContent:
 
 
 def usage_document(context: ViewContext) -> Document:
+    report = context.report
+    state = report.state
+    total = report.spent.total
+    document: Document = [
+        spend_line(total),
+        dotted(_context(state.context_used, state.context_window), _cache_hits(total), (one_line(state.model), "dim")),
+    ]
+    if report.children:
+        own = dotted(*_tokens_and_cost(report.spent.own))
+        document.append([(_("without its subagents: "), "dim"), *own])
+    if report.status in ("working", "waiting", "needs-you"):
+        document += _rate_lines([report], context.now)
+    document += _activity(context)
+    document += _chart(report)
+    return [*document, *estimate_notes(total)]
+
+
+def spend_line(spend: Spend) -> Line:
+    """The cost, and the four counts."""
+    return dotted(
+        (cost_text(spend) or _("no price"), "bold"),
+        _("{input} in · {output} out").format(input=amount(spend.input), output=amount(spend.output)),
+        (_("{count} cached").format(count=amount(spend.cache_read)), "dim") if spend.cache_read else None,
+        (_("{count} written to cache").format(count=amount(spend.cache_write)), "dim") if spend.cache_write else None,
+    )
+
+
+def estimate_notes(spend: Spend) -> list[Line]:
+    """How far the cost can be trusted."""
+    notes: list[Line] = []
+    if spend.known_cost:
+        notes.append([(_("Costs are estimates in USD, not a bill."), "dim")])
+    if spend.unpriced:
+        models = ", ".join(sorted(_model_name(model) for model in spend.unpriced))
+        notes.append(
+            [(_("No price for {models}: add one under [prices] in the config.").format(models=models), "warn")]
+        )
+    return notes
+
+
+def usage_table(
+    groups: Mapping[str, Spend], by: Grouping, roots: Sequence[Report], now: int, width: int | None
+) -> list[Line]:
+    """A row for each group, with a bar for its cost, and the totals. `width` is None where nothing must be cut."""
+    total = sum(groups.values(), Spend())
+    titles = {root.id: title_of(root) for root in roots} if by == "session" else {}
+    headings = [_("INPUT"), _("OUTPUT"), _("CACHE READ"), _("WRITTEN"), _("HITS"), _("COST")]
+    rows: list[tuple[str, list[str], Tone]] = [
+        (_(_GROUP_TITLES[by]), headings, "dim"),
+        *((_group_name(key, by, titles), _figures(spend), "") for key, spend in groups.items()),
+        (_("total"), _figures(total), "bold"),
+    ]
+    widths = [max(width_of([(figures[column], "")]) for _name, figures, _tone in rows) + 2 for column in range(6)]
+    name_width = max(width_of([(name, "")]) for name, _figures, _tone in rows)
+    bar_width = _BAR_WIDTH
+    if width is not None:
+        name_width = min(name_width, _NAME_WIDTH, max(width - sum(widths), 10))
+        bar_width = min(bar_width, width - name_width - sum(widths) - 2)
+    bars = ["", *_bars(list(groups.values()), bar_width), ""]
+    lines: list[Line] = []
+    for (name, figures, tone), bar in zip(rows, bars, strict=True):
+        cells = [_right_aligned(figure, cell_width) for figure, cell_width in zip(figures, widths, strict=True)]
+        lines.append([*fit([(name, tone)], name_width), ("".join(cells), tone), ("  " + bar, "accent")])
+    return [*lines, [], *_rate_lines(roots, now), *estimate_notes(total)]
+
+
+def _group_name(key: str, by: Grouping, titles: Mapping[str, str]) -> str:
+    if by == "session":
+        return f"{one_line(key).removeprefix('session-')[:8]}  {titles[key]}"
+    if by == "project":
+        return short_path(key) or _("no folder")
+    return _model_name(key) if by == "model" else key
+
+
+def _model_name(model: str) -> str:
+    return one_line(model, 100) or _("an unnamed model")
+
+
+def _figures(spend: Spend) -> list[str]:
+    share = spend.cache_hit_share
+    counts = (spend.input, spend.output, spend.cache_read, spend.cache_write)
+    return [*map(amount, counts), "" if share is None else f"{share:.0%}", cost_text(spend) or _("no price")]
+
+
+def _right_aligned(text: str, width: int) -> str:
+    return " " * (width - width_of([(text, "")])) + text
+
+
+def _bars(spends: list[Spend], width: int) -> list[str]:
+    """Bars in proportion to the costs or, if nothing has a price, to the tokens."""
+    sizes = [spend.known_cost for spend in spends]
+    if not any(sizes):
+        sizes = [spend.fresh_tokens for spend in spends]
+    longest = max(sizes, default=0)
+    bars = []
+    for size in sizes:
+        eighths = max(round(8 * width * size / longest), 1) if size and width > 0 else 0
+        bars.append("█" * (eighths // 8) + _EIGHTHS[eighths % 8].strip())
+    return bars
+
+
+def _chart(report: Report) -> Document:
+    """Spending by hour, or by day once the hours would not fit."""
+    charges = list(charges_of([report]))
+    title = _("By hour")
+    groups = group_charges(charges, "hour")
+    if len(groups) > _CHART_ROWS:
+        title = _("By day")
+        groups = group_charges(charges, "day")
+    if len(groups) < 2:
+        return []
+    shown = dict(list(groups.items())[-_CHART_ROWS:])
+    document = heading(title)
+    for (key, spend), bar in zip(shown.items(), _bars(list(shown.values()), _BAR_WIDTH), strict=True):
+        without_year = key[5:]
+        figures = dotted(*_tokens_and_cost(spend))
+        document.append([(f"  {without_year} ", "dim"), (bar.ljust(_BAR_WIDTH + 1), "accent"), *figures])
+    return document
+
+
+def _tokens_and_cost(spend: Spend) -> list[Span]:
+    return [(cost_text(spend), ""), (_("{count} tokens").format(count=amount(spend.fresh_tokens)), "dim")]
+
+
+def _rate_lines(roots: Sequence[Report], now: int) -> list[Line]:
+    rate = hourly_rate(roots, now)
+    return [[(_("spending about {cost} an hour now").format(cost=dollars(rate)), "")]] if rate else []
+
+
+def _cache_hits(spend: Spend) -> str | None:
+    return _("{share:.0%} cache hits").format(share=spend.cache_hit_share) if spend.cache_read else None
+
+
+def _activity(context: ViewContext) -> list[Line]:
+    """How busy the session was over its life."""
+    peak = max(context.activity, default=0)
+    if not peak:
+        return []
     state = context.report.state
-    tokens = state.tokens
-    totals = _("{input} in · {output} out").format(input=amount(tokens.input), output=amount(tokens.output))
-    cached = _("{count} cached").format(count=amount(tokens.cache_read)) if tokens.cache_read else ""
-    document: Document = [dotted(_context(state.context_used, state.context_window), totals, (cached, "dim"))]
-    if peak := max(context.activity, default=0):
-        bars = "".join(_BARS[(count * len(_BARS) - 1) // peak] if count else " " for count in context.activity)
-        start = clock(state.header.created_at if state.header else 0, "%H:%M")
-        document.append([(start + " ", "dim"), (bars, "accent"), (" " + clock(state.last_time, "%H:%M"), "dim")])
-    if children := [child.report.state.tokens for child in context.report.subagents()]:
-        spent = sum(child.input + child.output for child in children)
-        document.append([(_("{count} more tokens in subagents").format(count=amount(spent)), "dim")])
-    return [*document, [(one_line(state.model), "dim")]] if state.model else document
+    levels = "".join(_LEVELS[(count * len(_LEVELS) - 1) // peak] if count else " " for count in context.activity)
+    start = clock(state.header.created_at if state.header else 0, "%H:%M")
+    return [[(start + " ", "dim"), (levels, "accent"), (" " + clock(state.last_time, "%H:%M"), "dim")]]
 
 
 def _context(used: int, window: int | None) -> Span:

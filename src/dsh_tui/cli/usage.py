@@ -1,0 +1,35 @@
+"""`usage`: tokens and money, for every session of the home."""
+
+import msgspec
+
+from dsh_tui.cli.invocation import Invocation
+from dsh_tui.cli.output import complain
+from dsh_tui.errors import Exit
+from dsh_tui.i18n import _
+from dsh_tui.sessions.home_reports import read_home
+from dsh_tui.state.status_object import spend_json
+from dsh_tui.state.usage import charges_of, group_charges, topmost
+from dsh_tui.units import now_ms
+
+
+def run(call: Invocation) -> int:
+    by = call.args.by
+    reports = read_home(call.home()).values()
+    for report in reports:
+        if report.around.trouble:
+            complain(_("{session} is left out: {reason}").format(session=report.id, reason=report.reason))
+    roots = topmost(reports)
+    groups = group_charges(charges_of(roots, call.args.since or 0), by)
+    if call.args.json:
+        call.output.json(
+            *({"key": key, by: key, **msgspec.structs.asdict(spend_json(spend))} for key, spend in groups.items())
+        )
+    elif groups:
+        from dsh_tui.views.usage import usage_table  # scripts want JSON, and want it fast
+
+        call.output.lines(usage_table(groups, by, roots, now_ms(), call.output.width))
+    elif call.args.since is None:
+        complain(_("No session in {home} has used a model.").format(home=call.home().path))
+    else:
+        complain(_("No session has used a model in that time."))
+    return Exit.DONE

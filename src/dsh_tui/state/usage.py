@@ -1,0 +1,88 @@
+"""Spending across sessions: since some time, by group, by a task's node, and just now."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from dsh_tui.state.report import Report
+from dsh_tui.state.spending import SLOT_MS, Bucket, Spend, price_bucket, price_buckets
+from dsh_tui.state.task.status import TaskStatus
+from dsh_tui.units import clock
+
+Grouping = Literal["hour", "day", "project", "model", "session"]
+
+_MINUTE_MS = 60_000
+_HOUR_MS = 60 * _MINUTE_MS
+
+
+class Charge(NamedTuple):
+    """A bucket of requests, priced. `root` is the session that made them, or whose descendant did."""
+
+    root: Report
+    bucket: Bucket
+    spend: Spend
+
+
+_KEYS: dict[Grouping, Callable[[Charge], str]] = {
+    "hour": lambda charge: clock(charge.bucket.start or 1, "%Y-%m-%d %H:00"),
+    "day": lambda charge: clock(charge.bucket.start or 1, "%Y-%m-%d"),
+    "project": lambda charge: charge.root.state.cwd or "",
+    "model": lambda charge: charge.bucket.model,
+    "session": lambda charge: charge.root.id,
+}
+
+
+def topmost(reports: Collection[Report]) -> list[Report]:
+    """Those that are not among another's children, so that nothing counts twice. Of a log's copies, the longest."""
+    children = {child.id for report in reports for child in report.children}
+    by_length = sorted(reports, key=lambda report: report.state.events)
+    return list({report.id: report for report in by_length if report.id not in children}.values())
+
+
+def charges_of(roots: Iterable[Report], since: int = 0) -> Iterator[Charge]:
+    """Those of some sessions and all their descendants, from the quarter of an hour that `since` falls in."""
+    for root in roots:
+        for report in (root, *(subagent.report for subagent in root.subagents())):
+            for bucket in report.state.ledger.buckets:
+                if bucket.start + SLOT_MS > since:
+                    yield Charge(root, bucket, price_bucket(bucket, report.around.price))
+
+
+def total_of(charges: Iterable[Charge]) -> Spend:
+    return sum((charge.spend for charge in charges), Spend())
+
+
+def group_charges(charges: Iterable[Charge], by: Grouping) -> dict[str, Spend]:
+    """Times come in order, and other groups with the dearest first."""
+    groups: dict[str, Spend] = defaultdict(Spend)
+    key_of = _KEYS[by]
+    for charge in charges:
+        groups[key_of(charge)] += charge.spend
+    if by in ("hour", "day"):
+        return dict(sorted(groups.items()))
+    return dict(sorted(groups.items(), key=lambda group: (-group[1].known_cost, -group[1].fresh_tokens, group[0])))
+
+
+def hourly_rate(roots: Iterable[Report], now: int) -> float:
+    """USD an hour, going by this quarter of an hour and the one before."""
+    since = now - now % SLOT_MS - SLOT_MS
+    recent = [charge for charge in charges_of(roots, since) if charge.bucket.start <= now]
+    if not recent:
+        return 0.0
+    # Work that began a moment ago must not be spread over the time before it.
+    began = min(charge.root.state.header.created_at if charge.root.state.header else 0 for charge in recent)
+    # In whole minutes, or a screen that shows the rate would be repainted every second.
+    minutes = max((now - max(since, began)) // _MINUTE_MS, 1)
+    return total_of(recent).known_cost * _HOUR_MS / (minutes * _MINUTE_MS)
+
+
+def node_spend(report: Report, task: TaskStatus, node_id: str) -> Spend:
+    """What a node cost in all its attempts: its workers, its reviewers, and the main agent while it did the work."""
+    sessions: set[str | None] = set()
+    for attempt in task.history.attempts:
+        if attempt.node == node_id:
+            sessions.update(attempt.workers)
+    sessions.update(job.reviewer_session_id for job in task.jobs if job.kind == "stage" and job.stage_id == node_id)
+    own_buckets = (bucket for bucket in report.state.ledger.buckets if bucket.node == f"{task.task.id}/{node_id}")
+    own = price_buckets(own_buckets, report.around.price)
+    return sum((child.spent.total for child in report.children if child.id in sessions), own)
