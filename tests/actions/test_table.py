@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from dsh_tui.actions.context import ActionContext, Setup
+from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, Form, FormAnswer, Option
-from dsh_tui.actions.setup import has_first_task_control
 from dsh_tui.actions.steps import Receipt
-from dsh_tui.actions.table import actions, offer_for
+from dsh_tui.actions.table import ACTIONS, offer_for
 from dsh_tui.errors import Problem
 from dsh_tui.host.abilities import DSH_0_1_0
 from dsh_tui.host.link_state import ConnectionStatus, LinkState
@@ -17,6 +16,7 @@ from dsh_tui.host.models import Command, Request
 from dsh_tui.log.events import Header
 from dsh_tui.log.home import Home
 from dsh_tui.log.shapes import Goal
+from dsh_tui.sessions.live import Setup, has_first_task_control
 from dsh_tui.state.pause import ControlPause
 from dsh_tui.state.report import Surroundings
 from dsh_tui.state.session import Call, CutCall, SessionState, Turn
@@ -44,7 +44,7 @@ def context(commands=(), *, running=True, task=None, goal=None, control=None, to
 
 
 def offer(action_id, now, *texts):
-    return offer_for(actions()[action_id], now, ActionInput(forms=tuple(map(FormAnswer, texts))))
+    return offer_for(ACTIONS[action_id], now, ActionInput(forms=tuple(map(FormAnswer, texts))))
 
 
 def sends(action_id, now, *texts):
@@ -90,7 +90,7 @@ def test_a_turn_that_began_after_a_plugins_pause_is_stopped_another_way():
     assert sends("force-pause", now) == ["session/cancel"]
 
 
-@pytest.mark.parametrize("action_id", [action.id for action in actions().values() if action.offer])
+@pytest.mark.parametrize("action_id", [action.id for action in ACTIONS.values() if action.offer])
 def test_no_action_does_more_to_a_cold_session_than_load_it(action_id):
     now = context(None, running=False, task="awaiting-approval", control=ControlPause(True, CUT, 0))
     try:
@@ -166,12 +166,10 @@ def test_the_plugins_version_is_read_from_the_profile(tmp_path, installed, wante
     assert has_first_task_control(Home(tmp_path)) is unsafe
 
 
-def test_read_only_leaves_nothing_that_sends():
-    assert list(actions(read_only=True)) == ["sent"]
-
-
 def test_the_table_is_cheap_to_import():
-    code = "import sys, dsh_tui.actions.controller; print({'aiohttp', 'pydantic', 'textual'} & set(sys.modules))"
+    code = (
+        "import sys, dsh_tui.actions.session_controller; print({'aiohttp', 'pydantic', 'textual'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

@@ -2,7 +2,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dsh_tui.fleet.calls import SETTLE_SECONDS, Notifier
-from dsh_tui.fleet.commands import arguments
 from dsh_tui.fleet.entry import STATUS_NAMES, entry_of
 from dsh_tui.fleet.order import Group, families, rows
 from dsh_tui.store.dismissals import change_dismissals, read_dismissals
@@ -108,12 +107,3 @@ def test_new_sessions_call_unless_empty_forked_or_a_finished_subagent():
     quiet = entry("empty", turns=0), entry("fork", since=1, created=2), entry("child", parent="s")
     loud = entry("quick"), entry("asking", "needs-you", parent="s")
     assert calls(entry(), *((each, LONG) for each in (*quiet, *loud))) == ["done", "needs-you"]
-
-
-def test_remote_commands_always_say_what_they_expect():
-    task = {"id": "t", "revision": 3, "phase": "paused"}
-    cut = {"tools": [{"name": "bash", "call_id": "c9"}]}
-    assert arguments("approve", asks("c1")) == ["approve", "--expect=c1", "--", "s"]
-    assert arguments("resume", entry(task=task), yes=True) == ["resume", "--expect=t:3", "--yes", "--", "s"]
-    assert arguments("resume", entry(pause=cut))[1] == "--expect=c9"
-    assert arguments("force-pause", entry("-x")) == ["pause", "--force", "--expect=turn:1", "--", "-x"]

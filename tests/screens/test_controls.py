@@ -223,7 +223,8 @@ async def test_what_is_typed_ahead_goes_into_the_message(stock):
         await user.sees("pxq", "queue for the next turn")
         user.app.post_message(events.Paste("\nsecond line"))
         await user.press("tab")
-        await user.answers("enter", "second line", "steer the running turn")
+        await user.answers("enter", "second line", "steer the running turn", stage="queued")
+        await user.sees("It will be read when the running tool has finished.")
         await user.press("i")
         await user.sees("These messages are waiting already")
         assert user.app.screen.text == ""

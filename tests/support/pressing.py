@@ -2,6 +2,7 @@
 
 from contextlib import asynccontextmanager
 
+from dsh_tui.actions.table import ACTIONS, why_not
 from dsh_tui.app import MonitorApp
 from dsh_tui.log.home import Session
 from dsh_tui.screens.session.screen import SessionScreen
@@ -24,23 +25,23 @@ class User:
         await shown(self.app, *texts)
 
     async def can(self, action_id):
-        await until(lambda: not self.controller.why_not(action_id))
+        await until(lambda: not why_not(ACTIONS[action_id], self.controller.context))
 
     async def reads(self, *texts):
         await self.sees(*texts)
         await until(lambda: getattr(self.app.screen, "armed", False))
 
-    async def answers(self, key, *texts):
+    async def answers(self, key, *texts, stage="in-effect"):
         """Read the dialog, press the key, and wait until that is in effect."""
         await self.reads(*texts)
         count = len(self.controller.sent)
         await self.press(key)
-        await self.outcome("in-effect", count)
+        await self.outcome(stage, count)
 
     async def outcome(self, stage, index=0):
         await until(lambda: len(self.controller.sent) > index, timeout=30)
         sent = self.controller.sent[index]
-        await until(lambda: sent.stage == stage or not sent.under_way)
+        await until(lambda: sent.stage == stage or not (sent.under_way or sent.stage == "queued"))
         assert sent.stage == stage, sent.detail
 
     async def picks(self, menu_key, label):

@@ -3,24 +3,18 @@
 from typing import NamedTuple
 
 from dsh_tui.host.link_state import LinkState
-from dsh_tui.state.pause import Mechanism, Mode
+from dsh_tui.sessions.live import Setup
+from dsh_tui.state.pause import Mechanism
 from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.status import TaskStatus
 
-
-class Setup(NamedTuple):
-    """What neither the log nor the link tells."""
-
-    # What a bare /pause does.
-    default_mode: Mode = "safe-wait"
-    # A profile in the home has dsh-task-control 0.1.0.
-    first_task_control: bool = False
-    # The process that holds the session's lock listens on no port.
-    headless: bool = False
+__all__ = ["ActionContext", "Setup"]
 
 
 class ActionContext(NamedTuple):
+    """How things stand with one session, at one moment."""
+
     report: Report
     link: LinkState
     setup: Setup = Setup()
@@ -32,6 +26,7 @@ class ActionContext(NamedTuple):
 
     @property
     def cold(self) -> bool:
+        """No connected host has the session open."""
         return self.link.commands is None
 
     @property
@@ -51,7 +46,9 @@ class ActionContext(NamedTuple):
     def supervised(self) -> TaskStatus | None:
         """The task, while the supervisor is in charge of it."""
         task_status = self.report.task
-        in_charge = task_status and task_status.task.enabled and not task_status.task.finished and self.may_have("task")
+        if task_status is None or not self.may_have("task"):
+            return None
+        in_charge = task_status.task.enabled and not task_status.task.finished
         return task_status if in_charge else None
 
     @property

@@ -9,18 +9,25 @@ from dsh_tui.state.session import Call
 from dsh_tui.state.task.records import Repair
 from dsh_tui.state.task.status import TaskStatus
 
+# Chooses an offer's `reply` form, in place of a choice.
+REPLY_KEY = "i"
+
 
 class Unavailable(Problem):
     """The action cannot be taken now. The message says why."""
 
 
 class Option(NamedTuple):
+    """One thing to pick in a form."""
+
     value: str
     label: str
     note: str = ""
 
 
 class FormAnswer(NamedTuple):
+    """What was written in a form, and the values of the options that were picked."""
+
     text: str = ""
     selected: tuple[str, ...] = ()
 
@@ -35,6 +42,8 @@ class Form(NamedTuple):
     # Ways to send the text, the usual one first.
     ways: tuple[Option, ...] = ()
     completions: tuple[Option, ...] = ()
+    # What the box holds at first.
+    initial: str = ""
 
     @property
     def numbered(self) -> bool:
@@ -43,9 +52,13 @@ class Form(NamedTuple):
 
     def read(self, text: str) -> FormAnswer:
         """An option's label or number, several with commas between them, or else the user's own words."""
-        known = {str(number): option.value for number, option in enumerate(self.options, 1) if self.numbered}
-        known |= {option.label.casefold(): option.value for option in self.options}
-        for parts in ([text], text.split(",")) if self.several else ([text],):
+        known = {option.label.casefold(): option.value for option in self.options}
+        if self.numbered:
+            known |= {str(number): option.value for number, option in enumerate(self.options, 1)}
+        readings = [[text]]
+        if self.several:
+            readings.append(text.split(","))
+        for parts in readings:
             names = [part.strip().casefold() for part in parts]
             if all(name in known for name in names):
                 return FormAnswer(selected=tuple(known[name] for name in names))
@@ -58,19 +71,35 @@ class ActionInput(NamedTuple):
     # The request, call or subagent that is meant, where there may be several.
     subject: str = ""
     forms: tuple[FormAnswer, ...] = ()
+    # Nothing is sent unless this is what waits: a call's id, TASK:REVISION or turn:N.
+    expect: str = ""
+
+    @classmethod
+    def expecting(cls, expect: str) -> "ActionInput":
+        """A call or a task also picks its request, where there are several. A turn picks none."""
+        subject = "" if expect.startswith("turn:") else expect
+        return cls(subject, expect=expect)
 
     def plus(self, filled: FormAnswer) -> "ActionInput":
         return self._replace(forms=(*self.forms, filled))
 
 
 class Choice(NamedTuple):
+    """One way to answer an offer: its key, and the steps that it sends in order."""
+
     key: str
     label: str
     steps: tuple[Step, ...]
 
+    @property
+    def lines(self) -> tuple[str, ...]:
+        return tuple(step.text for step in self.steps)
+
 
 @dataclass(frozen=True)
 class ActionOffer:
+    """What an action would do just now: either a form to fill in first, or choices."""
+
     title: str
     choices: tuple[Choice, ...] = ()
     form: Form | None = None
@@ -87,6 +116,8 @@ class ActionOffer:
     # The number of the turn that it would stop.
     turn: int | None = None
 
+    # The session and its project. The controller fills it in.
+    about: str = ""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     # What an agent or a reviewer wrote.

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 Check = Callable[[ActionContext], object]
 # What the log says when the caller hung up. The handler ran to its end all the same.
 _HUNG_UP = "This operation was aborted"
+_TAKEN_WITHIN_MS = 10_000
 
 
 # `waiting`: held back until a safe point or an idle agent. `queued`: the host has it, and the model will get it later.
@@ -205,7 +206,38 @@ class Prompt(Step):
             await post()
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
-        return IN_EFFECT if context.state.has_request(self.request_id or sent.request_id) else None
+        return delivery_outcome(context, self.request_id or sent.request_id)
+
+
+def delivery_outcome(context: ActionContext, request_id: str) -> Outcome | None:
+    """A message is in effect only once the model has been given it."""
+    message = context.state.inbox.by_request(request_id)
+    if message is None:
+        return None
+    if message.delivery == "delivered":
+        return IN_EFFECT
+    if message.delivery == "withdrawn":
+        return Outcome("lapsed", _("It was withdrawn before the model was given it."))
+    if message.delivery == "lost":
+        return Outcome("lapsed", _("The turn ended before the model was given it. Resume sends it again."))
+    # An idle agent takes a message within moments, which is not worth a word.
+    turn = context.state.turn
+    behind_a_turn = turn is not None and turn.end is None and turn.started < message.time
+    held_up = (behind_a_turn and not message.taken) or context.now - message.time > _TAKEN_WITHIN_MS
+    return Outcome("queued", when_read(context, message.target)) if held_up else None
+
+
+def when_read(context: ActionContext, target: str) -> str:
+    """When the model will be given a message that waits for its `next-step` or its `next-turn`."""
+    if not context.running:
+        return _("It will be read when the agent next runs.")
+    if target == "next-turn":
+        return _("It will be read when this turn has ended.")
+    if context.link.pending:
+        return _("It will be read once the agent's request has been answered.")
+    if context.state.open_calls:
+        return _("It will be read when the running tool has finished.")
+    return _("It will be read when the model has finished this reply.")
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,9 @@ def build_parser() -> ArgumentParser:
     say.add_argument("text", metavar="TEXT", help=_("the message, or - to read it from standard input"))
     say.add_argument("--steer", action="store_true", help=_("deliver at the next step, not the next turn"))
 
+    relay = command("relay", _("take actions for a dsh-tui on another machine, which runs this itself"), "latest")
+    relay.add_argument("--format", type=_count, default=1, help=_("the version of the messages (default: 1)"))
+
     login = command("login", _("connect to a host"), "", "- < dsh-web.log", session=False)
     hint = _("as `dsh web` printed it; by default it is read from standard input, unseen")
     login.add_argument("url", metavar="URL", nargs="*", help=hint)

@@ -145,9 +145,9 @@ _remapped: Mapping[str, str] = {}
 @cache
 def key_groups() -> dict[str, list[Key]]:
     """Every key by its heading in the help, the actions first."""
-    from dsh_tui.actions.table import actions  # the first frame does without it
+    from dsh_tui.actions.table import ACTIONS  # the first frame does without it
 
-    table = actions()
+    table = ACTIONS
     groups: dict[str, list[Key]] = {N_("Actions"): []}
     for action in table.values():
         key = Key(

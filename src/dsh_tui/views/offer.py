@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dsh_tui.actions.offer import ActionOffer
-from dsh_tui.actions.steps import Sent, Stage
+from dsh_tui.actions.steps import ActionResult, Stage
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.session import Call
 from dsh_tui.state.task.records import Repair
 from dsh_tui.state.task.status import TaskStatus
-from dsh_tui.text import Line, Tone, dotted, one_line, verbatim
+from dsh_tui.text import Line, Span, Tone, dotted, one_line, verbatim
 from dsh_tui.units import clock
 from dsh_tui.views.document import heading, lines_of, paragraph
 
@@ -103,17 +103,19 @@ def _plan_lines(task_status: TaskStatus, repair: Repair | None) -> list[Line]:
     return lines
 
 
-def sent_line(sent: Sent) -> Line:
+def sent_line(sent: ActionResult, *, named: bool = True) -> Line:
+    """What came of an action. Leave its session unnamed only where the name stands close by."""
     glyph, tone, word = _STAGES[sent.stage]
-    said = one_line(sent.detail)
-    return dotted((f"{glyph} {sent.label}: {_(word)}", tone), said or (one_line("; ".join(sent.lines), 120), "dim"))
+    about = one_line(sent.about) if named else ""
+    what_was_sent: Span = (one_line("; ".join(sent.lines), 120), "dim")
+    return dotted((f"{glyph} {sent.label}: {_(word)}", tone), (about, "bold"), one_line(sent.detail) or what_was_sent)
 
 
-def sent_lines(record: Sequence[Sent]) -> list[Line]:
+def sent_lines(record: Sequence[ActionResult]) -> list[Line]:
     """The newest first."""
     lines: list[Line] = []
     for sent in reversed(record):
         glyph, tone, word = _STAGES[sent.stage]
-        lines.append([(clock(sent.before.now) + " ", "dim"), (f"{glyph} {sent.label}: {_(word)}", tone)])
+        lines.append([(clock(sent.began) + " ", "dim"), (f"{glyph} {sent.label}: {_(word)}", tone)])
         lines += lines_of([*paragraph("\n".join(sent.lines), "accent"), *paragraph(sent.detail)])
     return lines or [[(_("Nothing has been sent."), "dim")]]

@@ -1,4 +1,4 @@
-"""Reaching the fleet's sessions: a controller for one on this machine, for as long as it is in use."""
+"""Reaching the fleet's sessions: a controller for each, here or on another machine, for as long as it is in use."""
 
 import asyncio
 import time
@@ -9,7 +9,10 @@ from textual.screen import Screen
 
 from dsh_tui.actions.controller import Controller
 from dsh_tui.actions.offer import Unavailable
+from dsh_tui.actions.remote import RemoteController
+from dsh_tui.actions.session_controller import SessionController
 from dsh_tui.app import MonitorApp
+from dsh_tui.errors import Problem
 from dsh_tui.fleet.entry import HERE, Entry, Key
 from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.model import Source
@@ -17,24 +20,27 @@ from dsh_tui.fleet.remote import RemoteSource
 from dsh_tui.fleet.ssh import Remote
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
+from dsh_tui.sessions.live import LiveSession
 
 # Long enough for the last outcome to be read.
 _KEPT_SECONDS = 25
 
 
-class Sessions:
+class ControllerPool:
+    """Starts a session's controller when it is first needed, and stops it once it has been idle for a while."""
+
     def __init__(self, screen: Screen[Any], sources: Sequence[Source], on_change: Callable[[], object]) -> None:
-        self._screen, self._on_change = screen, on_change
+        assert isinstance(screen.app, MonitorApp)
+        self.running: list[Controller] = []
+        self._screen = screen
+        self._app = screen.app
+        self._on_change = on_change
         self._sources = {source.name: source for source in sources}
-        self._held: dict[Key, tuple[Entry, asyncio.Future[Controller]]] = {}
-        self._used_at: dict[Key, float] = {}
+        self._held: dict[Key, asyncio.Future[Controller]] = {}
+        self._used_at: dict[Controller, float] = {}
 
-    @property
-    def controllers(self) -> list[tuple[Entry, Controller]]:
-        return [(entry, ready.result()) for entry, ready in self._held.values() if ready.done()]
-
-    def remote_of(self, entry: Entry) -> Remote | None:
-        source = self._sources[entry.machine]
+    def remote_of(self, machine: str) -> Remote | None:
+        source = self._sources[machine]
         return source.remote if isinstance(source, RemoteSource) else None
 
     def session_of(self, entry: Entry) -> Session:
@@ -44,27 +50,49 @@ class Sessions:
         raise Unavailable(_("{session} was removed.").format(session=entry.id))
 
     async def controller_of(self, entry: Entry) -> Controller:
-        self._used_at[entry.key] = time.monotonic()
-        if entry.key not in self._held:
-            session, ready = self.session_of(entry), asyncio.Future[Controller]()
-            self._held[entry.key] = entry, ready
-            self._screen.run_worker(self._hold(entry.key, session, ready))
-        return await asyncio.shield(self._held[entry.key][1])
+        """A controller that is ready to make offers."""
+        read_only = self._app.read_only
+        if remote := self.remote_of(entry.machine):
+            return await self._get(entry.key, lambda: RemoteController(remote, entry.key.session, read_only=read_only))
+        session = self.session_of(entry)
+        return await self._get(entry.key, lambda: SessionController(LiveSession(session), read_only=read_only))
 
-    async def _hold(self, key: Key, session: Session, ready: asyncio.Future[Controller]) -> None:
-        from dsh_tui.actions.attach import controlling
+    async def _get(self, key: Key, make: Callable[[], Controller]) -> Controller:
+        held = self._held.get(key)
+        if held is None or (held.done() and held.result().lost):
+            held = self._held[key] = asyncio.Future()
+            self._screen.run_worker(self._hold(key, make(), held))
+        controller = await asyncio.shield(held)
+        self._used_at[controller] = time.monotonic()
+        return controller
 
-        app = self._screen.app
-        assert isinstance(app, MonitorApp)
-        async with controlling(session, read_only=app.read_only) as controller:
-            app.controllers.append(controller)
-            controller.listeners.append(self._on_change)
-            ready.set_result(controller)
-            try:
-                while time.monotonic() - self._used_at[key] < _KEPT_SECONDS:
-                    await asyncio.sleep(1)
-                    if not self._screen.is_active or any(sent.under_way for sent in controller.sent):
-                        self._used_at[key] = time.monotonic()
-            finally:
-                app.controllers.remove(controller)
-                del self._held[key], self._used_at[key]
+    async def _hold(self, key: Key, controller: Controller, ready: asyncio.Future[Controller]) -> None:
+        try:
+            async with controller.running():
+                ready.set_result(controller)
+                try:
+                    await self._keep_while_in_use(controller)
+                finally:
+                    self._forget(key, ready)
+        except Problem as problem:
+            self._forget(key, ready)
+            ready.set_exception(problem)
+
+    def _forget(self, key: Key, ready: asyncio.Future[Controller]) -> None:
+        if self._held.get(key) is ready:
+            del self._held[key]
+
+    async def _keep_while_in_use(self, controller: Controller) -> None:
+        self._app.controllers.append(controller)
+        self.running.append(controller)
+        self._used_at[controller] = time.monotonic()
+        controller.listeners.append(self._on_change)
+        try:
+            while time.monotonic() - self._used_at[controller] < _KEPT_SECONDS:
+                await asyncio.sleep(1)
+                if not self._screen.is_active or any(result.under_way for result in controller.sent):
+                    self._used_at[controller] = time.monotonic()
+        finally:
+            self._app.controllers.remove(controller)
+            self.running.remove(controller)
+            del self._used_at[controller]

@@ -1,45 +1,16 @@
-"""Acting on another machine's session: unattended through ssh, or by lending it the terminal."""
+"""Lending the terminal to a command on another machine."""
 
-import asyncio
 import signal
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from textual.app import App
 
-from dsh_tui.errors import Exit
-from dsh_tui.fleet.ssh import SSH_FAILED, Remote
+from dsh_tui.fleet.ssh import Remote
 from dsh_tui.i18n import _
-from dsh_tui.text import Line, one_line
-
-
-class Ran(NamedTuple):
-    code: int
-    line: Line
-
-
-async def run_unattended(remote: Remote, arguments: Sequence[str], text: str = "") -> Ran:
-    pipe = subprocess.PIPE
-    ssh = await asyncio.create_subprocess_exec(
-        *remote.command(*arguments), stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
-    )
-    try:
-        out, errors = (
-            stream.decode(errors="replace") for stream in await ssh.communicate(text.encode(errors="replace"))
-        )
-    finally:
-        with suppress(ProcessLookupError):
-            ssh.terminate()
-    code = await ssh.wait()
-    if code == Exit.DONE:
-        return Ran(code, [(one_line(out.strip().rpartition("\n")[2]), "good")])
-    why = remote.explain(code, errors)
-    # The connection may have dropped after the command was sent.
-    if code == SSH_FAILED or code < 0:
-        return Ran(code, [("◆ " + _("outcome unknown: {why}").format(why=why), "warn")])
-    return Ran(code, [("◆ " + why, "warn")] if code == Exit.UNKNOWN else [("✗ " + why, "bad")])
+from dsh_tui.text import one_line
 
 
 def run_in_terminal(app: App[Any], remote: Remote, arguments: Sequence[str], heading: str) -> int:

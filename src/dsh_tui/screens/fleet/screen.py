@@ -21,7 +21,7 @@ from dsh_tui.fleet.model import Fleet, Inbox, Source, listening
 from dsh_tui.fleet.order import Family, families, matching, rows
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.screens.alerts import Alerts
-from dsh_tui.screens.fleet.actions import ACTIONS, FleetActions, is_likely
+from dsh_tui.screens.fleet.actions import FLEET_ACTIONS, FleetActions, is_likely
 from dsh_tui.store.dismissals import change_dismissals, read_dismissals
 from dsh_tui.text import Line, one_line, plain
 from dsh_tui.views.fit import wrap
@@ -54,7 +54,7 @@ class FleetScreen(Screen[None]):
     CSS_PATH = Path(__file__).with_name("fleet.tcss")
     AUTO_FOCUS = "FleetList"
     BINDINGS = [
-        *action_bindings(ACTIONS),
+        *action_bindings(FLEET_ACTIONS),
         # With priority, or the letters that follow at once would be taken for actions.
         bind("fleet.filter", "filter", priority=True),
         bind("fleet.dismiss", "put_aside"),
@@ -262,6 +262,9 @@ class FleetScreen(Screen[None]):
         self._rearrange()
 
     def action_control(self, action_id: str) -> None:
+        if action_id == "login":
+            self.actions.log_in(self.list.row.family if self.list.row else None)
+            return
         chosen = self._chosen()
         self.list.touch()
         if self.list.marked:

@@ -8,12 +8,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
 
+from dsh_tui.actions.table import ACTIONS
 from dsh_tui.app import MonitorApp
 from dsh_tui.i18n import _
 from dsh_tui.log.head import Head, read_head
 from dsh_tui.log.home import Session
 from dsh_tui.screens.alerts import Alerts
-from dsh_tui.screens.controls import Controls, confirm_leaving, is_offered, latest_outcome
+from dsh_tui.screens.controls import Controls, action_of, applies, confirm_leaving, latest_outcome
 from dsh_tui.screens.popups import DocumentScreen
 from dsh_tui.screens.session.documents import DOCUMENTS
 from dsh_tui.screens.session.explorer import EXPLORER_KEYS, Explorer
@@ -76,7 +77,7 @@ class SessionScreen(Screen[None]):
     def on_mount(self) -> None:
         self.app.controllers.append(self.feed.controller)
         self.update()
-        self.run_worker(self.feed.run())
+        self.run_worker(self.feed.controller.run())
         self.set_interval(1, self._tick)
         self.set_interval(_IDLE_REDRAW_S, self.update)
 
@@ -138,9 +139,7 @@ class SessionScreen(Screen[None]):
         then = self.past.report
         rows = min((self.past.row or 0) + 1, snapshot.row_count) if then else snapshot.row_count
         activity = snapshot.timeline.rows.activity(rows, ACTIVITY_STRETCHES) if snapshot.timeline else []
-        present = ViewContext(
-            snapshot.report, self.app.now(), self.feed.link.state, activity, self.feed.controller.setup
-        )
+        present = ViewContext(snapshot.report, self.app.now(), self.feed.link.state, activity, self.feed.setup)
         present = present._replace(session=self.session, timeline=snapshot.timeline, row_count=snapshot.row_count)
         if not then:
             return present, present
@@ -152,7 +151,7 @@ class SessionScreen(Screen[None]):
         return notice_lines(
             present._replace(link=None) if self.app.read_only else present,
             width,
-            outcome=latest_outcome(self.feed.controller),
+            outcome=latest_outcome(self.feed.controller, named=False),
             progress=self.feed.progress,
             has_news=self._away.has_news(snapshot, present.now),
         )
@@ -160,10 +159,12 @@ class SessionScreen(Screen[None]):
     def _is_offered(self, binding: Binding) -> bool:
         if binding.id == "back":
             return self.past.active or self.board.zoomed or self.app.screen_stack[:1] != [self]
-        return is_offered(binding, self.feed.controller, off=self.past.active)
+        if action := action_of(binding):
+            return not self.past.active and applies(action, self.feed.controller)
+        return True
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "control" or parameters[0] in self.feed.controller.actions
+        return not (action == "control" and self.app.read_only and ACTIONS[str(parameters[0])].changes)
 
     def open_document(self, title: str, build: Callable[[ViewContext, int], Document]) -> None:
         """It stays current while it is open."""
@@ -207,14 +208,14 @@ class SessionScreen(Screen[None]):
         if self.past.active:
             self.past.go_to_cursor()
 
-    def action_control(self, action_id: str) -> None:
-        if self.past.active and self.feed.controller.actions[action_id].changes:
+    async def action_control(self, action_id: str) -> None:
+        if self.past.active and ACTIONS[action_id].changes:
             message = _("Actions are off during time travel. {key} returns to the present.")
             self.notify(message.format(key=key_label("back")))
             return
         pane = self.board.current
         target = pane.target if isinstance(pane, StatusPane) and action_id.endswith("-subagent") else None
-        self._controls.start(action_id, self.feed.controller, target.id if isinstance(target, ToSession) else "")
+        await self._controls.start(action_id, self.feed.controller, target.id if isinstance(target, ToSession) else "")
 
     def action_explore(self, name: str) -> None:
         EXPLORER_KEYS[name](self._explorer)
