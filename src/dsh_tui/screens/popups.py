@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.screen import ModalScreen
 from textual.widgets import Input
 
-from dsh_tui.views.document import Document, Target
+from dsh_tui.views.document import Document, Target, lay_out
 from dsh_tui.widgets.document_view import DocumentView
 from dsh_tui.widgets.key_hints import KeyHints
 from dsh_tui.widgets.keymap import bind
@@ -18,13 +18,17 @@ CLOSE = bind("popup.close", "dismiss")
 
 
 class DocumentScreen(ModalScreen[Target]):
-    """Returns where the chosen line leads. `build` gets the width and runs in a thread, so it may read the log."""
+    """A document in a window, which returns where the chosen line leads.
+
+    `build` is given the width. It runs in a thread, so it may read the log, and each second if `live`.
+    """
 
     BINDINGS = [CLOSE]
 
     def __init__(self, title: str, build: Callable[[int], Document], *, live: bool = False) -> None:
         super().__init__(classes="popup")
-        self._build, self._live = build, live
+        self._build = build
+        self._live = live
         self.view = DocumentView(classes="window")
         self.hints = KeyHints()
         set_title(self.view, title)
@@ -45,7 +49,9 @@ class DocumentScreen(ModalScreen[Target]):
 
     async def _show(self) -> None:
         is_first = not self.view.length
-        self.view.show(await asyncio.to_thread(self._build, self.view.line_width))
+        width = self.view.line_width
+        rows = await asyncio.to_thread(lambda: lay_out(self._build(width), width))
+        self.view.show([*rows], wraps=False)
         if is_first:
             self.view.select_first_link()
 

@@ -10,6 +10,7 @@ from dsh_tui.log.home import Session
 from dsh_tui.state.report import Report
 from dsh_tui.text import Line, Tone, printable
 from dsh_tui.timeline.index import Timeline
+from dsh_tui.views.fit import wrap
 
 
 class ViewContext(NamedTuple):
@@ -45,11 +46,18 @@ class ToTask(NamedTuple):
     id: str
 
 
+class Subject(NamedTuple):
+    """Something that actions apply to, such as a queued message. Choosing it starts the action or menu named."""
+
+    id: str
+    action: str
+
+
 class Choice(NamedTuple):
     value: str
 
 
-Target = ToSession | ToEvent | ToTask | Choice
+Target = Subject | ToSession | ToEvent | ToTask | Choice
 
 
 class Link(NamedTuple):
@@ -57,7 +65,13 @@ class Link(NamedTuple):
     target: Target
 
 
-Document = list[Line | Link]
+class Markdown(NamedTuple):
+    """Text to be rendered once the width is known."""
+
+    text: str
+
+
+Document = list[Line | Link | Markdown]
 
 
 class Room(IntEnum):
@@ -82,8 +96,24 @@ class PaneContent(NamedTuple):
     document: Document
 
 
-def lines_of(document: Document) -> list[Line]:
-    return [item.line if isinstance(item, Link) else item for item in document]
+def lay_out(document: Document, width: int, *, wraps: bool = True) -> list[Line | Link]:
+    """The document with one item to a row: its Markdown rendered, and its lines wrapped."""
+    rows: list[Line | Link] = []
+    for item in document:
+        if isinstance(item, Markdown):
+            from dsh_tui.views.markdown import markdown_lines  # slow to import
+
+            rows += markdown_lines(item.text, width)
+        elif wraps and not isinstance(item, Link):
+            rows += wrap(item, width)
+        else:
+            rows.append(item)
+    return rows
+
+
+def lines_of(document: Document, width: int = 80) -> list[Line]:
+    """For where there is no cursor. Only Markdown is fitted to the width."""
+    return [row.line if isinstance(row, Link) else row for row in lay_out(document, width, wraps=False)]
 
 
 def heading(text: str) -> Document:

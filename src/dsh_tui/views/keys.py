@@ -96,6 +96,8 @@ _GROUPS: dict[str, list[Key]] = {
         Key("timeline.error", "e", N_("Next error"), Scope.SESSION),
         Key("timeline.filter", "f", N_("Filter by kind"), Scope.SESSION),
         Key("timeline.go", "g", N_("Go to a turn or a time"), Scope.SESSION),
+        Key("row.previous", "left,h", N_("In a row's window, the previous row"), Scope.WINDOW, N_("Previous"), 4, True),
+        Key("row.next", "right,l", N_("In a row's window, the next row"), Scope.WINDOW, N_("Next"), 4, True),
         Key("row.copy", "y", N_("Copy the row"), _ROW, N_("Copy")),
         Key("row.save", "Y", N_("Save the row to a file"), _ROW, N_("Save to a file")),
     ],

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from textual.message import Message
 
 from dsh_tui.text import Line
-from dsh_tui.views.document import Document, Link, Target
-from dsh_tui.views.fit import fit, wrap
+from dsh_tui.views.document import Document, Link, Target, lay_out
+from dsh_tui.views.fit import fit
 from dsh_tui.widgets.cursor_list import CursorList
 
 
 class DocumentView(CursorList):
+    """Shows a document. The cursor appears only if some line leads somewhere."""
+
     @dataclass
     class Chosen(Message):
         view: "DocumentView"
@@ -20,6 +22,8 @@ class DocumentView(CursorList):
     _document: Document = []
     _lines: list[tuple[Line, Target | None]] = []
     _wraps = True
+    _has_links = False
+    _laid_out_for = 0
 
     @property
     def target(self) -> Target | None:
@@ -28,24 +32,32 @@ class DocumentView(CursorList):
 
     @property
     def shows_cursor(self) -> bool:
-        return self.has_focus and any(target for _line, target in self._lines)
+        return self.has_focus and self._has_links
 
     def show(self, document: Document, *, wraps: bool = True) -> None:
         if (document, wraps) != (self._document, self._wraps):
-            self._document, self._wraps = document, wraps
-            self._lay_out()
+            self._document = document
+            self._wraps = wraps
+            self._laid_out_for = 0
+        if self.size.width:
+            self.lay_out_for(self.line_width)
 
     def on_resize(self) -> None:
-        self._lay_out()
+        self.lay_out_for(self.line_width)
 
-    def _lay_out(self) -> None:
-        chosen, width = self.target, self.line_width
+    def lay_out_for(self, width: int) -> None:
+        """After this, `length` is the document's height at that width."""
+        if width == self._laid_out_for:
+            return
+        self._laid_out_for = width
+        chosen = self.target
         self._lines = []
-        for item in self._document:
-            if isinstance(item, Link):
-                self._lines.append(([*fit(item.line, width - 2), (" →", "dim")], item.target))
+        for row in lay_out(self._document, width, wraps=self._wraps):
+            if isinstance(row, Link):
+                self._lines.append(([*fit(row.line, width - 2), (" →", "dim")], row.target))
             else:
-                self._lines += [(line, None) for line in (wrap(item, width) if self._wraps and width > 1 else [item])]
+                self._lines.append((row, None))
+        self._has_links = any(target for _line, target in self._lines)
         self.set_length(len(self._lines))
         # The cursor stays on what it was on, since a key may be about to act on that.
         if chosen != self.target and chosen:
@@ -57,8 +69,8 @@ class DocumentView(CursorList):
 
     def action_move(self, step: int) -> None:
         """To the next link if that is on screen or just beyond; else scroll, so that no text is skipped."""
-        top, height = self.scroll_offset.y, self.size.height
-        beyond = top + height if step > 0 else top - 1
+        top = self.scroll_offset.y
+        beyond = top + self.size.height if step > 0 else top - 1
         reach = range(self.cursor + step, beyond + step, step)
         link = next((at for at in reach if 0 <= at < self.length and self._lines[at][1]), None)
         if link is not None or 0 <= beyond < self.length:

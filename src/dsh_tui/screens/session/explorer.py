@@ -158,7 +158,11 @@ class Explorer:
         self._screen.app.push_screen(AskScreen(_("Go to a turn (7) or a time (02:14)")), go)
 
     def open_row(self) -> None:
-        self._with_row(lambda row: self._screen.app.push_screen(RowScreen(row, self._feed.link.session_id)))
+        async def step(rows: int) -> Row | None:
+            self._view.action_move(rows)
+            return await self._read_row()
+
+        self._with_row(lambda row: self._screen.app.push_screen(RowScreen(row, self._feed.link.session_id, step)))
 
     def copy_row(self) -> None:
         self._with_row(lambda row: copy_row(self._screen.app, row))
@@ -167,13 +171,17 @@ class Explorer:
         self._with_row(lambda row: save_row(self._screen.app, row, self._feed.link.session_id))
 
     def _with_row(self, use: Callable[[Row], object]) -> None:
-        """Read the row under the cursor off the event loop, and hand it over."""
+        async def read_and_use() -> None:
+            if row := await self._read_row():
+                use(row)
 
-        async def read(timeline: Timeline, number: int) -> None:
-            use((await asyncio.to_thread(timeline.read, [number]))[0])
+        self._screen.run_worker(read_and_use(), group="row", exclusive=True)
 
-        if self._timeline and self._view.row is not None:
-            self._screen.run_worker(read(self._timeline, self._view.row), group="row", exclusive=True)
+    async def _read_row(self) -> Row | None:
+        """The row under the cursor, read off the event loop."""
+        if self._timeline is None or self._view.row is None:
+            return None
+        return (await asyncio.to_thread(self._timeline.read, [self._view.row]))[0]
 
 
 EXPLORER_KEYS: dict[str, Callable[[Explorer], None]] = {

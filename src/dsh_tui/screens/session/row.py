@@ -1,20 +1,18 @@
 """One timeline row in full, and taking it away: to the clipboard or a file."""
 
-from functools import partial
+from collections.abc import Awaitable, Callable
 from typing import Any
 
-from textual.app import App, ComposeResult
-from textual.screen import ModalScreen
+from textual.app import App
 
 from dsh_tui.i18n import _
-from dsh_tui.screens.popups import CLOSE
+from dsh_tui.screens.popups import DocumentScreen
 from dsh_tui.store.folders import note_path, write_private
 from dsh_tui.timeline.index import Row
-from dsh_tui.units import date_and_clock, duration
+from dsh_tui.units import date_and_clock
+from dsh_tui.views.detail import row_document, row_heading
 from dsh_tui.views.rows import row_as_text, summarise
-from dsh_tui.widgets.key_hints import KeyHints
 from dsh_tui.widgets.keymap import bind
-from dsh_tui.widgets.pager import Pager
 from dsh_tui.widgets.paint import set_title
 
 # Terminals drop longer clipboard sequences without a word.
@@ -40,27 +38,35 @@ def save_row(app: App[Any], row: Row, session_id: str) -> None:
         app.notify(_("Saved as {path}").format(path=path), timeout=20)
 
 
-class RowScreen(ModalScreen[None]):
+class RowScreen(DocumentScreen):
+    """A row in full. `step` moves the timeline's cursor by that many rows, and reads the row that it is then on."""
+
     BINDINGS = [
+        bind("row.previous", "step(-1)"),
+        bind("row.next", "step(1)"),
         bind("row.copy", "copy"),
         bind("row.save", "save"),
-        CLOSE,
     ]
 
-    def __init__(self, row: Row, session_id: str) -> None:
-        super().__init__(classes="popup")
-        self._row, self._session_id = row, session_id
+    def __init__(self, row: Row, session_id: str, step: Callable[[int], Awaitable[Row | None]]) -> None:
+        super().__init__("", lambda _width: row_document(self._row))
+        self._session_id = session_id
+        self._step = step
+        self.view.add_class("-tall")
+        self._set_row(row)
 
-    def compose(self) -> ComposeResult:
-        from dsh_tui.views.detail import row_detail  # Markdown and Pygments are slow to import
+    def _set_row(self, row: Row) -> None:
+        self._row = row
+        place = [date_and_clock(summarise(row).time)]
+        if row.event and row.event.seq is not None:
+            place.append(f"seq {row.event.seq}")
+        set_title(self.view, row_heading(row), " · ".join(place))
 
-        pager = Pager(partial(row_detail, self._row, "github-dark" if self.app.current_theme.dark else "friendly"))
-        summary, event = summarise(self._row), self._row.event
-        title = [summary.label[0], summary.outcome[0], "" if summary.took is None else duration(summary.took)]
-        place = [date_and_clock(summary.time), f"seq {event.seq}" if event and event.seq is not None else ""]
-        set_title(pager, " · ".join(filter(None, title)), " · ".join(filter(None, place)))
-        yield pager.add_class("window")
-        yield KeyHints()
+    async def action_step(self, step: int) -> None:
+        if row := await self._step(step):
+            self._set_row(row)
+            self.view.move_to(0)
+            self.rebuild()
 
     def action_copy(self) -> None:
         copy_row(self.app, self._row)
