@@ -3,7 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 
 from dsh_tui import __version__
-from dsh_tui.cli.arguments import Parser
+from dsh_tui.cli.arguments import Parser, add_since
 from dsh_tui.i18n import _
 
 
@@ -75,6 +75,18 @@ def build_parser() -> ArgumentParser:
     log = command("log", _("print the timeline"), "latest --follow", "latest --json | jq .text")
     log.add_argument("--follow", "-f", action="store_true", help=_("go on printing as it changes"))
     log.add_argument("--json", action="store_true", help=_("print JSON"))
+
+    summary = _("write up a night's sessions in Markdown, for a colleague")
+    report = command("report", summary, "> night.md", "shop --json", "--since 22:00", session=False)
+    report.add_argument("sessions", metavar="SESSION", nargs="*", help=_("default: every one of the last 24 hours"))
+    add_since(report, _("only sessions active since then"))
+    report.add_argument("--json", action="store_true", help=_("print JSON"))
+
+    usage = command("usage", _("print tokens and money"), "", "--by session --since today", session=False)
+    groupings = ["hour", "day", "project", "model", "session"]
+    usage.add_argument("--by", choices=groupings, default="day", help=_("default: day"))
+    add_since(usage, _("only requests since then"))
+    usage.add_argument("--json", action="store_true", help=_("print one object per line"))
 
     demo = command("demo", _("try it on a real host with a scripted model; no API key needed"), "", session=False)
     demo.add_argument("--pace", type=float, default=1.0, help=_("1 is normal; 0 runs without waiting"))

@@ -14,11 +14,11 @@ from dsh_tui.units import now_ms
 
 def run(call: Invocation) -> int:
     by = call.args.by
-    reports = read_home(call.home()).values()
-    for report in reports:
+    reports = read_home(call.home())
+    for report in reports.values():
         if report.around.trouble:
             complain(_("{session} is left out: {reason}").format(session=report.id, reason=report.reason))
-    roots = topmost(reports)
+    roots = list(topmost(reports).values())
     groups = group_charges(charges_of(roots, call.args.since or 0), by)
     if call.args.json:
         call.output.json(

@@ -1,9 +1,10 @@
 """Spending across sessions: since some time, by group, by a task's node, and just now."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
+from dsh_tui.log.home import Session
 from dsh_tui.state.report import Report
 from dsh_tui.state.spending import SLOT_MS, Bucket, Spend, price_bucket, price_buckets
 from dsh_tui.state.task.status import TaskStatus
@@ -32,11 +33,12 @@ _KEYS: dict[Grouping, Callable[[Charge], str]] = {
 }
 
 
-def topmost(reports: Collection[Report]) -> list[Report]:
+def topmost(reports: Mapping[Session, Report]) -> dict[Session, Report]:
     """Those that are not among another's children, so that nothing counts twice. Of a log's copies, the longest."""
-    children = {child.id for report in reports for child in report.children}
-    by_length = sorted(reports, key=lambda report: report.state.events)
-    return list({report.id: report for report in by_length if report.id not in children}.values())
+    children = {child.id for report in reports.values() for child in report.children}
+    by_length = sorted(reports, key=lambda session: reports[session].state.events)
+    by_id = {reports[session].id: session for session in by_length}
+    return {session: reports[session] for session_id, session in by_id.items() if session_id not in children}
 
 
 def charges_of(roots: Iterable[Report], since: int = 0) -> Iterator[Charge]:

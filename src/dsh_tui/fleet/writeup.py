@@ -1,0 +1,210 @@
+"""What `report` says of each session, as plain data. It is made to be passed on, so credentials are masked."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from dsh_tui.credentials import mask_credentials
+from dsh_tui.log.home import Session
+from dsh_tui.state.checks import CheckRun, with_check
+from dsh_tui.state.report import Report, Status
+from dsh_tui.state.spending import Spend
+from dsh_tui.state.status_object import ConcernJson, SpendJson, spend_json
+from dsh_tui.state.usage import topmost
+from dsh_tui.workspace.changes import read_changes
+from dsh_tui.workspace.model import Changes, ChangeType, Commit
+
+# How far back a report goes unless it is told.
+NIGHT_MS = 24 * 3_600_000
+# Whatever calls for a person comes first. Among equals, one with a concern does.
+_ORDER: list[Status] = ["needs-you", "crashed", "failed", "unreadable", "unknown", "stopped", "paused", "done"]
+
+
+class FileLine(Struct, frozen=True):
+    path: str
+    change: ChangeType
+    added: int
+    removed: int
+
+
+class ChangesSummary(Struct, frozen=True):
+    """The files that the session's own calls account for. `other_files` counts the rest of those that differ."""
+
+    added: int = 0
+    removed: int = 0
+    files: tuple[FileLine, ...] = ()
+    other_files: int = 0
+    commits: tuple[Commit, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class CheckLine(Struct, frozen=True):
+    command: str
+    passed: bool
+    time: int
+
+
+class SessionWriteup(Struct, frozen=True):
+    """One session, together with its descendants."""
+
+    id: str
+    title: str
+    cwd: str | None
+    status: Status
+    reason: str
+    request: str
+    answer: str
+    concerns: tuple[ConcernJson, ...]
+    changes: ChangesSummary
+    checks: tuple[CheckLine, ...]
+    created: int | None
+    updated: int | None
+    worked_ms: int
+    subagents: int
+    spent: SpendJson
+    warnings: tuple[str, ...]
+    # Set for a session on another machine.
+    machine: str | None = None
+
+
+class WriteupTotals(Struct, frozen=True):
+    sessions: int
+    statuses: dict[Status, int]
+    with_concerns: int
+    files: int
+    added: int
+    removed: int
+    worked_ms: int
+    spent: SpendJson
+
+
+class Writeup(Struct, frozen=True):
+    """A whole report. `since` is None if its sessions were named."""
+
+    since: int | None
+    totals: WriteupTotals
+    sessions: tuple[SessionWriteup, ...]
+
+
+def active_since(reports: Mapping[Session, Report], since: int) -> dict[Session, Report]:
+    """The main sessions that did something since then, themselves or through a descendant, or still want a person."""
+    chosen = {}
+    for session, report in topmost(reports).items():
+        latest = max([report.state.last_time, *(child.report.state.last_time for child in report.subagents())])
+        is_wanted = latest >= since or (report.live and report.status in ("needs-you", "working"))
+        if is_wanted and not (report.blank or report.archived):
+            chosen[session] = report
+    return chosen
+
+
+def write_up(session: Session, report: Report) -> SessionWriteup:
+    """Reads the session's logs and its workspace, so it takes a while."""
+    state = report.state
+    changes = read_changes(session, report)
+    concerns = [ConcernJson(concern.kind, concern.detail) for concern in report.concerns]
+    concerns += [ConcernJson(concern.kind, concern.detail) for concern in changes.concerns]
+    writeup = SessionWriteup(
+        id=report.id,
+        title=report.title,
+        cwd=state.cwd,
+        status=report.status,
+        reason=_reason(report),
+        request=state.request or (report.task.task.objective if report.task else ""),
+        answer=state.answer,
+        concerns=tuple(concerns),
+        changes=_summary(changes),
+        checks=_last_checks(report),
+        created=(state.header.created_at or None) if state.header else None,
+        updated=state.last_time or None,
+        worked_ms=_time_worked(report),
+        subagents=sum(1 for _child in report.subagents()),
+        spent=spend_json(report.spent.total),
+        warnings=tuple(report.warnings),
+    )
+    return msgspec.convert(_masked(msgspec.to_builtins(writeup)), SessionWriteup)
+
+
+def put_together(sessions: Iterable[SessionWriteup], since: int | None) -> Writeup:
+    ordered = sorted(sessions, key=_rank)
+    statuses: dict[Status, int] = {}
+    spend = Spend()
+    for session in ordered:
+        statuses[session.status] = statuses.get(session.status, 0) + 1
+        spend += _spend_of(session.spent)
+    # Two sessions that changed one file both show its whole difference.
+    files = {(each.machine, each.cwd, file.path): file for each in ordered for file in each.changes.files}
+    totals = WriteupTotals(
+        sessions=len(ordered),
+        statuses=statuses,
+        with_concerns=sum(bool(session.concerns) for session in ordered),
+        files=len(files),
+        added=sum(file.added for file in files.values()),
+        removed=sum(file.removed for file in files.values()),
+        worked_ms=sum(session.worked_ms for session in ordered),
+        spent=spend_json(spend),
+    )
+    return Writeup(since, totals, tuple(ordered))
+
+
+def _rank(session: SessionWriteup) -> tuple[int, bool, int]:
+    urgency = _ORDER.index(session.status) if session.status in _ORDER else len(_ORDER)
+    return urgency, not session.concerns, session.created or 0
+
+
+def _spend_of(spent: SpendJson) -> Spend:
+    unpriced = frozenset([""] if spent.cost is None else [])
+    return Spend(spent.input, spent.output, spent.cache_read, spent.cache_write, spent.known_cost, unpriced)
+
+
+def _reason(report: Report) -> str:
+    if report.needs:
+        need = report.needs[0]
+        subject = need.call.gist if need.call else need.detail
+        return f"{need.reason}: {subject}" if subject else need.reason
+    # A finished session's own reason only repeats its answer or a concern.
+    return report.plain_reason if report.status == "done" else report.reason
+
+
+def _time_worked(report: Report) -> int:
+    state = report.state
+    in_open_turn = state.last_time - state.turn.started if state.turn and state.turn_open else 0
+    return state.worked_ms + max(in_open_turn, 0)
+
+
+def _summary(changes: Changes) -> ChangesSummary:
+    own = [file for file in changes.files if file.by_session]
+    return ChangesSummary(
+        added=sum(file.added for file in own),
+        removed=sum(file.removed for file in own),
+        files=tuple(FileLine(file.path, file.change, file.added, file.removed) for file in own),
+        other_files=sum(file.origin == "other" for file in changes.files),
+        commits=tuple(changes.commits),
+        notes=tuple(changes.notes),
+    )
+
+
+def _last_checks(report: Report) -> tuple[CheckLine, ...]:
+    """The last run of each program by the session or a descendant, and of each check of its task. Oldest first."""
+    family = [report, *(child.report for child in report.subagents())]
+    runs: list[CheckRun] = []
+    for run in sorted((run for member in family for run in member.state.checks), key=lambda run: run.time):
+        runs = with_check(runs, run)
+    lines = [CheckLine(run.command, not run.failed, run.time) for run in runs]
+    if report.task:
+        latest = (checks[-1] for checks in report.task.history.checks.values() if checks)
+        lines += [CheckLine(check.command, check.passed, check.time) for check in latest]
+    by_command = {line.command: line for line in sorted(lines, key=lambda line: line.time)}
+    return tuple(sorted(by_command.values(), key=lambda line: line.time))
+
+
+def _masked(value: Any) -> Any:
+    """Every string in it, so that no field can be forgotten."""
+    if isinstance(value, str):
+        return mask_credentials(value)
+    if isinstance(value, dict):
+        return {key: _masked(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_masked(item) for item in value]
+    return value
