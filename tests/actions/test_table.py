@@ -60,14 +60,14 @@ def sends(action_id, now, *texts):
         (context(EVERY, goal="active"), "/pause", "/pause force", ["/goal pause", "/cancel"]),
         (context(EVERY, setup=Setup("safe-stop")), "/pause safe wait", "/pause force", ["/cancel"]),
         (context(EVERY, setup=UNSAFE, abilities=DSH_0_1_0), "/pause", "/pause force", ["/cancel"]),
-        (context(EVERY, setup=UNSAFE), "at the next step/end: session/cancel", "session/cancel", ["/cancel"]),
+        (context(EVERY, setup=UNSAFE), "at the next model request: session/cancel", "session/cancel", ["/cancel"]),
         (
             context(["goal"], goal="active"),
-            "at the next step/end: /goal pause; session/cancel",
+            "at the next model request: /goal pause; session/cancel",
             "/goal pause; session/cancel",
             ["/goal pause", "session/cancel"],
         ),
-        (context(), "at the next step/end: session/cancel", "session/cancel", ["session/cancel"]),
+        (context(), "at the next model request: session/cancel", "session/cancel", ["session/cancel"]),
     ],
 )
 def test_which_pause_is_used(now, pause, force, cancel):

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from dsh_tui.actions import tasks
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Unavailable, yes
-from dsh_tui.actions.own_pause import GOAL_PAUSE, Forget, Stop, StopAsPause
+from dsh_tui.actions.own_pause import GOAL_PAUSE, Forget, Stop, StopAsPause, Waive
 from dsh_tui.actions.steps import IN_EFFECT, Command, Outcome, SaveDefault, Step
 from dsh_tui.host.errors import PluginMissing
 from dsh_tui.i18n import _
-from dsh_tui.state.pause import Mode
+from dsh_tui.state.pause import Mode, PauseCause
+from dsh_tui.state.status import wakers_of
 
 _PAUSE_LINES: dict[Mode, str] = {
     "safe-wait": "/pause safe wait",
@@ -34,20 +35,16 @@ class ControlPauseCommand(Command):
         return None
 
 
-def is_pausing(context: ActionContext) -> bool:
-    own = context.report.around.own
-    return context.report.pause.state == "pausing" or (own is not None and own.stage == "pending")
-
-
-def pause(mode: Mode, context: ActionContext, given: ActionInput) -> ActionOffer:
-    if context.report.pause.state == "paused" and not context.running:
+def pause(mode: Mode, context: ActionContext, given: ActionInput, cause: PauseCause = "") -> ActionOffer:
+    current = context.report.pause
+    if current.state == "paused" and not context.running:
         raise Unavailable(_("It is paused already."))
-    if is_pausing(context) and mode != "force":
+    if current.state == "pausing" and not current.unattended and mode != "force":
         raise Unavailable(_("A pause is already waiting for a safe point. Resume withdraws it."))
     title = _("Force pause") if mode == "force" else _("Pause")
     if context.mechanism == "supervisor":
         return replace(tasks.pause(context, always_ask=mode == "force"), title=title)
-    step = _pause_step(mode, context)
+    step = _pause_step(mode, context, cause)
     if mode == "force":
         return _cutting_short(title, context, step)
     cuts_reply = mode == "safe-stop" and context.running and not context.state.open_calls
@@ -55,16 +52,15 @@ def pause(mode: Mode, context: ActionContext, given: ActionInput) -> ActionOffer
     return ActionOffer(title, yes(title, step), ask=cuts_reply, warnings=warnings)
 
 
-def _pause_step(mode: Mode, context: ActionContext) -> Step:
+def _pause_step(mode: Mode, context: ActionContext, cause: PauseCause) -> Step:
     if context.mechanism == "task-control" and not (context.cold and context.goal_phase != "active"):
-        return ControlPauseCommand(
-            "/pause" if mode == context.setup.default_mode == "safe-wait" else _PAUSE_LINES[mode]
-        )
-    if context.running:
-        waits = mode == "safe-wait" or (mode == "safe-stop" and bool(context.state.open_calls))
-        return StopAsPause(mode, at_safe_point=waits, with_goal=context.mechanism == "goal")
-    if context.mechanism == "goal":
-        return _PAUSE_GOAL
+        is_default = mode == "safe-wait" and context.setup.default_mode == mode
+        return ControlPauseCommand("/pause" if is_default else _PAUSE_LINES[mode])
+    has_goal = context.mechanism == "goal"
+    report = context.report
+    would_go_on = has_goal or report.due_nudge or wakers_of(report.state, report.children)
+    if context.running or would_go_on:
+        return StopAsPause(mode, with_goal=has_goal, cause=cause)
     raise Unavailable(_("No turn is running, so there is nothing to pause."))
 
 
@@ -81,9 +77,11 @@ def cancel(context: ActionContext, given: ActionInput) -> ActionOffer:
         steps.append(replace(CANCEL, effect=lambda later: _cancelled(context, later)))
     elif context.running:
         steps.append(Stop())
-    own, turn = context.report.around.own, context.state.turn
-    if own and turn and own.turn == turn.number and Stop() not in steps:
+    is_paused_by_us = context.report.around.own and context.report.pause.by in ("own", "goal")
+    if is_paused_by_us and Stop() not in steps:
         steps.insert(0, Forget())
+    if nudge := context.report.due_nudge:
+        steps.insert(0, Waive((nudge.request_id,), _("nothing to the host; the guard's nudge is called off")))
     if not steps:
         raise Unavailable(_("No turn is running, so there is nothing to cancel."))
     return _cutting_short(title, context, *steps)
@@ -101,7 +99,10 @@ def _cutting_short(title: str, context: ActionContext, *steps: Step) -> ActionOf
         warning = _("This stops the tool below at once. It may have changed files, processes or remote systems.")
     else:
         warning = _("This stops the turn at once.") if context.running else _("No turn is running.")
-    note = _("Subagents, queued prompts and schedules are not stopped.")
+    if any(isinstance(step, StopAsPause) for step in steps):
+        note = _("Subagents and jobs run to their end, and a schedule can still wake it.")
+    else:
+        note = _("Subagents, queued prompts and schedules are not stopped.")
     return ActionOffer(
         title, yes(title, *steps), turn=context.state.turns, warnings=(warning,), calls=calls, notes=(note,)
     )

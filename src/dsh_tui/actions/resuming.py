@@ -1,19 +1,25 @@
-"""Resume undoes whichever pause is in force, or picks up a turn that was cut off."""
+"""Resume undoes whichever pause is in force, picks up a turn that was cut off, and sends lost messages again."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from dsh_tui.actions import tasks
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Unavailable, yes
-from dsh_tui.actions.own_pause import Forget
-from dsh_tui.actions.pausing import CANCEL, is_pausing
-from dsh_tui.actions.steps import Command, Outcome, Prompt, Receipt, Sent, Step
+from dsh_tui.actions.own_pause import Forget, Waive
+from dsh_tui.actions.pausing import CANCEL
+from dsh_tui.actions.send_once import send_once
+from dsh_tui.actions.steps import IN_EFFECT, Channel, Command, Outcome, Prompt, Receipt, Sent, Step
 from dsh_tui.i18n import _, ngettext
+from dsh_tui.rules.lost import is_urgent, owed, with_lost
+from dsh_tui.sessions.follower import LogFollower
+from dsh_tui.state.inbox import SENT_AGAIN, InboxMessage
+from dsh_tui.state.messages import RESUME
 from dsh_tui.state.pause import ControlPause, logged_control_pause
 from dsh_tui.state.session import Call, CutCall
 from dsh_tui.text import one_line
@@ -22,6 +28,8 @@ if TYPE_CHECKING:
     from dsh_tui.host.models import Delivery
 
 RESUME_GOAL = Command("/goal resume")
+# For the model, so never translated.
+_CONTINUE = "Continue the task from where it stopped."
 
 
 @dataclass(frozen=True)
@@ -32,31 +40,98 @@ class _ControlResume(Command):
         return super().outcome(context, sent, receipt)
 
 
+@dataclass(frozen=True)
+class _SendAgain(Prompt):
+    """Carries lost messages. It goes only while they are still lost, whatever turns have begun since."""
+
+    originals: tuple[str, ...] = ()
+
+    async def send(self, via: Channel, sent: Sent) -> None:
+        log = LogFollower(via.session)
+        post = partial(via.client.load_and_prompt, via.session_id, self.message, self.delivery, self.request_id)
+
+        def still_lost() -> bool:
+            return set(self.originals) <= set(log.state.inbox.owed)
+
+        await send_once(via.client, log, self.request_id, post, still_wanted=still_lost)
+
+
+@dataclass(frozen=True)
+class _ContinueSubagent(Step):
+    """Wake a subagent that our pause stopped."""
+
+    child_id: str
+    request_id: str
+
+    @property
+    def text(self) -> str:
+        return f"subagents/prompt {self.child_id}: {_CONTINUE}"
+
+    async def send(self, via: Channel, sent: Sent) -> None:
+        await via.client.load_and_prompt_subagent(via.session_id, self.child_id, _CONTINUE, "queue", self.request_id)
+
+    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        children = context.report.children
+        return IN_EFFECT if any(child.state.has_request(self.request_id) for child in children) else None
+
+
 def resume(context: ActionContext, given: ActionInput) -> ActionOffer:
-    if is_pausing(context):
+    pause = context.report.pause
+    if pause.state == "pausing" and (context.running or pause.by != "own"):
         return _withdraw(context)
+    offer = _go_on(context)
+    if lost := owed(context.report):
+        return replace(offer, warnings=(*offer.warnings, *_lost_warnings(lost)))
+    return offer
+
+
+def let_lost_go(context: ActionContext, given: ActionInput) -> ActionOffer:
+    lost = owed(context.report)
+    if not lost:
+        raise Unavailable(_("No message has been lost."))
+    step = Waive(tuple(message.id for message in lost), _("nothing to the host; resume will not send them again"))
+    quote = "\n\n".join(message.text for message in lost)
+    return ActionOffer(_("Let the lost messages go"), yes(_("Let go"), step), quote=quote)
+
+
+def _go_on(context: ActionContext) -> ActionOffer:
+    report = context.report
+    own = report.around.own
     task_status = context.supervised
     if task_status and (task_status.task.phase == "paused" or task_status.stalled):
-        return tasks.resume(context)
-    if control := context.report.around.control or logged_control_pause(context.state):
+        offer = tasks.resume(context)
+        again = _lost_steps(context)
+        choices = tuple(choice._replace(steps=(*choice.steps, *again)) for choice in offer.choices)
+        return replace(offer, choices=choices)
+    if control := report.around.control or logged_control_pause(context.state):
         return _undo_task_control(context, control)
-    turn, cut = context.state.turn, context.state.cut_calls
-    if context.goal_phase in ("paused", "blocked") or any(need.kind == "goal-stalled" for need in context.report.needs):
-        return _choosing(cut, lambda rerun: (_prompt(context, cut, rerun), RESUME_GOAL) if cut else (RESUME_GOAL,))
-    if context.running or not turn or turn.end == "completed" or task_status:
+
+    # A process that still holds the agent would stop it again.
+    release = (Forget(),) if own and own.is_attended else ()
+    cut = report.pause.tools or context.state.cut_calls
+    if context.goal_phase in ("paused", "blocked") or any(need.kind == "goal-stalled" for need in report.needs):
+        if cut or owed(report) or (own and own.subagents):
+            return _choosing(cut, lambda rerun: (*release, *_continuing(context, cut, rerun), RESUME_GOAL))
+        return _choosing((), lambda _rerun: (*release, RESUME_GOAL))
+
+    turn = context.state.turn
+    is_unfinished = turn is not None and turn.end != "completed" and not context.running and not task_status
+    is_paused = report.pause.state != "none"
+    if is_unfinished or (is_paused and own and own.subagents):
+        notes = () if is_paused else (_("It is not paused, but its last turn did not finish."),)
+        return _choosing(cut, lambda rerun: (*release, *_continuing(context, cut, rerun)), notes)
+    # Its turn was over when it was paused, so there is nothing to tell it.
+    steps = (*((Forget(),) if is_paused else ()), *_lost_steps(context))
+    if not steps:
         raise Unavailable(_("It is not paused, so there is nothing to resume."))
-    paused = context.report.pause.state == "paused"
-    notes = () if paused else (_("It is not paused, but its last turn did not finish."),)
-    return _choosing(cut, lambda rerun: (_prompt(context, cut, rerun),), notes)
+    return _choosing((), lambda _rerun: steps)
 
 
 def _withdraw(context: ActionContext) -> ActionOffer:
-    own = context.report.around.own
-    if own and own.stage == "sent":
-        raise Unavailable(_("The turn is being stopped. Resume once it has."))
-    if not own and context.unsafe_task_control:
+    is_ours = context.report.pause.by == "own"
+    if not is_ours and context.unsafe_task_control:
         raise Unavailable(unsafe_resume())
-    step = Forget() if own else Command("/resume")
+    step = Forget() if is_ours else Command("/resume")
     return ActionOffer(_("Withdraw the pause"), yes(_("Withdraw"), step), notes=(_("The agent goes on working."),))
 
 
@@ -64,16 +139,19 @@ def _undo_task_control(context: ActionContext, control: ControlPause) -> ActionO
     cut = control.tools
     # Its pause also pauses a goal, which its resume leaves paused.
     asked = context.state.control_command.time if context.state.control_command else 0
-    goal = (RESUME_GOAL,) if context.goal_phase == "paused" and context.state.goal_changed >= asked else ()
+    paused_goal = context.goal_phase == "paused" and context.state.goal_changed >= asked
+    goal = (RESUME_GOAL,) if paused_goal else ()
     if not context.may_have("resume"):
         note = _("This host does not run task-control, so its pause stays on record. A prompt continues the work.")
-        return _choosing(cut, lambda rerun: (_prompt(context, cut, rerun), *goal), (note,))
+        return _choosing(cut, lambda rerun: (*_continuing(context, cut, rerun), *goal), (note,))
     if context.unsafe_task_control:
-        return _choosing(cut, lambda rerun: (CANCEL, _prompt(context, cut, rerun), *goal), (unsafe_resume(),))
+        return _choosing(cut, lambda rerun: (CANCEL, *_continuing(context, cut, rerun), *goal), (unsafe_resume(),))
 
     def steps(rerun: bool) -> tuple[Step, ...]:
-        line = "/resume" if not cut else "/resume confirm rerun" if rerun else "/resume confirm skip"
-        return _ControlResume(line, lambda later: not later.report.around.control), *goal
+        line = "/resume"
+        if cut:
+            line += " confirm rerun" if rerun else " confirm skip"
+        return _ControlResume(line, lambda later: not later.report.around.control), *_lost_steps(context), *goal
 
     return _choosing(cut, steps)
 
@@ -85,6 +163,7 @@ def unsafe_resume() -> str:
 def _choosing(
     cut: Sequence[CutCall], steps: Callable[[bool], tuple[Step, ...]], notes: tuple[str, ...] = ()
 ) -> ActionOffer:
+    """An offer to resume. Where calls were cut short, `steps` is told whether to rerun them."""
     if not cut:
         return ActionOffer(_("Resume"), yes(_("Resume"), *steps(True)), notes=notes)
     if any(each.started for each in cut):
@@ -109,16 +188,54 @@ def _choosing(
     )
 
 
-def _prompt(context: ActionContext, cut: Sequence[CutCall], rerun: bool) -> Prompt:
-    """For the model, so never translated."""
-    message = "Continue the task from where it stopped."
+def _continuing(context: ActionContext, cut: Sequence[CutCall], rerun: bool) -> list[Step]:
+    """The prompt that takes up the work, with all that was lost, and then the subagents that were stopped."""
+    state = context.state
+    instruction = _CONTINUE
     if cut:
         calls = ", ".join(_named(each.call) for each in cut)
-        message += f" {'Rerun' if rerun else 'Skip'} these unfinished tool calls: {calls}."
-    state = context.state
+        instruction += f" {'Rerun' if rerun else 'Skip'} these unfinished tool calls: {calls}."
+    own = context.report.around.own
+    subagents = own.subagents if own and context.report.pause.state != "none" else []
+    if subagents:
+        instruction += " Your subagents were paused too. They are being continued, and will report again."
+    lost = owed(context.report)
     # Behind a queued message, it would reach the model a turn late.
     delivery: Delivery = "steer" if state.queued else "queue"
-    return Prompt(message, delivery, f"dshmon-resume-{context.report.id}-{state.turns}-{state.loaded_at}")
+    request_id = f"{RESUME}{context.report.id}-{state.turns}-{state.loaded_at}"
+    return [
+        Prompt(with_lost(filter(is_urgent, lost), instruction), delivery, request_id),
+        *(_copy(message) for message in lost if not is_urgent(message)),
+        *(_ContinueSubagent(child, request_id) for child in subagents),
+    ]
+
+
+def _lost_steps(context: ActionContext) -> list[Step]:
+    """The lost messages alone, for a session that needs no word from us to go on."""
+    lost = owed(context.report)
+    steps: list[Step] = [_copy(message) for message in lost if not is_urgent(message)]
+    if urgent := list(filter(is_urgent, lost)):
+        originals = tuple(message.id for message in urgent)
+        steps.insert(0, _SendAgain(with_lost(urgent, ""), "steer", RESUME + originals[-1], originals))
+    return steps
+
+
+def _copy(message: InboxMessage) -> Step:
+    """A prompt that was waiting for a turn of its own gets one."""
+    text = message.text if message.is_plain_prompt else message.quotation
+    return _SendAgain(text, "queue", SENT_AGAIN + message.id, (message.id,))
+
+
+def _lost_warnings(lost: list[InboxMessage]) -> list[str]:
+    count = len(lost)
+    summary = ngettext(
+        "{count} message never reached the model, and is sent again.",
+        "{count} messages never reached the model, and are sent again.",
+        count,
+    )
+    doubt = _('The log cannot tell whether "{text}" was withdrawn, or dropped when the host shut down.')
+    doubts = [doubt.format(text=one_line(message.text, 60)) for message in lost if message.doubtful]
+    return [summary.format(count=count), *doubts]
 
 
 def _named(call: Call) -> str:

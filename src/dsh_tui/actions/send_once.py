@@ -98,6 +98,10 @@ async def _lost_tries(
     if last is None or (await read_state(follower)).has_request(last.request_id):
         return 0
     if now_ms() - last.time < recheck * 1000:
+        # Usually the host has it, and has only not written it yet.
+        is_held = await client.holds(follower.session.name)
+        if is_held and await catches_up(follower, client) and follower.state.has_request(last.request_id):
+            return 0
         raise Overtaken(_("A message to this session may still be on its way. Wait a few seconds and look again."))
     tries = last.tries if last.request_id == request_id else 0
     if tries >= _TRIES:

@@ -146,6 +146,11 @@ class Delta:
 
 
 @dataclass(frozen=True)
+class ReplyBegun:
+    """The model has been asked, and the log has every message that it was given."""
+
+
+@dataclass(frozen=True)
 class ReplyOver:
     """The deltas so far were logged or abandoned."""
 
@@ -160,4 +165,4 @@ class Synced:
     """Everything that was true when the watch began has been delivered."""
 
 
-Update = Presence | Request | Settled | Event | Delta | ReplyOver | CommandsChanged | Synced
+Update = Presence | Request | Settled | Event | Delta | ReplyBegun | ReplyOver | CommandsChanged | Synced

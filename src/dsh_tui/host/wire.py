@@ -17,6 +17,7 @@ from dsh_tui.host.models import (
     Model,
     Presence,
     Projections,
+    ReplyBegun,
     ReplyOver,
     Request,
     Settled,
@@ -83,6 +84,9 @@ class HostStream(ABC):
         self.presence = Presence()
         self.pending: dict[str, Request] = {}
         self.updates: deque[Update] = deque()
+        # Whether the model is being asked just now, and how many such requests have begun since the stream did.
+        self.replying = False
+        self.requests_begun = 0
 
     async def start(self) -> None:
         # Subscribe before listing, so that no change falls between the two.
@@ -130,10 +134,22 @@ class HostStream(ABC):
             return
         # Such a host streams the model's reply through the log itself.
         match event.type, event.data:
+            case "step/start" | "llm/retry-started", _:
+                self.requests_begun += 1
             case "assistant/chunk", {"chunk": chunk}:
+                self.begin_reply()
                 self.write(chunk)
             case "assistant/message" | "llm/retry" | "step/end", _:
-                self.updates.append(ReplyOver())
+                self.end_reply()
+
+    def begin_reply(self) -> None:
+        if not self.replying:
+            self.replying = True
+            self.updates.append(ReplyBegun())
+
+    def end_reply(self) -> None:
+        self.replying = False
+        self.updates.append(ReplyOver())
 
     def write(self, chunk: object) -> None:
         match chunk:

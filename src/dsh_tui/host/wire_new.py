@@ -13,7 +13,6 @@ from dsh_tui.host.models import (
     ListedSession,
     Listing,
     Projections,
-    ReplyOver,
     Request,
 )
 from dsh_tui.host.sockets import Sockets
@@ -169,15 +168,19 @@ class NewStream(HostStream):
         match value:
             case {"type": "event", "event": event}:
                 self.log(event)
+            case {"type": "assistant-stream", "frame": {"type": "start"}}:
+                self.requests_begun += 1
+                self.begin_reply()
             case {"type": "assistant-stream", "frame": {"type": "chunk", "chunk": chunk}}:
                 self.write(chunk)
             case {"type": "assistant-stream", "frame": {"type": "end"}}:
-                self.updates.append(ReplyOver())
+                self.end_reply()
             case {"type": "snapshot", "cursor": int(seq), **snapshot}:
                 self._has_snapshot = True
                 self.move(seq=seq)
                 match snapshot:
                     case {"assistantStream": {"activeAttempt": {"stream": list(records)}}}:
+                        self.begin_reply()
                         for record in records:
                             self._replay(record)
 

@@ -5,6 +5,7 @@ from dsh_tui.log.shapes import Failure, failure_text
 from dsh_tui.rules.acts import Act, Remark, Sight
 from dsh_tui.rules.boot import is_lockless
 from dsh_tui.rules.hands_off import has_human_mail, is_driven
+from dsh_tui.rules.lost import is_urgent, owed, with_lost
 from dsh_tui.rules.settings import Rules, ms
 from dsh_tui.state.gate import OUTAGE, Gate
 from dsh_tui.state.messages import GUARD_NUDGE
@@ -40,7 +41,7 @@ def nudge(root: Report, rules: Rules, sight: Sight) -> Act | Remark | None:
     since = turn.ended or state.last_time
     request_id = f"{GUARD_NUDGE}{root.id}-{state.turns}"
     is_inherited = since < state.header.created_at
-    if is_inherited or state.has_request(request_id):
+    if is_inherited or state.has_request(request_id) or request_id in root.around.waived:
         return None
 
     if end == "error" and not will_pass(turn.error):
@@ -58,7 +59,9 @@ def nudge(root: Report, rules: Rules, sight: Sight) -> Act | Remark | None:
     if doublings is None:
         return Remark(root, _("no nudges are left until a person writes to it"))
     due = since + ms(rules.delay) * 2**doublings
-    return Act("nudge", root, request_id, since, due, reason, nudge_text(end, state.open_todos))
+    # To go on without a steer that was lost could be worse than not to go on.
+    lost = [message for message in owed(root) if is_urgent(message) and not message.doubtful]
+    return Act("nudge", root, request_id, since, due, reason, with_lost(lost, nudge_text(end, state.open_todos)))
 
 
 def nudge_text(end: str, todos: list[str]) -> str:

@@ -16,7 +16,7 @@ def is_off_limits(report: Report) -> bool:
     """Whether a person has the say here, or the evidence is in doubt."""
     state = report.state
     was_aborted = state.turn is not None and state.turn.end == "aborted"
-    if is_in_doubt(report) or state.gate.stopped_by_person or was_aborted:
+    if is_in_doubt(report) or report.archived or state.gate.stopped_by_person or was_aborted:
         return True
     if state.is_subagent:
         # It may have inherited a goal or a task, which are not its own.

@@ -38,7 +38,7 @@ def recovery(parent: Report, child: Report, rules: Rules) -> Act | Remark | None
     state = child.state
     notes = parent.state.children.get(child.id, ChildNotes())
     # A workflow's script takes its child's first ending as the result, and goes on without it.
-    if _in_workflow(parent, child) or state.recovery.mode != "continuable":
+    if parent.state.is_in_workflow(child.id) or state.recovery.mode != "continuable":
         return None
     if not state.turn or state.turn_open or has_human_mail(child):
         return None
@@ -59,11 +59,6 @@ def recovery(parent: Report, child: Report, rules: Rules) -> Act | Remark | None
     if is_driven(parent):
         return Remark(child, reason)
     return Act("notice", parent, GUARD_NOTICE + child.id, ended, due, reason, notice_text(child))
-
-
-def _in_workflow(parent: Report, child: Report) -> bool:
-    workflows = parent.state.workflows.values()
-    return any(agent.child_id == child.id for workflow in workflows for agent in workflow.agents.values())
 
 
 def notice_text(child: Report) -> str:

@@ -11,8 +11,10 @@ from dsh_tui.sessions.gate_config import read_gate_config
 from dsh_tui.sessions.liveness import HostFacts, Liveness
 from dsh_tui.state.gate_outlook import GateConfig
 from dsh_tui.state.report import Surroundings
+from dsh_tui.store.guards import GuardPost, guarding, guards_dir, read_posts
 from dsh_tui.store.pauses import pauses_dir, read_own_pause
 from dsh_tui.store.prices import current_prices
+from dsh_tui.store.waivers import read_waivers, waivers_dir
 from dsh_tui.units import now_ms
 
 _CONFIG_FRESH_MS = 5000
@@ -20,7 +22,7 @@ _CONFIG_FRESH_MS = 5000
 
 def surrounding_folders(home: Home | None) -> list[Path]:
     """Where those files lie. The scanner watches these folders, so that a change shows at once."""
-    folders = [control_dir(), pauses_dir()]
+    folders = [control_dir(), pauses_dir(), guards_dir(), waivers_dir()]
     return [*folders, home.path / "storages"] if home else folders
 
 
@@ -30,6 +32,8 @@ class SurroundingsReader:
         self._gate_config = GateConfig()
         self._gate_config_read_at = 0
         self._storages = HostStorages(home.path) if home else None
+        self._guard_posts: list[GuardPost] = []
+        self._has_waivers = False
         self.prices = current_prices()
         # The ids of the sessions whose schedules or archiving have changed. Whoever acts on them clears it.
         self.concerned: set[str] = set()
@@ -37,6 +41,9 @@ class SurroundingsReader:
     def refresh(self) -> None:
         """Read again the files that all sessions share."""
         self.prices = current_prices()
+        self._has_waivers = waivers_dir().is_dir()
+        if self._home:
+            self._guard_posts = read_posts(self._home.path)
         if self._storages:
             self.concerned |= self._storages.refresh()
 
@@ -70,6 +77,8 @@ class SurroundingsReader:
             schedules=tuple(storages.schedules.get(session_id, ())) if storages else (),
             archived=storages is not None and session_id in storages.archived,
             price=self.prices,
+            guard=None if state.is_subagent else guarding(self._guard_posts, session_id),
+            waived=read_waivers(session_id) if self._has_waivers else (),
         )
 
     def _current_gate_config(self) -> GateConfig:

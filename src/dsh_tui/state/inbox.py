@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from dsh_tui.log.events import Event, Splice
 from dsh_tui.log.shapes import EndReason, Message
-from dsh_tui.state.messages import Sender, sender_of
+from dsh_tui.state.messages import GUARD_NUDGE, RESUME, Sender, sender_of
 
 MessageDelivery = Literal["queued", "delivered", "withdrawn", "lost"]
 
@@ -45,20 +45,38 @@ class InboxMessage(Struct):
     time: int
     attachments: int = 0
     delivery: MessageDelivery = "queued"
-    # A step has taken it. It is still `queued`, but can no longer be edited or withdrawn.
+    # A step has taken it. Though still `queued`, it can no longer be edited or withdrawn. It may be `lost` from there.
     taken: bool = False
     # It was last edited to the same text, which is how we mark a message just before we withdraw it.
     marked: bool = False
     # Called lost, though a person may have withdrawn it. Only a person's say-so should send it again.
     doubtful: bool = False
+    # It quotes lost messages, and so took their place.
+    quotes_lost: bool = False
     revision: int = 0
 
     @property
     def is_irreplaceable(self) -> bool:
         """Whether nothing would send its like again: true of a person's words and a subagent's report."""
+        if self.quotes_lost:
+            return True
         if self.sender is Sender.HOST:
             return any(word in self.source_kind for word in _MADE_ONCE)
         return self.sender in (Sender.HUMAN, Sender.WATCHDOG_NOTICE, Sender.GUARD_NOTICE)
+
+    @property
+    def is_plain_prompt(self) -> bool:
+        """Whether its text alone, sent by us, is the same message again."""
+        return self.sender is Sender.HUMAN and not self.attachments
+
+    @property
+    def quotation(self) -> str:
+        """The message as part of a later one, for the model."""
+        if self.quotes_lost or self.request_id.startswith(RESUME):
+            return self.text
+        author = "The user sent you this" if self.sender is Sender.HUMAN else "This notice was sent to you"
+        gone = " Its attachments are gone." if self.attachments else ""
+        return f"{author} earlier, and it did not reach you.{gone}\n<message>\n{self.text}\n</message>"
 
 
 class SessionInbox(Struct):
@@ -178,20 +196,25 @@ class SessionInbox(Struct):
         queued = _new_message(message, key, sender, target, event)
         if sender is Sender.HUMAN:
             self.is_headless = not queued.request_id
-        if self.owed and key not in self.messages:
+        if known := self.messages.get(key):
+            queued.quotes_lost = known.quotes_lost
+        elif self.owed:
             self._replace_lost(queued)
         self._settle(queued, "queued")
         return key
 
     def _replace_lost(self, new: InboxMessage) -> None:
-        """A lost message is dealt with once we send its copy, or a person types it again."""
+        """A lost message is dealt with once we quote it or send its copy, or a person types it again."""
         lost = self.lost()
-        if new.request_id.startswith(SENT_AGAIN):
+        if new.request_id.startswith((RESUME, GUARD_NUDGE)):
+            originals = [old for old in lost if old.quotation in new.text]
+            new.quotes_lost = bool(originals)
+        elif new.request_id.startswith(SENT_AGAIN):
             originals = [old for old in lost if new.request_id == SENT_AGAIN + old.id]
         else:
-            originals = [old for old in lost if old.text == new.text and old.sender is new.sender]
-        if originals:
-            self.owed.remove(originals[0].id)
+            originals = [old for old in lost if old.text == new.text and old.sender is new.sender][:1]
+        for original in originals:
+            self.owed.remove(original.id)
 
     def _take(self, messages: list[InboxMessage]) -> None:
         for message in messages:
@@ -237,7 +260,7 @@ class SessionInbox(Struct):
         self.revision += 1
         message.revision = self.revision
         message.delivery = delivery
-        message.taken = False
+        message.taken &= delivery == "lost"
         self.messages.pop(message.id, None)
         self.messages[message.id] = message
         if len(self.messages) > _HISTORY:

@@ -8,6 +8,8 @@ from dsh_tui.log.shapes import OWN_MESSAGE_KIND, Message
 GUARD_NUDGE = "dshmon-guard-nudge-"
 GUARD_CONTINUE = "dshmon-guard-continue-"
 GUARD_NOTICE = "dshmon-guard-notice-"
+# Starts the id of the message that resumes a session for a person.
+RESUME = "dshmon-resume-"
 # Ends the id of a continuation that a person asked for.
 BY_HAND = "-by-hand"
 

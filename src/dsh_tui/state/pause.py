@@ -3,11 +3,21 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dsh_tui.state.session import CutCall, SessionState
 
 Mechanism = Literal["supervisor", "task-control", "goal", "own"]
 Mode = Literal["safe-wait", "safe-stop", "force"]
+# Empty where a person paused it.
+PauseCause = Literal["", "budget", "loop"]
+OwnStage = Literal[
+    "pending",  # a process of ours waits for the safe point
+    "holding",  # it has stopped the agent, and stays to do so again if something wakes it
+    "sent",  # the agent was stopped, and that process is gone
+    "parked",  # the agent already stood still, and must not be nudged
+    "lost",  # it was pending, and came to nothing
+]
 
 
 class ControlPause(Struct, frozen=True):
@@ -21,11 +31,21 @@ class ControlPause(Struct, frozen=True):
 class OwnPause(Struct, frozen=True):
     """A pause that we made through the host's own calls."""
 
+    # The latest turn that it covers.
     turn: int
     mode: Mode
     since: int
-    # `pending`: a process of ours waits for the safe point. `lost`: it was pending, and that process is gone.
-    stage: Literal["pending", "sent", "lost"]
+    stage: OwnStage
+    # Cut short by it. They are kept here because the agent may be woken, and stopped again in a later turn.
+    cut: list[CutCall] = []
+    # The subagents that it stopped, which resuming must continue.
+    subagents: list[str] = []
+    cause: PauseCause = ""
+
+    @property
+    def is_attended(self) -> bool:
+        """Whether a process of ours stands ready to stop the agent."""
+        return self.stage in ("pending", "holding")
 
 
 class Pause(Struct, frozen=True):
@@ -37,6 +57,11 @@ class Pause(Struct, frozen=True):
     # Cut short by the pause. Resuming must say whether to rerun or skip them.
     tools: list[CutCall] = []
     did_not_land: bool = False
+    cause: PauseCause = ""
+    # The subagents and jobs that will wake the agent when they end.
+    wakers: list[str] = []
+    # Nothing stands ready to stop it again when they do.
+    unattended: bool = False
 
 
 def logged_control_pause(state: SessionState) -> ControlPause | None:
@@ -47,24 +72,45 @@ def logged_control_pause(state: SessionState) -> ControlPause | None:
     return ControlPause(forced, state.turn.cut if state.turn else [], state.control_command.time)
 
 
-def pause_of(state: SessionState, control: ControlPause | None, own: OwnPause | None, live: bool | None) -> Pause:
-    turn, history = state.turn, state.supervisor.current
+def pause_of(
+    state: SessionState, control: ControlPause | None, own: OwnPause | None, live: bool | None, wakers: list[str]
+) -> Pause:
+    """The pause in force. `wakers` names what is still at work and will wake the agent."""
+    history = state.supervisor.current
     if history and history.task.phase == "paused":
         return Pause("paused", "supervisor", since=history.updated)
     if control:
         return Pause("paused", "task-control", "force" if control.forced else "safe", control.since, control.tools)
-    if own and (turn is None or turn.number != own.turn):
-        own = None
-    landed = own is not None and own.stage != "lost" and turn is not None and turn.end == "aborted"
-    if state.goal and state.goal.phase == "paused":
-        cut = turn.cut if turn and turn.end == "aborted" else []
-        return Pause("paused", "goal", own.mode if own else None, state.goal_changed, cut)
-    if own and turn and landed:
-        return Pause("paused", "own", own.mode, turn.ended, turn.cut)
     if state.turn_open and state.control == "pausing" and state.control_command:
         if live is False:
             return Pause(did_not_land=True)
         return Pause("pausing", "task-control", "safe", state.control_command.time)
-    if own and state.turn_open and own.stage != "lost" and live is not False:
-        return Pause("pausing", "own", own.mode, own.since)
-    return Pause(did_not_land=own is not None)
+
+    ours = _own_pause(state, own, live, wakers) if own else Pause()
+    goal_is_paused = state.goal is not None and state.goal.phase == "paused"
+    if not goal_is_paused or ours.state == "pausing":
+        return ours
+    if ours.state == "paused":
+        return replace(ours, by="goal", since=state.goal_changed)
+    was_aborted = state.turn is not None and state.turn.end == "aborted"
+    return Pause("paused", "goal", since=state.goal_changed, tools=state.cut_calls if was_aborted else [])
+
+
+def _own_pause(state: SessionState, own: OwnPause, live: bool | None, wakers: list[str]) -> Pause:
+    turn = state.turn
+    pause = Pause("pausing", "own", own.mode, own.since, cut_by(own, state), cause=own.cause)
+    if own.is_attended and live is not False:
+        return replace(pause, wakers=wakers)
+    if turn is None or turn.number != own.turn:
+        return Pause()
+    was_stopped = own.stage != "lost" and turn.end == "aborted"
+    if not was_stopped and own.stage != "parked":
+        return Pause(did_not_land=True)
+    if wakers and live is not False:
+        return replace(pause, wakers=wakers, unattended=True)
+    return replace(pause, state="paused", since=max(turn.ended, own.since))
+
+
+def cut_by(own: OwnPause, state: SessionState) -> list[CutCall]:
+    """Every call that a pause of ours has cut short, in the last turn or before."""
+    return [*own.cut, *(cut for cut in state.cut_calls if cut not in own.cut)]

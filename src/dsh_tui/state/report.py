@@ -8,6 +8,7 @@ from msgspec import Struct
 from dsh_tui.log.shapes import Schedule
 from dsh_tui.state.concerns import Concern
 from dsh_tui.state.gate_outlook import GateConfig, GateOutlook
+from dsh_tui.state.guarding import DueNudge, Guarding
 from dsh_tui.state.needs import Need
 from dsh_tui.state.pause import ControlPause, OwnPause, Pause
 from dsh_tui.state.session import SessionState
@@ -39,6 +40,10 @@ class Surroundings(Struct, frozen=True):
     schedules: tuple[Schedule, ...] = ()
     archived: bool = False
     price: Pricer = no_prices
+    # None if no guard covers it.
+    guard: Guarding | None = None
+    # The ids of what a person has said to let be: a nudge, a loop, a lost message.
+    waived: tuple[str, ...] = ()
 
 
 class Report(Struct, frozen=True):
@@ -78,6 +83,14 @@ class Report(Struct, frozen=True):
     @property
     def blank(self) -> bool:
         return self.status == "done" and self.state.is_blank
+
+    @property
+    def due_nudge(self) -> DueNudge | None:
+        """The nudge that a guard will send unless it is called off. The guard's word may be a moment old."""
+        nudge = self.around.guard.nudge if self.around.guard else None
+        if nudge is None or nudge.turns != self.state.turns or nudge.request_id in self.around.waived:
+            return None
+        return nudge if self.pause.state == "none" else None
 
     @property
     def parent(self) -> str | None:

@@ -266,6 +266,11 @@ class SessionState(Struct):
         """Waiting messages, each with its target: `next-step` steers, `next-turn` queues."""
         return [(message.target, message) for message in self.inbox.waiting]
 
+    def is_in_workflow(self, child_id: str) -> bool:
+        """Whether a workflow's script started this subagent."""
+        workflows = self.workflows.values()
+        return any(agent.child_id == child_id for workflow in workflows for agent in workflow.agents.values())
+
     def has_reached(self, seq: int | None) -> bool:
         """Whether the log goes as far as a host's sequence number."""
         return (self.last_seq or 0) >= (seq or 0)

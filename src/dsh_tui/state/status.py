@@ -80,7 +80,7 @@ def assess(name: str, state: SessionState, around: Surroundings, children: list[
     history = state.supervisor.current
     task = status_of_task(state.supervisor, history, now, around.panel) if history else None
     gate = gate_outlook(state, around.gate.settings)
-    pause = pause_of(state, around.control, around.own, around.live)
+    pause = pause_of(state, around.control, around.own, around.live, wakers_of(state, children))
     needs = needs_of(state, task, gate, around.live)
     schedules = _schedules(state, around)
     facts = _Facts(state, around, children, task, gate, pause, needs, schedules)
@@ -108,6 +108,14 @@ def assess(name: str, state: SessionState, around: Surroundings, children: list[
 
 def review_name(kind: str) -> str:
     return _(REVIEW_KINDS[kind]) if kind in REVIEW_KINDS else kind
+
+
+def wakers_of(state: SessionState, children: list[Report]) -> list[str]:
+    """The names of the subagents and jobs that are at work, and will wake the agent when they end."""
+    names = [child.title or child.id for child in _children_out(state, children)]
+    names += state.external_subagents.values()
+    names += [job.label or job.id for job in state.background_jobs]
+    return [one_line(name, 60) for name in names]
 
 
 def _after_headless_exit(state: SessionState) -> SessionState:
@@ -190,6 +198,9 @@ def _working(facts: _Facts) -> _Verdict | None:
 def _paused(facts: _Facts) -> _Verdict | None:
     if facts.pause.state == "paused":
         return _Verdict("paused", _paused_reason(facts.pause), facts.pause.since)
+    if facts.pause.state == "pausing" and facts.pause.by == "own":
+        work = _background_work(facts)
+        return _Verdict("waiting", _("pausing: {work}").format(work=work) if work else _("pausing"), facts.pause.since)
     return None
 
 
@@ -290,10 +301,12 @@ def _retry_reason(event: Retry) -> str:
 
 
 def _subagents_out(facts: _Facts) -> int:
-    state = facts.state
+    return len(_children_out(facts.state, facts.children)) + len(facts.state.external_subagents)
+
+
+def _children_out(state: SessionState, children: list[Report]) -> list[Report]:
     # A child left open by an earlier host is not coming back by itself.
-    busy = [child for child in facts.children if _is_out(child) and child.state.last_time >= state.loaded_at]
-    return len(busy) + len(state.external_subagents)
+    return [child for child in children if _is_out(child) and child.state.last_time >= state.loaded_at]
 
 
 def _is_out(child: Report) -> bool:

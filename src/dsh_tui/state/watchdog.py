@@ -63,6 +63,8 @@ class ChildNotes(Struct):
 
     undelivered: bool = False
     failure_reported: bool = False
+    # When the host last told the parent that it had ended.
+    reported_at: int = 0
 
     def hear_notice(self, message: Message) -> None:
         first_line = message.text.partition("\n")[0]

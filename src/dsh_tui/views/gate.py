@@ -6,6 +6,7 @@ from dsh_tui.state.gate_outlook import GateAction, NoCountdown, would_revive
 from dsh_tui.text import Span, Tone, dotted, one_line, unemphasised
 from dsh_tui.units import age, clock
 from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading
+from dsh_tui.views.keys import key_label
 from dsh_tui.views.status import short_path
 
 _STATES: dict[GateState, tuple[str, Tone]] = {
@@ -38,6 +39,8 @@ _ACTS: dict[Act, str] = {
 def gate_pane(context: ViewContext) -> PaneContent:
     gate = context.report.state.gate
     document = gate_document(context)
+    if context.report.due_nudge:
+        return PaneContent(Room.SMALL, [(_("a nudge is due"), "warn")], document)
     if not gate.governed:
         return PaneContent(Room.SMALL if gate.guard_nudges else Room.WORD, [(_("off"), "dim")], document)
     name, tone = _STATES[gate.state]
@@ -53,9 +56,9 @@ def gate_document(context: ViewContext) -> Document:
     nudged = ngettext("{count} nudge by the guard", "{count} nudges by the guard", gate.guard_nudges)
     nudges = nudged.format(count=gate.guard_nudges) if gate.guard_nudges else None
     if not gate.governed:
-        return [dotted((_("no gate in this session"), "dim"), nudges), *history]
+        return [*_due_nudge(context), dotted((_("no gate in this session"), "dim"), nudges), *history]
     name, tone = _STATES[gate.state]
-    document: Document = [dotted((_(name), tone), _timer(context), nudges)]
+    document: Document = [*_due_nudge(context), dotted((_(name), tone), _timer(context), nudges)]
     if gate.standing and gate.explanation:
         document.append([(_("It said: "), "dim"), (unemphasised(one_line(gate.explanation, 600)), "")])
     if gate.refused_for:
@@ -66,6 +69,16 @@ def gate_document(context: ViewContext) -> Document:
         dotted(gate.reason, (counters.format(unanswered=gate.unanswered, undeclared=gate.undeclared), "dim"))
     )
     return [*document, *_background(context), *(heading(_("History")) if history else []), *history]
+
+
+def _due_nudge(context: ViewContext) -> Document:
+    nudge = context.report.due_nudge
+    if nudge is None:
+        return []
+    when = _("The guard will nudge it at {time}.").format(time=clock(nudge.due))
+    how = _("{pause} or {cancel} calls that off.")
+    keys = how.format(pause=key_label("action.pause"), cancel=key_label("action.cancel"))
+    return [[(when + " ", "warn"), (keys, "dim")]]
 
 
 def _timer(context: ViewContext) -> Span:

@@ -2,8 +2,11 @@
 
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.i18n import N_, _, ngettext
+from dsh_tui.rules.lost import owed
 from dsh_tui.state.pause import Mechanism, Pause
 from dsh_tui.state.report import Report
+from dsh_tui.state.status import wakers_of
+from dsh_tui.state.task.records import epoch_ms
 from dsh_tui.text import DOT, Line, dotted, one_line
 from dsh_tui.units import clock
 from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, paragraph
@@ -15,33 +18,67 @@ MECHANISMS: dict[Mechanism, str] = {
     "own": N_("the host's own stop"),
 }
 MODES = {"safe": N_("safe"), "safe-wait": N_("safe wait"), "safe-stop": N_("safe stop"), "force": N_("force")}
+_CAUSES = {"budget": N_("at its budget"), "loop": N_("for going round in a loop")}
 
 
 def pause_pane(context: ViewContext) -> PaneContent:
     pause = context.report.pause
-    document = pause_document(context)
+    document = [*_pause_lines(context), *_lost_lines(context.report)]
     if pause.state != "none":
-        return PaneContent(Room.SMALL, [(_("paused") if pause.state == "paused" else _("pausing"), "warn")], document)
+        return PaneContent(Room.SMALL, [(_state_word(pause), "warn")], document)
+    if count := len(owed(context.report)):
+        lost = ngettext("{count} lost message", "{count} lost messages", count).format(count=count)
+        return PaneContent(Room.SMALL, [(lost, "bad")], document)
     if pause.did_not_land:
         return PaneContent(Room.WORD, [(_("did not land"), "warn")], document)
     return PaneContent(Room.WORD, [(_("none"), "dim")], document)
 
 
-def pause_document(context: ViewContext) -> Document:
-    pause = context.report.pause
+def _pause_lines(context: ViewContext) -> Document:
+    report = context.report
+    pause = report.pause
     if pause.state == "none":
         line = dotted((_("pause did not land"), "warn") if pause.did_not_land else (_("not paused"), "dim"))
         if not context.link or context.link.commands is None or context.link.subagent:
             return [line]
-        first, *more = outlook(ActionContext(context.report, context.link, context.setup))
+        first, *more = outlook(ActionContext(report, context.link, context.setup))
         return [[*line, DOT, (first, "dim")], *paragraph("\n".join(more), "dim", indent="")]
     document: Document = [_summary(pause)]
-    for cut in context.report.state.cut_calls if pause.by == "supervisor" else pause.tools:
+    for cut in report.state.cut_calls if pause.by == "supervisor" else pause.tools:
         how = _("interrupted, may have had effects") if cut.started else _("deferred, had no effect")
         document.append(dotted((one_line(cut.call.name), "bold"), one_line(cut.call.purpose), (how, "dim")))
-    if going_on := _not_stopped(context.report):
-        document.append([(_("A pause does not stop: {things}").format(things=", ".join(going_on)), "dim")])
-    return document
+    return [*document, *_still_going(report)]
+
+
+def _still_going(report: Report) -> Document:
+    """What is at work in spite of the pause, and what may wake the agent."""
+    pause = report.pause
+    lines: Document = []
+    if pause.unattended:
+        warning = _("It will run again when one of these ends, unless you pause it again: {things}")
+        lines.append([(warning.format(things=", ".join(pause.wakers)), "warn")])
+    elif pause.wakers:
+        lines.append([(_("Waiting for the end of: {things}").format(things=", ".join(pause.wakers)), "")])
+    elif wakers := wakers_of(report.state, report.children):
+        lines.append([(_("A pause does not stop: {things}").format(things=", ".join(wakers)), "dim")])
+    for schedule in report.schedules:
+        due = epoch_ms(schedule.scheduled_at)
+        when = clock(due, "%Y-%m-%d %H:%M") if due else None
+        lines.append(dotted((_("A schedule cannot be held"), "warn"), one_line(schedule.title, 60), when))
+    if count := len(report.state.queued):
+        kept = ngettext("{count} queued message is kept.", "{count} queued messages are kept.", count)
+        lines.append([(kept.format(count=count), "dim")])
+    return lines
+
+
+def _lost_lines(report: Report) -> Document:
+    lost = owed(report)
+    if not lost:
+        return []
+    lines: Document = [[(_("The model was never given these. Resume sends them again."), "warn")]]
+    for message in lost:
+        lines.append([(clock(message.time) + "  ", "dim"), (one_line(message.text, 200), "")])
+    return lines
 
 
 def outlook(now: ActionContext) -> list[str]:
@@ -56,21 +93,15 @@ def outlook(now: ActionContext) -> list[str]:
     return facts
 
 
+def _state_word(pause: Pause) -> str:
+    return _("paused") if pause.state == "paused" else _("pausing")
+
+
 def _summary(pause: Pause) -> Line:
     return dotted(
-        ("‖ " + (_("paused") if pause.state == "paused" else _("pausing")), "warn"),
+        ("‖ " + _state_word(pause), "warn"),
+        _(_CAUSES[pause.cause]) if pause.cause else None,
         _(MODES[pause.mode]) if pause.mode else None,
         _("through {mechanism}").format(mechanism=_(MECHANISMS[pause.by or "own"])),
         (_("since {time}").format(time=clock(pause.since)), "dim"),
     )
-
-
-def _not_stopped(report: Report) -> list[str]:
-    subagents = sum(child.report.state.turn_open for child in report.subagents())
-    queued, schedules = len(report.state.queued), len(report.schedules)
-    counted = [
-        (subagents, ngettext("{count} subagent", "{count} subagents", subagents)),
-        (queued, ngettext("{count} queued prompt", "{count} queued prompts", queued)),
-        (schedules, ngettext("{count} schedule", "{count} schedules", schedules)),
-    ]
-    return [text.format(count=count) for count, text in counted if count] or [_("subagents, queued prompts, schedules")]

@@ -92,5 +92,8 @@ def _hear(state: SessionState, message: Message, sender: Sender, event: events.E
         case Sender.HOST if message.source.kind == "user-question-reply":
             state.open_questions.pop(message.source.call_id, None)
         case Sender.HOST if message.source.kind == "subagent-settled":
-            state.external_subagents.pop(message.source.sender_session_id, None)
+            child = message.source.sender_session_id
+            state.external_subagents.pop(child, None)
+            if first_sight:
+                state.children.setdefault(child, ChildNotes()).reported_at = event.time
     return first_sight
