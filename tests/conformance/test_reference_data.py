@@ -10,9 +10,8 @@ import pytest
 from dsh_tui.log.home import Session
 from dsh_tui.state.task.status import status_of_task
 from dsh_tui.timeline.past import state_after
-from tests.support import SHARED, needs_shared
+from tests.support import SHARED, reference_cases
 
-pytestmark = needs_shared
 DATA = SHARED / "data"
 
 
@@ -25,8 +24,13 @@ def picked(actual, like):
     return {key: picked(actual[key], value) for key, value in like.items()} if isinstance(like, dict) else actual
 
 
-@pytest.mark.parametrize(("name", "case"), expected("recordings").items(), ids=list(expected("recordings")))
-def test_recording(name, case, cli, tmp_path, monkeypatch):
+def names_in(folder, count):
+    return reference_cases({name: name for name in expected(folder) if not name.startswith("_")}, count)
+
+
+@pytest.mark.parametrize("name", names_in("recordings", 75))
+def test_recording(name, cli, tmp_path, monkeypatch):
+    case = expected("recordings")[name]
     home = shutil.copytree(DATA / "recordings" / name, tmp_path / "home")
     monkeypatch.setenv("DSH_TASK_CONTROL_STATE_DIR", str(home / "task-control"))
     with ExitStack() as held:
@@ -41,9 +45,10 @@ def test_recording(name, case, cli, tmp_path, monkeypatch):
     assert cli("log", case["session"], "--home", home).out
 
 
-@pytest.mark.parametrize(
-    "path", sorted(DATA.glob("public-logs/**/*.jsonl*")), ids=lambda path: "/".join(path.parts[-2:])
-)
+PUBLISHED = {str(path.relative_to(DATA)): path for path in sorted(DATA.glob("public-logs/**/*.jsonl*"))}
+
+
+@pytest.mark.parametrize("path", reference_cases(PUBLISHED, 51))
 def test_published_log(path, cli):
     status = cli("status", path, "--json").json
     assert status["status"] != "unreadable"
@@ -54,22 +59,74 @@ def test_published_log(path, cli):
     assert cli("log", path, "--json").json_lines
 
 
-@pytest.mark.parametrize(("name", "case"), expected("awkward").items(), ids=list(expected("awkward")))
-def test_awkward_log(name, case, cli):
+@pytest.mark.parametrize("name", names_in("awkward", 10))
+def test_awkward_log(name, cli):
+    case = expected("awkward")[name]
     status = cli("status", "0a1b", "--json", "--home", DATA / "awkward" / name).json
     status["warns"] = bool(status["warnings"])
     assert picked(status, {"warns": False} | case) == {"warns": False} | case
 
 
-@pytest.mark.parametrize(
-    ("name", "point"),
-    [
-        pytest.param(name, point, id=point["checkpoint"])
-        for name, points in expected("supervisor").items()
-        for point in points
-    ],
-)
-def test_supervisor_checkpoint(name, point, cli, tmp_path):
+# For the answers that are given in words: a command, and what it must print.
+IN_WORDS = {
+    "subagent-spend": ("status", "tokens", "900k"),
+    "goal-spinning": ("status", "155", "256"),
+    "same-call-40-times": ("status", "40"),
+    "stale-todo": ("dag", "from turn 1", "left open"),
+    "long-retry": ("status", "3h 0m"),
+    "three-days": ("log", "21", "23 Sep"),
+    "turn-blocked": ("status", "refused"),
+    "search-rows": ("log", "apply_coupon", "**/*.sql"),
+    "orphan-child": ("ls", "Check prices", "parent"),
+    "sup-closed": ("status", "◇", "without final acceptance"),
+    "sup-released": ("log", "skipped"),
+    "sup-plan-skipped": ("log", "without a review"),
+    "sup-task-deadline": ("status", "deadline"),
+    "sup-execution-budget": ("status", "review retries are used up", "Review ran out of time"),
+    "sup-repair-stalled": ("status", "node a", "Rounding is still wrong"),
+    "sup-replan": ("log", "planning"),
+}
+
+
+@pytest.mark.parametrize("name", names_in("reported", 29))
+def test_reported_log(name, cli, tmp_path):
+    case = expected("reported")[name]
+    folder = shutil.copytree(DATA / "reported" / name, tmp_path / name)
+    if name == "custom-root":
+        listing = cli("ls", "--home", folder / "logs")
+        assert "shop" in listing.out or "sessions" in listing.err
+        return
+    main_logs = sorted(folder.glob("sessions/*/session-*/session*.jsonl"))
+    if name == "blank-session":
+        main_logs[0].touch()
+    targets = [folder / path for path in case.get("paths", [])] or [case.get("session") or "latest"]
+    with ExitStack() as held:
+        for log in main_logs if case.get("hold_lock") else []:
+            fcntl.flock(held.enter_context(log.with_name("session.lock").open("w")), fcntl.LOCK_EX)
+        for target in targets:
+            if wanted := case.get("status_json"):
+                status = cli("status", target, "--json", "--home", folder).json
+                assert picked(status, wanted) == wanted
+                children = [child["child"] for child in status["watchdog"]]
+                assert children == case.get("watchdog_children", children)
+        if "log_json_tool_rows_failed" in case or "log_json_rows_of_kind_tool" in case:
+            rows = cli("log", "latest", "--json", "--home", folder).json_lines
+            failed = [row["failed"] for row in rows if row["kind"] == "tool"]
+            assert failed == case.get("log_json_tool_rows_failed", [False] * case.get("log_json_rows_of_kind_tool", 0))
+        if name in IN_WORDS:
+            command, *phrases = IN_WORDS[name]
+            printed = cli(command, *([] if command == "ls" else targets), "--home", folder).out
+            assert [phrase for phrase in phrases if phrase not in printed] == [], printed
+
+
+CHECKPOINTS = {
+    point["checkpoint"]: (name, point) for name, points in expected("supervisor").items() for point in points
+}
+
+
+@pytest.mark.parametrize("checkpoint", reference_cases(CHECKPOINTS, 13))
+def test_supervisor_checkpoint(checkpoint, cli, tmp_path):
+    name, point = checkpoint
     parts = ["04-complete-repair-history.jsonl", name] if "tail" in name else [name]
     log = tmp_path / "log.jsonl"
     log.write_bytes(b"".join((DATA / "supervisor" / part).read_bytes() for part in parts))

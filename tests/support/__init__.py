@@ -2,12 +2,23 @@
 
 import asyncio
 import time
+import warnings
 from pathlib import Path
 
 import pytest
 
 SHARED = Path(__file__).parents[3] / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data is not beside this checkout")
+
+
+def reference_cases(cases, count):
+    """Parameters that are read from the reference data, by id. Without it, one skip says how many it stands for."""
+    if not SHARED.is_dir():
+        reason = f"stands for {count} cases: the reference data is not beside this checkout"
+        return [pytest.param(None, marks=pytest.mark.skip(reason=reason), id=f"{count}-cases")]
+    if len(cases) != count:
+        warnings.warn(f"The reference data has {len(cases)} cases here, not {count}.", stacklevel=2)
+    return [pytest.param(case, id=name) for name, case in cases.items()]
 
 
 def wait_for(condition, timeout=60):
