@@ -37,6 +37,8 @@ _CHECK = re.compile(
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 # What follows a check and hides its exit code: a pipe, `||`, `;` or another line.
 _HIDES_EXIT_CODE = re.compile(r"[|;\n]")
+# A search at the end of the pipe exits with 1 when it finds nothing, as in `pytest | grep FAILED`.
+_ENDS_IN_SEARCH = re.compile(r"\| *(?:e?grep|rg) [^|;&\n]*\Z")
 _FAILURE_SUMMARY = re.compile(
     r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|^(?:FAILED|FAIL|BUILD FAILED)\b|^make.*: \*\*\*"
     r"|^error(?:\[E\d+\]|: could not compile)|\berror TS\d+:",
@@ -61,9 +63,11 @@ class CheckCommand(Struct, frozen=True):
     command: str
     programs: tuple[str, ...]
     hides_exit_code: bool
+    ends_in_search: bool
 
     def ran(self, ending: Ending, output: str, time: int) -> CheckRun:
-        failed = ending.failed
+        found_nothing = self.ends_in_search and ending == Ending("exit", "1")
+        failed = ending.failed and not found_nothing
         if self.hides_exit_code and not failed:
             failed = _FAILURE_SUMMARY.search(output[-_OUTPUT_TAIL:]) is not None
         return CheckRun(self.command, self.programs, time, ending, failed)
@@ -94,4 +98,5 @@ def check_in(command: str) -> CheckCommand | None:
     if not found:
         return None
     programs = tuple(match["program"].replace(" run ", " ") for match in found)
-    return CheckCommand(command, programs, _HIDES_EXIT_CODE.search(code, found[0].end()) is not None)
+    rest = code[found[0].end() :]
+    return CheckCommand(command, programs, bool(_HIDES_EXIT_CODE.search(rest)), bool(_ENDS_IN_SEARCH.search(rest)))
