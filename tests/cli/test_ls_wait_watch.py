@@ -3,12 +3,17 @@ import shlex
 import shutil
 import subprocess
 import sys
+from datetime import datetime
+from pathlib import Path
 
+import msgspec.inspect
 import pytest
 
+from dsh_tui.fleet.receiver import FleetReceiver
+from dsh_tui.state.status_object import StatusObject
 from tests.support import wait_for
 from tests.support.controlling import busy_session, endings, log_in
-from tests.support.fleets import Running, asking, night
+from tests.support.fleets import MORNING, Running, archive, asking, night
 from tests.support.logs import Log
 
 
@@ -102,15 +107,14 @@ def test_wait_is_not_fooled_by_the_instant_between_two_turns(cli, monkeypatch):
 
     log = Log().prompt().flush()
     steps = {("working", 1): log.end, ("done", 1): log.prompt, ("working", 2): log.end}
-    take = wait._next
+    take = wait._next_report
 
-    def and_move_on(reports, until):
-        report = take(reports, until)
-        if report and (step := steps.pop((report.status, report.state.turns), None)):
+    async def and_move_on(live, last, until):
+        if step := steps.pop((last.status, last.state.turns), None):
             step().flush()
-        return report
+        return await take(live, last, until)
 
-    monkeypatch.setattr(wait, "_next", and_move_on)
+    monkeypatch.setattr(wait, "_next_report", and_move_on)
     with log.held():
         assert cli("wait", log.id, "--until", "done", "--json").json["turns"] == 2
 
@@ -142,3 +146,108 @@ def test_a_failing_or_slow_command_does_not_stop_the_watch(command, fault):
         for count in (1, 2):
             log.turn()
             wait_for(lambda count=count: "".join(watch.err).count(fault) == count)
+
+
+def test_what_watch_passes_on_quotes_no_reply_or_argument_and_masks_credentials(tmp_path):
+    key = "sk-" + "a1B2" * 8
+    approval, question, check, plan = logs = [Log().title(f"Use {key}").prompt().flush() for _each in range(4)]
+    calls = tmp_path / "calls"
+    calls.touch()
+    with (
+        approval.held(),
+        question.held(),
+        check.held(),
+        plan.held(),
+        Running("watch", "--run", f"cat >> {calls}") as watch,
+    ):
+        watch.complains("Watching 4 sessions")
+        asking(approval.reply("PRIVATE words"), "deploy PRIVATE")
+        question.add("todo/write", todos=[{"content": "PRIVATE"}]).reply("Is PRIVATE right?").end()
+        check.call(command="pytest PRIVATE").result("1 failed\n[exit code: 1]").reply("PRIVATE is done.").end()
+        plan.task("awaiting-approval", {"n1": []}, stages=[{"id": "n1", "title": "PRIVATE"}]).end()
+        for log in logs:
+            log.flush()
+        wait_for(lambda: calls.read_text().count("\n") == len(watch.out) == 4)
+    assert not any(secret in calls.read_text() + "".join(watch.out) for secret in ("PRIVATE", key))
+    passed = {each["id"]: each for each in map(json.loads, calls.read_text().splitlines())}
+    assert passed[approval.id]["needs"] == [{"kind": "approval", "expect": approval.call_id}]
+    assert (passed[approval.id]["title"], passed[approval.id]["reason"]) == ("Use [masked]", "bash awaits approval")
+    assert passed[check.id]["concerns"] == [{"kind": "check-failed"}]
+    assert passed[plan.id]["task"]["nodes"][0]["id"] == "n1"
+
+
+def test_every_field_of_the_status_object_is_documented():
+    def names(shape):
+        for field in getattr(shape, "fields", ()):
+            yield field.name
+            yield from names(field.type)
+        for inner in getattr(shape, "types", ()) or filter(None, [getattr(shape, "item_type", None)]):
+            yield from names(inner)
+
+    manual = (Path(__file__).parents[2] / "docs" / "status.md").read_text()
+    documented = {name for code in manual.split("`")[1::2] for name in code.replace("[]", "").split(".")}
+    assert set(names(msgspec.inspect.type_info(StatusObject))) - documented == set()
+
+
+def test_ls_chooses_by_status_and_by_time(cli):
+    def ids(*options):
+        return [each["id"] for each in cli("ls", "--json", *options).json_lines]
+
+    an_hour_ago = datetime.fromtimestamp(MORNING / 1000 - 3600).isoformat()
+    with night() as logs:
+        assert ids("--status", "failed,done") == [logs.failed.id, logs.done.id]
+        assert ids("--status", "needs-you") == [logs.plan.id, logs.child.id]
+        assert ids("--since", an_hour_ago) == [logs.plan.id, logs.parent.id, logs.working.id]
+        assert ids("--since", an_hour_ago, "--status", "done", "--all") == [logs.finished_child.id]
+        assert cli("ls", "--status", "paused") == (0, "", "No session matches.\n")
+
+
+def test_ls_leaves_out_archived_and_blank_sessions_unless_they_need_you_or_all_are_asked_for(cli):
+    plain, archived, waiting, _blank = Log().turn(), Log().turn(end="error"), asking(Log().prompt()).flush(), Log()
+    archive(archived, waiting)
+    with waiting.held():
+        assert [each["id"] for each in cli("ls", "--json").json_lines] == [waiting.id, plain.id]
+    assert len(cli("ls", "--json", "--all").json_lines) == 4
+
+
+def test_wait_for_all_or_any_of_several_sessions(cli):
+    busy, done = Log().prompt().flush(), Log().turn()
+    with busy.held():
+        assert cli("wait", busy.id, done.id, "--any", "--until", "done", "--json").json["id"] == done.id
+        assert cli("wait", busy.id, done.id, "--until", "done", "--timeout", 0).code == 1
+        assert len(cli("wait", busy.id, done.id, "--until", "done,working", "--json").json_lines) == 2
+
+
+def test_wait_for_any_session_passes_over_those_that_ended_earlier(cli, monkeypatch):
+    old, log = Log().turn(), Log().prompt().flush()
+    receive = FleetReceiver.receive
+
+    def end_once_listed(receiver, timeout):
+        if receiver.fleet.listed and log.turn_number == 1:
+            log.end().turn()
+        return receive(receiver, timeout)
+
+    with log.held():
+        assert cli("wait", "--any", "--until", "done", "--timeout", 0).code == 1
+        assert cli("wait", "--any", "--until", "working", "--timeout", 0, "--json").json["id"] == log.id
+        assert cli("wait", "--any", "--until", "done", "--since", "2020-01-01", "--json").json["id"] == old.id
+        monkeypatch.setattr(FleetReceiver, "receive", end_once_listed)
+        assert cli("wait", "--any", "--until", "done", "--json").json["id"] == log.id
+
+
+@pytest.mark.parametrize(
+    ("typed", "usage", "advice"),
+    [
+        (["stauts", "latest"], "usage: dsh-tui [-h]", "Did you mean “status”?"),
+        (["list"], "usage: dsh-tui [-h]", "Did you mean “ls”?"),
+        (["xyzzy"], "usage: dsh-tui [-h]", "See dsh-tui --help."),
+        (["ls", "--jsno"], "usage: dsh-tui ls ", "Did you mean “--json”?"),
+        (["ls", "--since", "soon"], "usage: dsh-tui ls ", "“soon” is not a time"),
+    ],
+)
+def test_a_mistake_gets_that_commands_usage_and_a_guess(cli, capsys, typed, usage, advice):
+    with pytest.raises(SystemExit, match="2"):
+        cli(*typed)
+    err = capsys.readouterr().err
+    assert err.startswith(usage)
+    assert advice in err

@@ -6,7 +6,7 @@ import pytest
 
 from dsh_tui.fleet import local
 from dsh_tui.fleet.local import LocalSource
-from dsh_tui.fleet.model import Fleet, Inbox, listening
+from dsh_tui.fleet.receiver import FleetReceiver
 from dsh_tui.log.home import Home
 from dsh_tui.sessions import follower, home_reports, pool, scanner
 from tests.support import wait_for
@@ -18,15 +18,14 @@ from tests.support.stories import busy_log
 @contextmanager
 def following(home):
     """Gives a function that returns each session's status."""
-    sources, inbox = [LocalSource(Home(home), stand_ins=True)], Inbox()
-    fleet = Fleet(sources)
+    receiver = FleetReceiver([LocalSource(Home(home), stand_ins=True)])
+    fleet = receiver.fleet
 
     def statuses():
-        for update in inbox.take(0):
-            fleet.apply(update)
+        receiver.receive(0)
         return {entry.id: entry.status for entry in fleet.entries.values()}
 
-    with listening(sources, inbox):
+    with receiver:
         wait_for(lambda: statuses() is not None and fleet.listed)
         yield statuses
 

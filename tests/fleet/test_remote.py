@@ -9,7 +9,7 @@ import pytest
 
 from dsh_tui.fleet import remote
 from dsh_tui.fleet.calls import Notifier
-from dsh_tui.fleet.model import Fleet, Inbox, listening
+from dsh_tui.fleet.receiver import FleetReceiver
 from dsh_tui.fleet.remote import RemoteSource
 from dsh_tui.fleet.ssh import Remote
 from dsh_tui.store.settings import Machine, settings_path
@@ -53,6 +53,7 @@ def test_bad_lines_are_skipped_and_the_rest_is_shown(cli, tmp_path):
     configure(box={"command": f"cat {tmp_path}/said #"})
     listed = cli("ls", "--on", "box", "--json").json_lines
     assert [(each["id"], each["machine"]) for each in listed] == [("newer", "box"), ("first", "box")]
+    assert (listed[0]["status"], listed[0]["surprise"]) == ("hibernating", [1])
     text = cli("ls", "--on", "box").out
     assert "UNKNOWN" in text
     assert "\x1b" not in text
@@ -86,18 +87,17 @@ def test_after_a_drop_only_what_changed_meanwhile_is_news(tmp_path, monkeypatch)
         (tmp_path / "draft").replace(said)
 
     sources = [RemoteSource(Remote("box", Machine(command=f"cat {said} #")))]
-    fleet, inbox, notifier = Fleet(sources), Inbox(), Notifier()
+    notifier = Notifier()
+    receiver = FleetReceiver(sources, notifier=notifier)
+    fleet = receiver.fleet
 
     def state():
-        for update in inbox.take(0):
-            for entry in update.entries:
-                notifier.see(entry, 0, at_start=update.machine not in fleet.listed)
-            fleet.apply(update)
+        receiver.receive(0)
         return fleet.machines["box"].state, sorted(key.session for key in fleet.entries)
 
     say(status("same", "failed"), status("changed", "working"), status("removed"))
-    with listening(sources, inbox):
+    with receiver:
         wait_for(lambda: state() == ("lost", ["changed", "removed", "same"]))
         say(status("same", "failed"), status("changed"), status("new", "crashed"))
         wait_for(lambda: state()[1] == ["changed", "new", "same"])
-    assert sorted(entry.id for entry in notifier.due(99)) == ["changed", "new"]
+    assert sorted(entry.id for entry in notifier.due(float("inf"))) == ["changed", "new"]

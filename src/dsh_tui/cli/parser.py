@@ -3,7 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
 
 from dsh_tui import __version__
-from dsh_tui.cli.arguments import Parser, add_since
+from dsh_tui.cli.arguments import Parser, add_since, statuses
 from dsh_tui.i18n import _
 
 
@@ -36,23 +36,29 @@ def build_parser() -> ArgumentParser:
         )
         added.set_defaults(module=module or name)
         if session:
-            hint = _("an id or its start, words of the title, `latest`, or the path of a log")
+            hint = _("an id or its start, words of the title, a project, `latest`, or the path of a log or an export")
             added.add_argument("session", metavar="SESSION", help=hint)
         return added
 
     attach = command("attach", _("watch and control one session"), "latest", "'csv converter' --read-only")
     attach.add_argument("--read-only", action="store_true", default=SUPPRESS, help=_("turn off every action"))
 
-    ls = command("ls", _("print every session"), "", "--json --follow", "--on box1 --on box2", session=False)
+    ls = command("ls", _("print every session"), "", "--status failed --since 12h", "--json --follow", session=False)
     ls.add_argument("--json", action="store_true", help=_("print one status object per line"))
-    ls.add_argument("--all", action="store_true", help=_("subagents too"))
+    ls.add_argument("--all", action="store_true", help=_("subagents, archived and blank sessions too"))
+    ls.add_argument("--status", metavar="STATUS[,STATUS]", type=statuses, help=_("only sessions with one of these"))
+    add_since(ls, _("only sessions that have changed since then"))
     ls.add_argument("--follow", "-f", action="store_true", help=_("go on printing as it changes"))
     hint = _("for a program that reads --json: mark the end of the listing, and stop when standard input closes")
     ls.add_argument("--feed", action="store_true", help=hint)
     _machine_option(ls, "also_on")
 
-    wait = command("wait", _("block until a session has a status"), "latest --until done,failed --timeout 3600")
-    wait.add_argument("--until", metavar="STATUS[,STATUS]", required=True, help=_("any one of these"))
+    examples = ("latest --until done,failed --timeout 3600", "--any --until needs-you")
+    wait = command("wait", _("block until a session has a status"), *examples, session=False)
+    wait.add_argument("sessions", metavar="SESSION", nargs="*", help=_("with several, wait for them all"))
+    wait.add_argument("--any", action="store_true", help=_("the first of those named will do, or else any session"))
+    add_since(wait, _("with --any alone, also count sessions that have ended since then"))
+    wait.add_argument("--until", metavar="STATUS[,STATUS]", type=statuses, required=True, help=_("any one of these"))
     wait.add_argument("--timeout", metavar="SECONDS", type=_delay, help=_("exit 1 after this long"))
     wait.add_argument("--json", action="store_true", help=_("print JSON"))
 

@@ -3,11 +3,9 @@
 import dataclasses
 
 from dsh_tui.cli.invocation import Invocation
-from dsh_tui.cli.output import complain
 from dsh_tui.fleet.entry import HERE
 from dsh_tui.fleet.local import LocalSource
-from dsh_tui.fleet.model import Fleet, Source, Update
-from dsh_tui.i18n import _
+from dsh_tui.fleet.model import Source
 from dsh_tui.store.settings import Machine
 
 
@@ -25,13 +23,3 @@ def _remote(call: Invocation, name: str) -> Source:
     machine = call.settings.machines.get(name, Machine())
     home = machine.home or getattr(call.args, "home", None)
     return RemoteSource(Remote(name, dataclasses.replace(machine, home=home)).check())
-
-
-def apply_aloud(fleet: Fleet, update: Update) -> None:
-    """Apply an update, and say so on standard error if a machine was lost or has come back."""
-    before, now = fleet.machines[update.machine], update.reach
-    fleet.apply(update)
-    if now.problem and now.problem != before.problem:
-        complain(f"{update.machine}: {now.problem}")
-    elif before.state == "lost" and now.state == "live":
-        complain(_("{machine}: connected again").format(machine=update.machine))

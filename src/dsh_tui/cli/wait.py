@@ -3,11 +3,15 @@
 import asyncio
 import math
 import time
+from argparse import Namespace
 
 from dsh_tui.cli.invocation import Invocation
+from dsh_tui.cli.output import complain
 from dsh_tui.errors import Exit, Problem, UsageProblem
 from dsh_tui.fleet.calls import SETTLE_SECONDS
-from dsh_tui.fleet.entry import STATUS_NAMES
+from dsh_tui.fleet.entry import Entry, Key, local_entry
+from dsh_tui.fleet.local import LocalSource
+from dsh_tui.fleet.receiver import FleetReceiver
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
 from dsh_tui.observable import in_background
@@ -15,20 +19,87 @@ from dsh_tui.sessions.live import LiveSession
 from dsh_tui.state.report import Report
 from dsh_tui.state.status_object import status_json
 from dsh_tui.units import now_ms
+from dsh_tui.views.fleet import change_line
 from dsh_tui.views.status import status_line
+
+_ENDED = ("done", "failed", "stopped", "crashed", "unreadable")
 
 
 def run(call: Invocation) -> int:
-    wanted = [name.strip() for name in call.args.until.split(",")]
-    if unknown := [name for name in wanted if name not in STATUS_NAMES]:
-        message = _("There is no status “{name}”. Choose from: {names}.")
-        raise UsageProblem(message.format(name=unknown[0], names=", ".join(STATUS_NAMES)))
-    report = asyncio.run(_wait(call.session(), wanted, call.args.timeout))
-    if call.args.json:
-        call.output.json(status_json(report))
-    else:
-        call.output.lines([status_line(report, now_ms())])
+    args = call.args
+    if not (args.sessions or args.any):
+        raise UsageProblem(_("Name a session, or give --any to wait for any session."))
+    if args.sessions and args.since is not None:
+        raise UsageProblem(_("--since goes with --any alone, when no session is named."))
+    if not args.sessions:
+        entry = _wait_in_home(call)
+        if args.json:
+            call.output.json(entry.json)
+        else:
+            call.output.lines([change_line(entry, now_ms())])
+        return Exit.DONE
+
+    sessions = [call.session(wanted) for wanted in args.sessions]
+    for report in asyncio.run(_wait_for_named(sessions, args)):
+        if args.json:
+            call.output.json(status_json(report))
+        elif len(sessions) > 1:
+            call.output.lines([change_line(local_entry(report), now_ms())])
+        else:
+            call.output.lines([status_line(report, now_ms())])
     return Exit.DONE
+
+
+def _wait_in_home(call: Invocation) -> Entry:
+    """The first session to have one of the statuses. One that ended before the wait began does not count."""
+    args = call.args
+    timeout = math.inf if args.timeout is None else args.timeout
+    deadline = time.monotonic() + timeout
+    # When each session that counts will have kept its status for long enough.
+    settled_at: dict[Key, float] = {}
+    seen: dict[Key, tuple[str, int]] = {}
+    with FleetReceiver([LocalSource(call.home())], on_notice=complain) as receiver:
+        fleet = receiver.fleet
+        while True:
+            is_first_listing = fleet.loading
+            # A status that is seen in time may finish settling after the timeout.
+            wake_at = min(settled_at.values(), default=deadline)
+            for entry in receiver.receive(None if is_first_listing else _seconds_until(wake_at)):
+                standing = ("gone" if entry.gone else entry.status, entry.turns)
+                if seen.get(entry.key) == standing:
+                    continue
+                seen[entry.key] = standing
+                settled_at.pop(entry.key, None)
+                if _counts(entry, args, is_first_listing):
+                    settled_at[entry.key] = time.monotonic() + (0 if entry.status == "working" else SETTLE_SECONDS)
+            if settled := [key for key, moment in settled_at.items() if moment <= time.monotonic()]:
+                return fleet.entries[settled[0]]
+            if not (settled_at or fleet.loading) and time.monotonic() >= deadline:
+                raise Problem(_("The time ran out. No session has come to have that status."))
+
+
+def _counts(entry: Entry, args: Namespace, is_first_listing: bool) -> bool:
+    if entry.gone or entry.is_out_of_the_way or entry.status not in args.until:
+        return False
+    if entry.under and entry.status != "needs-you":
+        return False
+    if is_first_listing and entry.status in _ENDED:
+        return args.since is not None and (entry.since or 0) >= args.since
+    return True
+
+
+async def _wait_for_named(sessions: list[Session], args: Namespace) -> list[Report]:
+    """The reports of them all or, with --any, of the first."""
+    waits = [asyncio.create_task(_wait(session, args.until, args.timeout)) for session in sessions]
+    if not args.any:
+        return await asyncio.gather(*waits)
+    problems = []
+    for wait in asyncio.as_completed(waits):
+        try:
+            return [await wait]
+        except Problem as problem:  # another may still be settling
+            problems.append(problem)
+    raise problems[-1]
 
 
 async def _wait(session: Session, wanted: list[str], timeout: float | None) -> Report:
@@ -59,9 +130,12 @@ async def _wait(session: Session, wanted: list[str], timeout: float | None) -> R
 
 
 async def _next_report(live: LiveSession, last: Report, until: float) -> Report | None:
-    timeout = None if until == math.inf else max(until - time.monotonic(), 0)
-    await live.wait_until(lambda: live.report is not last, timeout)
+    await live.wait_until(lambda: live.report is not last, _seconds_until(until))
     return None if live.report is last else live.report
+
+
+def _seconds_until(moment: float) -> float | None:
+    return None if moment == math.inf else max(moment - time.monotonic(), 0)
 
 
 def _quiet_seconds(report: Report) -> float:

@@ -27,7 +27,7 @@ class _Settling(NamedTuple):
 
 
 class Notifier:
-    """Times are seconds on any steady clock."""
+    """Decides which sessions call for the user, and when. Times are seconds on any steady clock."""
 
     def __init__(self) -> None:
         self._settled: dict[Key, Occasions] = {}
@@ -35,7 +35,8 @@ class Notifier:
 
     def see(self, entry: Entry, now: float, *, at_start: bool) -> None:
         """`at_start`: it is part of the first listing, so if this is its first sight it is no news."""
-        key, found = entry.key, occasions(entry)
+        key = entry.key
+        found = occasions(entry)
         before = self._settling.pop(key, None)
         # One that has gone is not forgotten: its disk may be back in a moment.
         if entry.gone or entry.loading:
@@ -55,7 +56,8 @@ class Notifier:
         calls = []
         for key, settling in list(self._settling.items()):
             if settling.due <= now:
-                if settling.occasions - self._settled.get(key, frozenset()):
+                is_news = settling.occasions - self._settled.get(key, frozenset())
+                if is_news and not settling.entry.is_out_of_the_way:
                     calls.append(settling.entry)
                 self._settled[key] = self._settling.pop(key).occasions
         return calls

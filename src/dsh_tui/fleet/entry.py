@@ -49,6 +49,11 @@ class Entry(StatusObject, frozen=True, kw_only=True):
         return None
 
     @property
+    def is_out_of_the_way(self) -> bool:
+        """Whether lists leave it out, as the host's own does. They never hide one that runs or needs you."""
+        return (self.archived or self.blank) and self.status not in ("working", "needs-you")
+
+    @property
     def json(self) -> Json:
         """What `ls --json` prints."""
         if self.received is None:

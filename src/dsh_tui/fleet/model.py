@@ -1,14 +1,9 @@
-"""What the machines have said so far, and the threads that listen to them."""
+"""The fleet: what the machines have said so far."""
 
-import queue
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from dsh_tui.fleet.entry import Entry, Key
-
-_PARTING_SECONDS = 2
 
 
 class MachineStatus(NamedTuple):
@@ -18,11 +13,14 @@ class MachineStatus(NamedTuple):
     # Sessions read so far, and how many there are if that is known.
     done: int = 0
     total: int = 0
+    # Why it was lost or, while it is live, why its list may be incomplete.
     problem: str = ""
     lost_at: int = 0
 
 
 class Update(NamedTuple):
+    """One message from a source."""
+
     machine: str
     reach: MachineStatus
     # Only those that changed.
@@ -33,6 +31,8 @@ Tell = Callable[[Update], object]
 
 
 class Source(Protocol):
+    """One machine's sessions."""
+
     name: str
 
     def run(self, tell: Tell, *, follow: bool) -> None:
@@ -42,6 +42,8 @@ class Source(Protocol):
 
 
 class Fleet:
+    """The latest entry of every session, and how each machine stands."""
+
     def __init__(self, sources: Sequence[Source]) -> None:
         self.entries: dict[Key, Entry] = {}
         self.machines = {source.name: MachineStatus() for source in sources}
@@ -61,52 +63,3 @@ class Fleet:
                 self.entries.pop(entry.key, None)
             else:
                 self.entries[entry.key] = entry
-
-
-class Inbox:
-    """Carries updates from the sources' threads to the one that reads them."""
-
-    def __init__(self, on_arrival: Callable[[], object] = lambda: None) -> None:
-        self.closed = False
-        self._on_arrival = on_arrival
-        self._queue: queue.SimpleQueue[Update | Exception | None] = queue.SimpleQueue()
-
-    def put(self, item: Update | Exception) -> None:
-        self._queue.put(item)
-        self._on_arrival()
-
-    def close(self) -> None:
-        self.closed = True
-        self._queue.put(None)
-
-    def take(self, timeout: float | None = None) -> list[Update]:
-        """All that has arrived, after waiting this long for the first. A source's failure is raised here."""
-        try:
-            items = [self._queue.get(timeout=timeout)]
-        except queue.Empty:
-            return []
-        items += [self._queue.get() for _item in range(self._queue.qsize())]
-        for item in items:
-            if isinstance(item, Exception):
-                raise item
-        return [item for item in items if isinstance(item, Update)]
-
-
-@contextmanager
-def listening(sources: Sequence[Source], inbox: Inbox, *, follow: bool = True) -> Iterator[None]:
-    def listen(source: Source) -> None:
-        try:
-            source.run(inbox.put, follow=follow)
-        except Exception as error:
-            inbox.put(error)
-
-    threads = [threading.Thread(target=listen, args=(source,), name=source.name, daemon=True) for source in sources]
-    try:
-        for thread in threads:
-            thread.start()
-        yield
-    finally:
-        for source in sources:
-            source.stop()
-        for thread in filter(threading.Thread.is_alive, threads):
-            thread.join(_PARTING_SECONDS)

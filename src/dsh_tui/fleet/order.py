@@ -34,6 +34,11 @@ class Family(NamedTuple):
     group: Group
 
     @property
+    def updated(self) -> int:
+        """When any of its logs last changed."""
+        return max([self.entry.updated or 0, *(child.updated for child in self.children)])
+
+    @property
     def token(self) -> str:
         return _token(self.entry, self.lead)
 

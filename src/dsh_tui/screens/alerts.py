@@ -5,6 +5,7 @@ import time
 from dsh_tui.app import MonitorApp
 from dsh_tui.fleet.calls import Notifier
 from dsh_tui.fleet.entry import Entry, local_entry
+from dsh_tui.fleet.outgoing import discreet
 from dsh_tui.state.report import Report
 from dsh_tui.text import plain
 from dsh_tui.views.fleet import badge_of, call_line, name_of
@@ -21,24 +22,22 @@ class Alerts:
         self.unseen = ""
         self._app = app
         self._wanted = app.settings.notifications
-        self._notifier = Notifier()
+        self.notifier = Notifier()
         self._report: Report | None = None
         self._own_title = ""
 
     @property
     def pending(self) -> bool:
         """A change is still settling."""
-        return self._notifier.wait(time.monotonic()) is not None
-
-    def see(self, entry: Entry, *, at_start: bool) -> None:
-        self._notifier.see(entry, time.monotonic(), at_start=at_start)
+        return self.notifier.wait(time.monotonic()) is not None
 
     def follow(self, report: Report) -> None:
         """All that a screen of one session needs. Its title is always that session's status."""
         if report is not self._report:
-            self._report, entry = report, local_entry(report)
+            self._report = report
+            entry = discreet(local_entry(report))
             self._own_title = f"{badge_of(entry)[0]} {name_of(entry)}"
-            self.see(entry, at_start=True)
+            self.notifier.see(entry, time.monotonic(), at_start=True)
         self._call()
         self._set_title(self._own_title)
 
@@ -52,7 +51,7 @@ class Alerts:
         self._app.restore_terminal_title()
 
     def _call(self) -> list[Entry]:
-        calls = self._notifier.due(time.monotonic())
+        calls = [discreet(entry) for entry in self.notifier.due(time.monotonic())]
         if calls and self._wanted.bell:
             self._app.bell()
         if self._wanted.terminal:

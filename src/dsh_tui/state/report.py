@@ -96,12 +96,14 @@ class Report(Struct, frozen=True):
     def parent(self) -> str | None:
         return self.state.header.subagent_of if self.state.header else None
 
-    def subagents(self, depth: int = 0) -> Iterator["Subagent"]:
-        """Every descendant, each after its parent."""
-        for child in self.children:
-            notes = self.state.children.get(child.id) or ChildNotes()
+    def subagents(self) -> Iterator["Subagent"]:
+        """Every descendant, each after its parent. They can nest deeper than recursion could follow."""
+        waiting = [(self, child, 0) for child in reversed(self.children)]
+        while waiting:
+            parent, child, depth = waiting.pop()
+            notes = parent.state.children.get(child.id) or ChildNotes()
             yield Subagent(child, depth, watchdog_state(child.state.recovery, notes), notes)
-            yield from child.subagents(depth + 1)
+            waiting += [(child, grandchild, depth + 1) for grandchild in reversed(child.children)]
 
 
 class Subagent(Struct, frozen=True):

@@ -1,7 +1,6 @@
 """The fleet screen: every session, those that need you first."""
 
 import asyncio
-import gc
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,13 +16,15 @@ from dsh_tui.app import MonitorApp
 from dsh_tui.errors import Problem
 from dsh_tui.fleet.entry import HERE
 from dsh_tui.fleet.local import LocalSource
-from dsh_tui.fleet.model import Fleet, Inbox, Source, listening
+from dsh_tui.fleet.model import Source
 from dsh_tui.fleet.order import Family, families, matching, rows
+from dsh_tui.fleet.receiver import FleetReceiver
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.screens.alerts import Alerts
 from dsh_tui.screens.fleet.actions import FLEET_ACTIONS, FleetActions, is_likely
 from dsh_tui.store.dismissals import change_dismissals, read_dismissals
 from dsh_tui.text import Line, one_line, plain
+from dsh_tui.tuning import keep_what_is_loaded
 from dsh_tui.views.fit import wrap
 from dsh_tui.views.fleet import call_line, counts, full_name, header_line, machine_notices, searchable
 from dsh_tui.views.fleet_preview import empty_document, preview_document
@@ -37,6 +38,7 @@ from dsh_tui.widgets.paint import set_title
 
 # Updates that come closer together than this are shown as one. A large fleet, slow to arrange, waits longer.
 _PACE_S = 0.25
+_SLOWEST_PACE_S = 0.75
 _NOTICE_LINES = 4
 _TALL_ENOUGH_TO_PREVIEW = 16
 # Ages are shown to the minute, so an idle fleet needs no tick each second.
@@ -66,16 +68,18 @@ class FleetScreen(Screen[None]):
 
     def __init__(self, sources: Sequence[Source]) -> None:
         super().__init__()
-        self.fleet = Fleet(sources)
+        self._alerts = Alerts(self.app)
+        self._arrived = asyncio.Event()
+        self._loop = asyncio.get_running_loop()
+        self._receiver = FleetReceiver(sources, notifier=self._alerts.notifier, on_arrival=self._wake_from_thread)
+        self.fleet = self._receiver.fleet
         self.list = FleetList(self.fleet, self.app.now)
         self.preview = DocumentView(id="preview", classes="pane")
         self.actions = FleetActions(self, sources, self.redraw)
-        self._sources = sources
         self._home = next((short_path(str(each.home.path)) for each in sources if isinstance(each, LocalSource)), "")
         self._roots: list[Family] = []
         self._counts = ""
         self._dismissed = read_dismissals()
-        self._alerts = Alerts(self.app)
         self._header, self._notices, self._columns = Lines(id="header"), Lines(id="notices"), Lines(id="columns")
         self._hints = KeyHints(self._is_offered)
         self._empty = DocumentView(id="empty")
@@ -106,27 +110,21 @@ class FleetScreen(Screen[None]):
         self._alerts.unseen = ""
         self._ticking.resume()
 
+    def _wake_from_thread(self) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            self._loop.call_soon_threadsafe(self._arrived.set)
+
     async def _listen(self) -> None:
-        loop, arrived = asyncio.get_running_loop(), asyncio.Event()
-
-        def wake() -> None:
-            with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(arrived.set)
-
-        inbox = Inbox(wake)
-        with listening(self._sources, inbox):
-            while await arrived.wait():
-                arrived.clear()
+        with self._receiver:
+            while await self._arrived.wait():
+                self._arrived.clear()
                 was_loading = self.fleet.loading
-                for update in inbox.take(0):
-                    for entry in update.entries:
-                        self._alerts.see(entry, at_start=update.machine not in self.fleet.listed)
-                    self.fleet.apply(update)
+                self._receiver.receive(timeout=0)
                 if was_loading:
-                    gc.freeze()  # collecting thousands of sessions would stop the screen
-                started = loop.time()
+                    keep_what_is_loaded()
+                started = self._loop.time()
                 self._rearrange()
-                await asyncio.sleep(min(_PACE_S + 20 * (loop.time() - started), 1))
+                await asyncio.sleep(min(_PACE_S + 20 * (self._loop.time() - started), _SLOWEST_PACE_S))
 
     def _tick(self) -> None:
         for entry in self._alerts.ring(self._counts)[:3]:
