@@ -1,9 +1,11 @@
 """What makes a finished session worth a second look, and what its reason says."""
 
+import json
+
 import pytest
 
 from dsh_tui.state.answers import closing_question, gist_of
-from dsh_tui.state.checks import check_in
+from dsh_tui.state.checks import check_in_call
 from tests.support.logs import DIAMOND, Log
 
 TODOS = [{"content": "Write it", "status": "in_progress"}, {"content": "Test it", "status": "pending"}]
@@ -93,6 +95,9 @@ def test_a_check_in_the_background_is_judged_when_its_job_ends():
         ("timeout 60 npm run test:unit", "npm test:unit"),
         ("go test ./...", "go test"),
         ("make -j4", "make"),
+        ("make all 2>&1", "make"),
+        *((name, name) for name in ("tox", "nox", "mypy", "pyright", "flake8", "jest", "mocha", "tsc", "eslint")),
+        *((name, name) for name in ("cargo clippy", "go vet", "mvn verify", "ninja", "rspec", "phpunit")),
         ("./gradlew clean build", "gradlew clean build"),
         ("python3 tests/test_cart.py", "test_cart.py"),
         ("pip install pytest", None),
@@ -104,7 +109,7 @@ def test_a_check_in_the_background_is_judged_when_its_job_ends():
     ],
 )
 def test_which_commands_are_checks(command, program):
-    check = check_in(command)
+    check = check_in_call(json.dumps({"command": command}))
     assert (check and check.programs[0]) == program
 
 

@@ -19,11 +19,16 @@ _PROGRAMS = r"""
   | (?:npm|pnpm|yarn|bun|deno)\ (?:run\ |task\ )?(?:test|build|lint|check|typecheck)(?::[\w-]+)?
   | (?:cargo|go|dotnet|swift|zig|mix|flutter|dart|bazel|stack|cabal|sbt)\ (?:test|build|check|clippy|vet|nextest)
   | (?:mvnw?|gradlew?)\ (?:[\w:=.-]+\ ){0,6}(?:test|verify|check|build|package|compile)
-  | (?:make|just|rake|run)\ (?:-\S+\ ){0,4}(?:tests?|check|build|lint|all)
-  | make(?=(?:\ -\S+){0,4}\ *(?:$|[|;&)]|2?>))
+  | (?:make|just|rake|run)\ (?:-\S+\ ){0,4}(?:tests?|check|build|lint)
+  | make(?=(?:\ -\S+|\ all){0,4}\ *(?:$|[|;&)]|2?>))
   | ctest|ninja|cmake\ --build|rspec|phpunit
   | (?:run[_-])?tests?\.(?:sh|py)|test_\w+\.py
 """
+# Each of those has one of these in it. Looking for them first spares the fold the full search on most commands.
+_HINTS = (
+    *("test", "build", "check", "lint", "make", "tox", "nox", "mypy", "pyright", "flake8"),
+    *("jest", "mocha", "tsc", "clippy", "vet", "mvn", "gradle", "ninja", "rspec", "phpunit"),
+)
 _CHECK = re.compile(
     rf"""(?:^|[;&|(])\ *
     (?:\w+=\S*\ +){{0,8}}
@@ -85,8 +90,11 @@ def with_check(checks: list[CheckRun], latest: CheckRun) -> list[CheckRun]:
 
 def check_in_call(arguments: str) -> CheckCommand | None:
     """The check in a shell tool's arguments, if they hold one."""
-    parsed = parse(arguments, _ShellArguments)
-    return check_in(parsed.command[:_COMMAND_HEAD]) if parsed else None
+    for hint in _HINTS:
+        if hint in arguments:
+            parsed = parse(arguments, _ShellArguments)
+            return check_in(parsed.command[:_COMMAND_HEAD]) if parsed else None
+    return None
 
 
 @lru_cache(maxsize=256)  # an agent runs the same few commands again and again

@@ -24,11 +24,17 @@ class Tokens(Struct, array_like=True):
     cache_read: int = 0
     cache_write: int = 0
 
-    def add(self, usage: Usage, sign: int = 1) -> None:
-        self.input += sign * usage.input_tokens
-        self.output += sign * usage.output_tokens
-        self.cache_read += sign * (usage.cache_read_tokens or 0)
-        self.cache_write += sign * (usage.cache_write_tokens or 0)
+    def add(self, usage: Usage) -> None:
+        self.input += usage.input_tokens
+        self.output += usage.output_tokens
+        self.cache_read += usage.cache_read_tokens or 0
+        self.cache_write += usage.cache_write_tokens or 0
+
+    def subtract(self, usage: Usage) -> None:
+        self.input -= usage.input_tokens
+        self.output -= usage.output_tokens
+        self.cache_read -= usage.cache_read_tokens or 0
+        self.cache_write -= usage.cache_write_tokens or 0
 
 
 class Bucket(Struct, array_like=True):
@@ -72,7 +78,7 @@ class Ledger(Struct):
     def take_back(self, usage: Usage) -> None:
         """Undo the latest charge."""
         if self.buckets:
-            self.buckets[-1].tokens.add(usage, -1)
+            self.buckets[-1].tokens.subtract(usage)
 
 
 class Spend(Struct, frozen=True):

@@ -86,7 +86,7 @@ def compaction_end(state: SessionState, _event: events.CompactionEnd) -> None:
 
 def _count(state: SessionState, usage: Usage, time: int) -> None:
     if state.provisional_count:
-        state.tokens.add(state.provisional_count, -1)
+        state.tokens.subtract(state.provisional_count)
     if state.provisional_charge:
         state.ledger.take_back(state.provisional_charge)
     state.tokens.add(usage)
