@@ -115,7 +115,9 @@ def _go_on(context: ActionContext) -> ActionOffer:
         return _choosing((), lambda _rerun: (*release, RESUME_GOAL))
 
     turn = context.state.turn
-    is_unfinished = turn is not None and turn.end != "completed" and not context.running and not task_status
+    # Messages stay queued until something wakes the agent.
+    has_work = (turn is not None and turn.end != "completed") or bool(context.state.queued)
+    is_unfinished = has_work and not context.running and not task_status
     is_paused = report.pause.state != "none"
     if is_unfinished or (is_paused and own and own.subagents):
         notes = () if is_paused else (_("It is not paused, but its last turn did not finish."),)

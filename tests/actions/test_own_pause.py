@@ -1,0 +1,173 @@
+"""Our own pause on the real host, judged by what the model was given and by what ran."""
+
+import asyncio
+import signal
+import subprocess
+import sys
+import threading
+from uuid import uuid4
+
+import pytest
+
+from dsh_tui.demo.replies import Reply, bash, call
+from dsh_tui.store.pauses import pauses_dir
+from tests.support import wait_for
+from tests.support.acting import driving, requests, times_given
+from tests.support.controlling import HeldTool, busy_session, endings, started_session
+from tests.support.hosts import logged_events, wait_for_events
+
+
+class Unanswered:
+    """A step whose tool would leave a file. The model takes until it is released to ask for it."""
+
+    def __init__(self, host):
+        self.file = host.workspace / uuid4().hex
+        self.release = threading.Event()
+        self.step = Reply("Next", calls=bash(f"touch {self.file}").calls, hold=self.release)
+
+
+async def pause_soon(driver):
+    """Ask for a safe pause, and return its task once it waits."""
+    pausing = asyncio.create_task(driver.do("pause"))
+    await driver.controller.wait_until(lambda: driver.controller.held_back or pausing.done())
+    await driver.until(lambda report: report.pause.state == "pausing")
+    return pausing
+
+
+async def resume_to_the_end(driver, key="y"):
+    assert (await driver.do("resume", key=key)).succeeded
+    await driver.until(lambda report: report.status == "done" and not report.state.queued)
+
+
+async def test_a_steer_outlives_the_pause(stock):
+    later = Unanswered(stock)
+    session, tool = busy_session(stock, later.step)
+    async with driving(stock, session) as driver:
+        await driver.do("say", "do not touch prod", "steer")
+        pausing = await pause_soon(driver)
+        tool.release()
+        assert (await pausing).stage == "in-effect"
+        later.release.set()
+        assert (driver.report.status, driver.report.pause.tools) == ("paused", [])
+        stock.model.script(session)
+        await resume_to_the_end(driver)
+    assert times_given(stock, session, "do not touch prod") == 1
+    assert not later.file.exists()
+
+
+async def test_a_pause_in_the_last_step_keeps_the_queued_prompt(stock):
+    last_words, later = threading.Event(), Unanswered(stock)
+    session = started_session(stock, Reply("Finished", hold=last_words), later.step, event="turn/start")
+    wait_for(lambda: requests(stock, session))
+    async with driving(stock, session) as driver:
+        await driver.do("say", "now the changelog", "queue")
+        pausing = await pause_soon(driver)
+        last_words.set()
+        assert (await pausing).stage == "in-effect"
+        later.release.set()
+        stock.model.script(session)
+        await resume_to_the_end(driver)
+    assert endings(stock, session) == ["completed", "aborted", "completed"]
+    assert times_given(stock, session, "now the changelog") == 1
+    assert not later.file.exists()
+
+
+@pytest.mark.parametrize("waker", ["subagent", "job"])
+async def test_a_paused_agent_that_is_woken_is_stopped_again(stock, waker):
+    word, work, cut, later = uuid4().hex, HeldTool(stock), HeldTool(stock), Unanswered(stock)
+    if waker == "subagent":
+        stock.model.script_child(word, work.step, Reply("The audit found nothing"))
+        start = call("subagent", description="Audit", prompt=word, run_in_background=True)
+        news = "The audit found nothing"
+    else:
+        start = bash(work.step.calls[0].arguments["command"], run_in_background=True)
+        news = "job_output"
+    session = started_session(stock, start, cut.step, later.step)
+    wait_for(lambda: work.started() and cut.started())
+    async with driving(stock, session) as driver:
+        await driver.until(lambda report: cut.call_id in report.state.open_calls)
+        pausing = asyncio.create_task(driver.do("force-pause"))
+        await driver.until(lambda report: not report.state.turn_open and report.pause.wakers)
+        assert (driver.report.status, driver.report.pause.state, pausing.done()) == ("waiting", "pausing", False)
+        work.release()
+        assert (await pausing).stage == "in-effect"
+        later.release.set()
+        assert (driver.report.status, endings(stock, session)) == ("paused", ["aborted", "aborted"])
+        stock.model.script(session)
+        await resume_to_the_end(driver, key="s")
+    assert times_given(stock, session, news) == 1
+    assert times_given(stock, session, f'Skip these unfinished tool calls: bash "Migrate 迁移" ({cut.call_id})') == 1
+    assert not later.file.exists()
+
+
+def test_a_suspended_pause_cuts_no_later_tool_and_blocks_nothing(cli, stock):
+    second, later = HeldTool(stock), Unanswered(stock)
+    session, first = busy_session(stock, second.step, later.step)
+    with subprocess.Popen([sys.executable, "-m", "dsh_tui", "pause", session], stdout=subprocess.PIPE) as pausing:
+        pausing.stdout.readline()
+        pausing.send_signal(signal.SIGSTOP)
+        first.release()
+        wait_for(second.started)
+        pausing.send_signal(signal.SIGCONT)
+        assert cli("status", session, "--json").json["pause"]["state"] == "pausing"
+        second.release()
+        assert pausing.wait() == 0
+    later.release.set()
+    assert [result["data"].get("error") for result in logged_events(stock, session, "tool/result")] == [None, None]
+    assert not later.file.exists()
+
+
+def test_a_pause_that_stays_suspended_can_be_withdrawn_and_made_again(cli, stock):
+    later = Unanswered(stock)
+    session, tool = busy_session(stock, later.step)
+    with subprocess.Popen([sys.executable, "-m", "dsh_tui", "pause", session], stdout=subprocess.PIPE) as pausing:
+        pausing.stdout.readline()
+        pausing.send_signal(signal.SIGSTOP)
+        try:
+            assert cli("resume", session, "--yes").code == 0
+            assert cli("pause", session, "--force", "--yes").code == 0
+            assert cli("resume", session, "--skip", "--yes").code == 0
+        finally:
+            pausing.send_signal(signal.SIGCONT)
+        assert pausing.wait() == 1
+    later.release.set()
+    tool.release()
+    wait_for_events(stock, session, "turn/end", 2)
+    assert endings(stock, session) == ["aborted", "completed"]
+
+
+def test_a_force_pause_goes_though_no_note_can_be_kept(cli, stock):
+    session, _tool = busy_session(stock)
+    pauses_dir().touch()  # a file where the folder should be
+    paused = cli("pause", session, "--force", "--yes")
+    assert (paused.code, "will not show as paused" in paused.out) == (0, True)
+    assert endings(stock, session) == ["aborted"]
+
+
+async def test_a_message_that_a_stop_destroyed_is_sent_again_before_any_step(gappy, cli):
+    session, tool = busy_session(gappy)
+    async with driving(gappy, session) as driver:
+        await driver.do("say", "caught in the gap", "steer")
+        tool.release()
+        await driver.until(lambda report: report.state.inbox.taken)
+        await driver.do("cancel")
+        assert times_given(gappy, session, "caught") == 0
+        assert "never given these" in (await asyncio.to_thread(cli, "status", session)).out
+        await resume_to_the_end(driver)
+        assert driver.report.state.inbox.lost() == []
+    assert len(requests(gappy, session)) == 2
+    assert times_given(gappy, session, "caught in the gap") == 1
+
+
+async def test_what_a_clean_shutdown_dropped_is_sent_again_in_its_own_way(gappy):
+    session, _tool = busy_session(gappy)
+    async with driving(gappy, session) as driver:
+        await driver.do("say", "do not touch prod", "steer")
+        await driver.do("say", "then the changelog", "queue")
+    gappy.kill(signal.SIGTERM)
+    gappy.restart()
+    async with driving(gappy, session) as driver:
+        await resume_to_the_end(driver, key="s")
+    resumed, last = ("\n".join(request.prompts) for request in requests(gappy, session)[1:])
+    assert (resumed.count("do not touch prod"), resumed.count("then the changelog")) == (1, 0)
+    assert (last.count("do not touch prod"), last.count("then the changelog")) == (1, 1)
