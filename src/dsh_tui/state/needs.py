@@ -39,6 +39,7 @@ PAUSE_REASONS = {
     "attempts": N_("a node has used up its attempts"),
     "stalled": N_("the agent makes no progress"),
     "model-error": N_("the model keeps failing"),
+    "plugin-fault": N_("the plugin failed while it ran the task"),
     "check-fault": N_("a check could not be run"),
     "completion-refused": N_("the finished work keeps being turned down"),
     "": N_("a worker failed"),

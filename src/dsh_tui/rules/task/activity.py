@@ -12,6 +12,7 @@ CALLS = 24
 MILLISECONDS = 300_000
 FAILURES = 3
 ROUNDS = 3
+REVIEWER_CALLS = 60
 
 
 class Alarm(NamedTuple):
@@ -24,6 +25,9 @@ class Activity:
     """One agent's latest tool calls. Only the plugin's memory has it: after a restart the count begins again."""
 
     def __init__(self, now: int) -> None:
+        self.restart(now)
+
+    def restart(self, now: int) -> None:
         self.since = now
         self.calls = 0
         self.lines: deque[str] = deque(maxlen=CALLS)
@@ -43,6 +47,14 @@ class Activity:
         else:
             self._failures = 1
         self._last_failed = (call.name, call.gist) if ending.failed else None
+
+    def reviewer_fault(self) -> str | None:
+        """Nobody reviews a reviewer, so its limits are hard."""
+        if self._failures >= FAILURES:
+            return f"{self._failures} of the reviewer's calls in a row failed. The last: {self.lines[-1]}"
+        if self.calls >= REVIEWER_CALLS:
+            return f"The reviewer made {self.calls} tool calls, and gave no verdict."
+        return None
 
     def alarm(self, now: int) -> Alarm | None:
         if self._failures >= FAILURES:

@@ -5,16 +5,31 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from dsh_tui.i18n import _
-from dsh_tui.rules.task import life, reviews
+from msgspec.structs import replace
+
+from dsh_tui.i18n import N_, _
+from dsh_tui.rules.task import life, prompts, reviews
+from dsh_tui.rules.task.controller import own_task
 from dsh_tui.rules.task.tools import LONGEST_TEXT
 from dsh_tui.rules.task.transition import NotAllowed, Transition, unique_id
+from dsh_tui.state.needs import pause_reason
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import ApprovalPolicy, Job, Task
 from dsh_tui.state.task.verbs import skippable_review, verbs_of
 from dsh_tui.store.settings import TaskSettings
+from dsh_tui.text import printable, verbatim
 
+HINT = "OBJECTIVE | new | status | approve | revise | pause | resume | edit | repair | consult | clear"
+_PHASES = {
+    "planning": N_("planning"),
+    "awaiting-approval": N_("awaiting approval"),
+    "active": N_("active"),
+    "reviewing": N_("in review"),
+    "complete": N_("complete"),
+    "closed": N_("closed, not accepted"),
+    "cleared": N_("cleared"),
+}
 _ID = r"[0-9a-f]{8}-[0-9a-f-]{27}"
 _GUARD = re.compile(rf"({_ID}) (\d{{1,9}})(?:\s+|$)")
 _LIKE_A_VERB = re.compile(r"[A-Za-z?-]+")
@@ -66,8 +81,40 @@ def new_task(state: SessionState, settings: TaskSettings, now: int, objective: s
 
 def require_room(state: SessionState) -> None:
     current = state.supervisor.current
-    if current and not current.task.finished:
+    # A task that another plugin left behind can never finish, and must not block the session for good.
+    if current and current.task.is_ours and not current.task.finished:
         raise NotAllowed(_("The current task is unfinished. Let it finish, or clear it."))
+
+
+def task_to_control(state: SessionState) -> TaskHistory:
+    history = own_task(state)
+    if history:
+        return history
+    if state.supervisor.current:
+        raise NotAllowed(_("This task is dsh-task-supervisor's. Start a new one with /task new OBJECTIVE."))
+    raise NotAllowed(_("This session has no task. Start one with /task new OBJECTIVE."))
+
+
+def describe(history: TaskHistory | None) -> str:
+    """Where the task stands, for a person. The first line is enough by itself."""
+    if history is None:
+        return _("This session has no task. Start one with /task new OBJECTIVE.")
+    task = history.task
+    state = _(_PHASES.get(task.phase, task.phase)) if task.enabled else _("supervisor off")
+    if task.phase == "paused" and task.enabled:
+        state = pause_reason(task.pause_reason)
+    headline = _("Task: {state}. Nodes passed: {passed} of {total}.").format(
+        state=state,
+        passed=sum(run.status == "passed" for run in history.nodes.runs.values()),
+        total=len(history.nodes.runs),
+    )
+    lines = [headline, f"{task.id} {task.revision}", task.title, task.pause_detail]
+    if task.phase == "awaiting-approval":
+        # In the host's own page, this is the only place to read the plan before approving it.
+        lines += [verbatim(prompts.describe(stage)) for stage in task.stages]
+    elif task.phase == "complete":
+        lines.append(task.summary)
+    return printable("\n".join(filter(None, lines)))
 
 
 def check_guard(task: Task, line: TaskLine) -> None:
@@ -197,6 +244,9 @@ def _on(step: Transition, _text: str) -> None:
 
 def _clear(step: Transition, _text: str) -> None:
     life.end(step, "cleared")
+    for repair in step.state.supervisor.repairs.values():
+        if repair.task_id == step.task.id and repair.status == "pending":
+            step.update.repairs.append(replace(repair, status="superseded"))
     step.task.enabled = True
 
 

@@ -15,6 +15,7 @@ from dsh_tui.rules.task import life, reviews
 from dsh_tui.rules.task.activity import ROUNDS
 from dsh_tui.rules.task.plans import may_clash
 from dsh_tui.rules.task.transition import Transition
+from dsh_tui.state.gate_outlook import GateSettings
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import WORKER, Check
@@ -108,13 +109,18 @@ def advance(step: Transition, *, idle: bool, activity: Sequence[str] = ()) -> As
     return None
 
 
-def recover(step: Transition, *, may_go_on: bool) -> None:
-    """The host or the plugin's process has started again, and whatever ran for the task is gone."""
+def recover(step: Transition, boot: GateSettings) -> None:
+    """The host or the plugin's process has started again, and whatever ran for the task is gone.
+
+    The task goes on, unless the boot rules forbid that, or this is a fork's copy of it.
+    """
     task = step.task
     if not task.under_way:
         return
-    # A fork must not carry on with the original's work unasked.
-    if not may_go_on or task.driven_in != step.session_id:
+    is_a_fork = task.driven_in != step.session_id
+    was_reloaded = step.state.loaded_at >= step.history.last_update
+    is_too_old = step.now - step.history.last_update > boot.boot_resume_max_age_minutes * 60_000
+    if is_a_fork or (was_reloaded and (is_too_old or not boot.resume_on_boot)):
         life.pause(step, "restart")
         return
     life.interrupt(step)

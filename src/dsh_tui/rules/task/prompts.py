@@ -120,6 +120,13 @@ def for_reviewer(history: TaskHistory, job: Job, changes: str) -> str:
     return _join(*parts, _section("The changes", changes), _section("Your job", _join(_QUESTIONS[job.kind], _VERDICT)))
 
 
+def command_output(stdout: str, stderr: str, limit: int) -> str:
+    """The end of each stream. A flood in one cannot push the other out."""
+    streams = [stream.strip() for stream in (stdout, stderr) if stream.strip()]
+    share = limit // max(len(streams), 1)
+    return "\n".join(stream if len(stream) <= share else "[...]" + stream[-share:] for stream in streams)
+
+
 def advice(findings: str) -> str:
     """For an agent in the middle of a turn."""
     return _join("# Supervised task: a review of your progress", findings)

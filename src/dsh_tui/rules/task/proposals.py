@@ -72,10 +72,23 @@ def pending_repair(state: SessionState) -> Repair | None:
     return next((repair for repair in state.supervisor.repairs.values() if repair.status == "pending"), None)
 
 
-def confirm_repair(step: Transition, repair: Repair) -> None:
+def task_with_repair(state: SessionState, line: TaskLine) -> TaskHistory:
+    repair = pending_repair(state)
+    history = state.supervisor.tasks.get(repair.task_id) if repair else None
+    if not history or not history.task.is_ours or history.task.phase != "complete":
+        raise NotAllowed(_("No repair is proposed."))
+    check_guard(history.task, line)
+    return history
+
+
+def decide_repair(step: Transition, *, confirmed: bool) -> None:
+    repair = pending_repair(step.state)
+    assert repair
+    step.update.repairs.append(replace(repair, status="applied" if confirmed else "declined"))
+    if not confirmed:
+        return
     require_room(step.state)
     task = step.task
-    step.update.repairs.append(replace(repair, status="applied"))
     life.enter(step, "active")
     life.reopen(step, dict.fromkeys(repair.root_node_ids, repair.reason))
     task.driven_in = step.session_id
@@ -84,10 +97,6 @@ def confirm_repair(step: Transition, repair: Repair) -> None:
     task.summary = ""
     for node_id in repair.affected_node_ids:
         step.run(node_id).reworks = 0
-
-
-def decline_repair(step: Transition, repair: Repair) -> None:
-    step.update.repairs.append(replace(repair, status="declined"))
 
 
 def next_draft(state: SessionState, arguments: DraftArguments) -> Draft:

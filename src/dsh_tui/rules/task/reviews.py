@@ -63,7 +63,7 @@ def node_of(job: Job) -> str | None:
     return job.stage_id if job.node_attempt else None
 
 
-def look_at(step: Transition, node_id: str | None, why: str, activity: Sequence[str], *, stuck: bool) -> None:
+def look_at(step: Transition, node_id: str | None, why: str, activity: Sequence[str], *, stuck: bool) -> Job | None:
     """An agent has passed a threshold. Have its progress reviewed or, past the limits, call the person."""
     work = step.work(node_id)
     work.effort = Effort(looks=work.effort.looks + 1, stalls=work.effort.stalls + stuck)
@@ -74,8 +74,10 @@ def look_at(step: Transition, node_id: str | None, why: str, activity: Sequence[
         job = open_review(step, kind, node_id)
         job.trigger = _STUCK + why if stuck else why
         job.activity = list(activity)
+        return job
     elif not stuck:
         work.effort = replace(work.effort, stalls=0)
+    return None
 
 
 def decide(step: Transition, job: Job, verdict: str, findings: str) -> None:

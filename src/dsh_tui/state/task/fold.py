@@ -79,6 +79,7 @@ class Supervisor(Struct):
             self.tasks[task.id] = self.tasks.pop(task.id)
             self.armed = True
         history.updates += 1
+        history.last_update = event.time
 
         changes = [_note_check(history, check, event) for check in update.checks]
         for job in update.jobs:

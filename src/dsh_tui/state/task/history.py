@@ -58,8 +58,9 @@ class TaskHistory(Struct):
     # Where in `attempts` each node's unended one is.
     open_attempts: dict[str, int] = {}
     open_jobs: dict[str, None] = {}
-    # How many records our plugin has written of it.
+    # How many records our plugin has written of it, and when the last.
     updates: int = 0
+    last_update: int = 0
     # The plan in the latest plan review, and that review.
     proposal: Plan | None = None
     proposal_job: str = ""
