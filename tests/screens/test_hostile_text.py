@@ -69,8 +69,14 @@ async def test_in_every_pane_and_window():
             await pilot.press("up")
         for key in "wbu!":
             await open_and_check(key)
-        for _pane in range(5):
-            await open_and_check("tab", "enter")
+        await open_and_check("V")
+        await pilot.press("tab")
+        while app.screen.board.current is not app.screen.board.timeline:
+            await pilot.pause()
+            check()
+            await pilot.press("tab")
+        app.screen.board.select(app.screen.board.plan)
+        await open_and_check("enter")
         app.notify(HOSTILE)
         await pilot.pause()
         check()

@@ -33,7 +33,7 @@ async def test_the_first_frame_has_the_title_and_no_status(monkeypatch):
             assert "DONE" not in screen_text(app)
         finally:
             release.set()
-        await shown(app, "DONE", "no subagents", "dsh-tui login")
+        await shown(app, "DONE", "Pause none", "Gate off", "Watchdog no subagents", "dsh-tui login")
 
 
 async def test_it_follows_the_end_until_the_reader_moves_away():
@@ -115,7 +115,7 @@ async def test_time_travel_ends_when_the_log_is_rewritten():
         await pilot.press("T")
         await shown(app, "THE PAST, 20", "turn 3")
         log.path.write_bytes(short)
-        await shown(app, "turn 1 completed")
+        await shown(app, "turn 1 ·")
         assert "THE PAST" not in screen_text(app)
 
 
@@ -175,24 +175,28 @@ async def test_enter_in_the_watchdog_pane_opens_the_child():
     log = Log().turn()
     log.child("audit prices").turn("scan the list", end="max-tokens")
     async with attached(log) as (app, pilot):
-        await pilot.press("tab", "tab", "tab", "tab", "down", "enter")
+        await shown(app, "2 Watchdog")
+        await pilot.press("2", "down", "enter")
         await shown(app, "scan the list", "FAILED")
 
 
-async def test_a_small_screen_shows_one_pane_at_a_time():
+async def test_on_a_small_screen_a_selected_pane_fills_the_board():
     async with attached(Log().task("awaiting-approval", DIAMOND), size=(40, 20)) as (app, pilot):
         titles = []
-        for _pane in range(7):
-            titles += re.findall(r"╭─ (\w+)", screen_text(app))
+        for _pane in range(6):
             await pilot.press("tab")
             await pilot.pause()
-        assert titles == ["Timeline", "Plan", "Pause", "Gate", "Watchdog", "Usage", "Timeline"]
+            titles += re.findall(r"╭─ (?:\d )?(\w+)", screen_text(app))
+        assert titles == ["Plan", "Needs", "Pause", "Gate", "Watchdog", "Usage"]
 
 
 async def test_help_and_the_palette_follow_the_focus_and_the_keymap():
     async with attached(long_log(3), settings=Settings(keys={"digest": "W"})) as (app, pilot):
-        await pilot.press("tab", "question_mark")
-        await shown(app, "The plan", "Switch between boxes and lanes")
+        await pilot.press("question_mark")
+        await shown(app, "The timeline", "W  Since you left")
+        assert not re.search("The plan|Force pause|History of tasks", screen_text(app))
+        await pilot.press("question_mark")
+        await shown(app, "Force pause", "Start a new task")
         await pilot.press("escape", "W")
         await shown(app, "First visit")
         await pilot.press("escape", "ctrl+p", *"filter by")

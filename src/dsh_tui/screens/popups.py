@@ -48,10 +48,13 @@ class DocumentScreen(ModalScreen[Target]):
         self.run_worker(self._show(), exclusive=True)
 
     async def _show(self) -> None:
-        is_first = not self.view.length
         width = self.view.line_width
         rows = await asyncio.to_thread(lambda: lay_out(self._build(width), width))
-        self.view.show([*rows], wraps=False)
+        self.show([*rows])
+
+    def show(self, rows: Document) -> None:
+        is_first = not self.view.length
+        self.view.show(rows, wraps=False)
         if is_first:
             self.view.select_first_link()
 

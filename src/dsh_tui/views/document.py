@@ -94,6 +94,13 @@ class PaneContent(NamedTuple):
     summary: Line
     # Shown in the frame, and when the pane is opened. An empty pane says here what would fill it.
     document: Document
+    # How many of the document's items the frame should make room for, if not all. The rest is a scroll away.
+    brief: int | None = None
+
+
+NO_CONTENT = PaneContent(Room.NONE, [], [])
+# Longer lines are hard to read.
+PROSE_WIDTH = 110
 
 
 def lay_out(document: Document, width: int, *, wraps: bool = True) -> list[Line | Link]:
@@ -103,7 +110,7 @@ def lay_out(document: Document, width: int, *, wraps: bool = True) -> list[Line 
         if isinstance(item, Markdown):
             from dsh_tui.views.markdown import markdown_lines  # slow to import
 
-            rows += markdown_lines(item.text, width)
+            rows += markdown_lines(item.text, min(width, PROSE_WIDTH))
         elif wraps and not isinstance(item, Link):
             rows += wrap(item, width)
         else:

@@ -49,7 +49,7 @@ PANE_NUMBERS = range(1, 10)
 
 _PLAN = Scope.SESSION_PLAN
 _FLEET = Scope.FLEET_LIST
-_ROW = Scope.SESSION | Scope.WINDOW
+_SESSION_OR_WINDOW = Scope.SESSION | Scope.WINDOW
 
 # By their headings in the help. The actions' own keys come from their table.
 _GROUPS: dict[str, list[Key]] = {
@@ -81,6 +81,9 @@ _GROUPS: dict[str, list[Key]] = {
         Key("plan.source", "s", N_("Draw the next kind of plan"), _PLAN),
     ],
     N_("This session"): [
+        Key(
+            "conversation", "V", N_("Read it as a conversation"), _SESSION_OR_WINDOW, N_("Conversation"), gives_way=True
+        ),
         Key("digest", "w", N_("Since you left"), Scope.SESSION, N_("Since you left"), rank=7),
         Key("history", "b", N_("History of tasks"), Scope.SESSION),
         Key("time", "u", N_("Where the time went"), Scope.SESSION),
@@ -96,10 +99,11 @@ _GROUPS: dict[str, list[Key]] = {
         Key("timeline.error", "e", N_("Next error"), Scope.SESSION),
         Key("timeline.filter", "f", N_("Filter by kind"), Scope.SESSION),
         Key("timeline.go", "g", N_("Go to a turn or a time"), Scope.SESSION),
+        Key("timeline.preview", "O", N_("Hide or show the row's preview"), Scope.SESSION, gives_way=True),
         Key("row.previous", "left,h", N_("In a row's window, the previous row"), Scope.WINDOW, N_("Previous"), 4, True),
         Key("row.next", "right,l", N_("In a row's window, the next row"), Scope.WINDOW, N_("Next"), 4, True),
-        Key("row.copy", "y", N_("Copy the row"), _ROW, N_("Copy")),
-        Key("row.save", "Y", N_("Save the row to a file"), _ROW, N_("Save to a file")),
+        Key("row.copy", "y", N_("Copy the row"), _SESSION_OR_WINDOW, N_("Copy")),
+        Key("row.save", "Y", N_("Save the row to a file"), _SESSION_OR_WINDOW, N_("Save to a file")),
     ],
     N_("Moving about"): [
         *(

@@ -6,7 +6,6 @@ from dsh_tui.views.document import ViewContext
 from dsh_tui.views.fit import wrap
 
 _STREAMED_LINES = 3
-_QUEUED_LINES = 3
 
 
 def trailer_lines(context: ViewContext, width: int) -> list[Line]:
@@ -20,10 +19,4 @@ def trailer_lines(context: ViewContext, width: int) -> list[Line]:
         ]
         lines.append([(f"● {label}…", "accent")])
         lines += [[("  ", ""), *line] for line in wrapped[-_STREAMED_LINES:]]
-    queued = context.report.state.queued
-    for target, message in queued[:_QUEUED_LINES]:
-        label = _("steers the next step") if target == "next-step" else _("queued")
-        lines.append([(f"○ {label}: ", "warn"), (one_line(message.text), "dim")])
-    if len(queued) > _QUEUED_LINES:
-        lines.append([("  " + _("and {count} more").format(count=len(queued) - _QUEUED_LINES), "dim")])
     return lines

@@ -1,108 +1,238 @@
-"""The panes of the session screen, arranged for the room there is."""
+"""The panes of the session screen, put where `views.arrangement` says."""
 
-from typing import Literal
+from functools import partial
 
 from textual.app import ComposeResult
-from textual.containers import Container, Vertical
 from textual.widget import Widget
 
 from dsh_tui.i18n import _
 from dsh_tui.text import Line
-from dsh_tui.views.document import ViewContext
-from dsh_tui.views.panes import PANES
+from dsh_tui.views.arrangement import FRAME, Rectangle, Request, arrange, with_preview, word_lines
+from dsh_tui.views.document import Room, ViewContext
+from dsh_tui.views.keys import PANE_NUMBERS, key_labels
+from dsh_tui.views.panes import PANES, PLAN_FOLLOWS
+from dsh_tui.widgets.document_pane import DocumentPane
 from dsh_tui.widgets.keymap import bind
 from dsh_tui.widgets.lines import Lines
+from dsh_tui.widgets.paint import set_title
 from dsh_tui.widgets.plan_pane import PlanPane
-from dsh_tui.widgets.status_pane import StatusPane
+from dsh_tui.widgets.row_preview import RowPreview
 from dsh_tui.widgets.timeline_view import TimelineView
 
-Arrangement = Literal["wide", "stacked", "single"]
+# On a board with fewer rows, a pane that is selected fills it.
+_CRAMPED = 19
+# With fewer than this, the timeline does too.
+_TINY = 12
+_NARROW = 60
+_TIMELINE_SHARE = 0.34
+_TIMELINE_SHARE_WITH_GRAPH = 0.25
+_SHORTEST_TIMELINE = 5
+# Their words come first, so that they are always in sight.
+_NEVER_LEFT_OUT = ("pause", "gate", "watchdog")
+
+_Pane = PlanPane | DocumentPane
 
 
 class Board(Widget):
+    """From the top: the panes that have something to say, a line of words for the others, and the timeline."""
+
     BINDINGS = [
+        *(bind(f"pane.{number}", f"go_to({number})") for number in PANE_NUMBERS),
         bind("pane.next", "cycle(1)"),
         bind("pane.previous", "cycle(-1)"),
         bind("pane.zoom", "zoom"),
+        bind("timeline.preview", "toggle_preview"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
         self.plan = PlanPane()
-        self.status_panes = {pane.id: StatusPane(pane) for pane in PANES}
+        self.documents = {pane.id: DocumentPane(pane) for pane in PANES}
         self.timeline = TimelineView(id="timeline", classes="pane")
+        self.preview = RowPreview()
         self.current: Widget = self.timeline
         self.zoomed = False
-        self._panes: dict[Widget, str] = {self.timeline: _("Timeline"), self.plan: _("Plan")}
-        self._panes |= {widget: _(widget.pane.title) for widget in self.status_panes.values()}
-        self._tabs = Lines(id="tabs")
-        self._side = Vertical(*self.status_panes.values(), id="side")
-        self._top = Container(self.plan, self._side, id="top")
-        self._view_context: ViewContext | None = None
+        self._all_panes: list[_Pane] = list(self.documents.values())
+        self._all_panes.insert(list(self.documents).index(PLAN_FOLLOWS) + 1, self.plan)
+        self._words = Lines(id="words")
+        self._timeline_summary: Line = []
+        self._timeline_note = ""
+        self._previews = True
+        self._is_busy = False
+        self._placed: dict[Widget, Rectangle] = {}
+        # While the same panes have frames, none gives height back, or the screen would jump at every tool call.
+        self._tallest: dict[tuple[str, int], int] = {}
+        self._tallest_among: list[Widget] = []
 
     def compose(self) -> ComposeResult:
-        yield self._tabs
-        yield self._top
-        yield self.timeline
+        for widget in (*self._all_panes, self._words, self.timeline, self.preview):
+            widget.display = widget is self.timeline
+            yield widget
 
     @property
-    def arrangement(self) -> Arrangement:
-        width, height = self.app.size
-        if self.zoomed or width < 60 or height < 22:
-            return "single"
-        return "wide" if width >= 100 and height >= 30 else "stacked"
+    def _panes(self) -> list[_Pane]:
+        """Those that have anything to say, the most important first."""
+        return sorted((pane for pane in self._all_panes if pane.room), key=lambda pane: -pane.room)
+
+    @property
+    def numbered(self) -> list[Widget]:
+        """The panes that a number leads to. It does not depend on whether they fit."""
+        return [*(pane for pane in self._panes if pane.room >= Room.SMALL), self.timeline]
 
     def show(self, context: ViewContext) -> None:
-        self._view_context, arrangement = context, self.arrangement
-        self.plan.show(context)
-        self.set_class(self.plan.has_class("-empty"), "-no-plan")
-        for pane in self.status_panes.values():
-            if pane.display:
-                pane.show_context(context, compact=arrangement == "stacked", wraps=arrangement == "single")
+        self._is_busy = context.report.state.turn_open
+        for pane in self._all_panes:
+            pane.show_context(context)
+        if isinstance(self.current, DocumentPane) and self.current.room == Room.NONE:
+            self.select(self.timeline)
+        self.rearrange()
+
+    def describe_timeline(self, summary: Line, note: str) -> None:
+        self._timeline_summary = summary
+        self._timeline_note = note
+        self._retitle()
 
     def select(self, pane: Widget) -> None:
         self.current = pane
-        self._rearrange()
+        self.rearrange()
         (self.plan.drawing if pane is self.plan else pane).focus(scroll_visible=False)
 
-    def _rearrange(self) -> None:
-        arrangement = self.arrangement
-        for name in ("wide", "stacked", "single"):
-            self.set_class(name == arrangement, f"-{name}")
-        for pane in self._panes:
-            pane.display = arrangement != "single" or pane is self.current
-        self._side.display = any(pane.display for pane in self.status_panes.values())
-        self._top.display = self._side.display or self.plan.display
-        self._tabs.show([self._tab_line()] if arrangement == "single" else [])
-        if self._view_context:
-            self.show(self._view_context)
+    def rearrange(self) -> None:
+        width, height = self.size
+        if not (width and height):
+            return
+        if self.numbered != self._tallest_among:
+            self._tallest_among = self.numbered
+            self._tallest = {}
+        # The words' height and the frames that fit depend on each other. A second round settles it.
+        places = self._places(width, height, 1)
+        words = self._word_lines(places, width)
+        if len(words) > 1:
+            places = self._places(width, height, len(words))
+            words = self._word_lines(places, width, len(words))
+        self._words.show(words)
+        self._move(places)
+        self._retitle()
+        if self.preview in places:
+            self.preview.follow(self.timeline)
 
-    def _tab_line(self) -> Line:
-        return [
-            (f"[{name}]", "accent") if pane is self.current else (f" {name} ", "dim") for pane, name in self._in_turn()
+    def _places(self, width: int, height: int, word_rows: int) -> dict[Widget, Rectangle]:
+        rest = max(height - word_rows, 1)
+        places: dict[Widget, Rectangle] = {}
+        if self.zoomed or height < _TINY or (height < _CRAMPED and self.current is not self.timeline):
+            places[self._words] = Rectangle(0, 0, width, word_rows)
+            area = Rectangle(0, word_rows, width, rest)
+            if self.current is self.plan:
+                self.plan.allow(rest)
+            if self.current is not self.timeline:
+                return places | {self.current: area}
+        else:
+            draws_graph = self.plan.is_graph and self.plan.room == Room.LARGE
+            share = _TIMELINE_SHARE_WITH_GRAPH if draws_graph else _TIMELINE_SHARE
+            for_timeline = min(int(height * share), self.timeline.length + FRAME)
+            places = self._frames(width, rest - max(for_timeline, _SHORTEST_TIMELINE))
+            top = max((place.y + place.height for place in places.values()), default=0)
+            places[self._words] = Rectangle(0, top, width, word_rows)
+            area = Rectangle(0, top + word_rows, width, rest - top)
+        places[self.timeline] = area
+        if self._previews and self.timeline.row is not None:
+            timeline, preview = with_preview(area, is_browsing=not self.timeline.following, is_busy=self._is_busy)
+            if preview:
+                places |= {self.timeline: timeline, self.preview: preview}
+        return places
+
+    def _frames(self, width: int, height: int) -> dict[Widget, Rectangle]:
+        panes = {str(pane.id): pane for pane in self._panes}
+        requests = [
+            Request(name, pane.room, partial(self._height_at, pane), pane is self.plan and self.plan.is_graph)
+            for name, pane in panes.items()
         ]
+        selected = str(self.current.id)
+        # A graph's shape depends on the height that it may have, so that is found before the graph is measured.
+        greedy = [each._replace(height_at=lambda _width: height) if each.is_graph else each for each in requests]
+        if most := arrange(greedy, width, height, selected).get("plan"):
+            self.plan.allow(most.height)
+        return {panes[name]: place for name, place in arrange(requests, width, height, selected).items()}
 
-    def _in_turn(self) -> list[tuple[Widget, str]]:
-        """From the current pane on, so that a narrow screen shows it and what Tab leads to."""
-        panes = list(self._panes.items())
-        at = list(self._panes).index(self.current)
-        return panes[at:] + panes[:at]
+    def _height_at(self, pane: _Pane, width: int) -> int:
+        key = (str(pane.id), width)
+        height = max(pane.height_at(width), self._tallest.get(key, 0))
+        if pane is not self.plan:
+            self._tallest[key] = height
+        return height
 
-    def on_mount(self) -> None:
-        self._rearrange()
+    def _word_lines(self, places: dict[Widget, Rectangle], width: int, most_lines: int = 0) -> list[Line]:
+        panes = [pane for pane in self._panes if pane not in places]
+        panes.sort(key=lambda pane: (pane.id not in _NEVER_LEFT_OUT, pane.room == Room.WORD))
+        words: list[Line] = []
+        for pane in panes:
+            summary: Line = [(" ", ""), *pane.summary] if pane.summary else []
+            words.append([(self._number(pane), "accent"), (pane.title, ""), *summary])
+        if self.timeline not in places:
+            at = sum(pane.id in _NEVER_LEFT_OUT or pane.room > Room.WORD for pane in panes)
+            words.insert(at, [(self._number(self.timeline), "accent"), (_("Timeline"), "")])
+        return word_lines(words, width - 2, most_lines or (3 if width < _NARROW else 2))
+
+    def _number(self, pane: Widget) -> str:
+        """Its key and a space, if it has one."""
+        numbered = self.numbered[: len(PANE_NUMBERS)]
+        labels = key_labels(f"pane.{numbered.index(pane) + 1}") if pane in numbered else []
+        return labels[0] + " " if labels else ""
+
+    def _move(self, places: dict[Widget, Rectangle]) -> None:
+        if places == self._placed:
+            return
+        self._placed = places
+        for widget in self.children:
+            widget.display = widget in places
+            if place := places.get(widget):
+                widget.styles.offset = (place.x, place.y)
+                widget.styles.width = place.width
+                widget.styles.height = place.height
+
+    def _retitle(self) -> None:
+        for pane in self._panes:
+            if pane in self._placed:
+                set_title(pane, self._number(pane) + pane.title, summary=pane.summary)
+        title = self._number(self.timeline) + _("Timeline")
+        set_title(self.timeline, title, self._timeline_note, summary=self._timeline_summary)
 
     def on_resize(self) -> None:
-        self._rearrange()
+        self._tallest = {}
+        self.rearrange()
 
-    def on_status_pane_loaded(self) -> None:
-        self._rearrange()
+    def on_document_pane_loaded(self) -> None:
+        self.rearrange()
+        self.refresh_bindings()
+
+    def on_plan_pane_changed(self) -> None:
+        self.rearrange()
+
+    def on_timeline_view_moved(self) -> None:
+        self.rearrange()
 
     def on_descendant_focus(self) -> None:
-        self.current = next((pane for pane in self._panes if pane.has_focus_within), self.current)
+        focused = next((pane for pane in (*self._panes, self.timeline) if pane.has_focus_within), self.current)
+        if focused is not self.current:
+            self.current = focused
+            self.rearrange()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "go_to" or parameters[0] in range(len(self.numbered) + 1)
+
+    def action_go_to(self, number: int) -> None:
+        self.select(self.numbered[number - 1])
 
     def action_cycle(self, step: int) -> None:
-        self.select(self._in_turn()[step][0])
+        quiet = [pane for pane in self._panes if pane.room == Room.WORD]
+        order = [*self.numbered[:-1], *quiet, self.timeline]
+        at = order.index(self.current) if self.current in order else -1
+        self.select(order[(at + step) % len(order)])
 
     def action_zoom(self) -> None:
         self.zoomed = not self.zoomed
-        self._rearrange()
+        self.rearrange()
+
+    def action_toggle_preview(self) -> None:
+        self._previews = not self._previews
+        self.rearrange()

@@ -58,14 +58,18 @@ class CursorList(ScrollView, can_focus=True, inherit_bindings=False):
 
     def move_to(self, index: int, *, centre: bool = False) -> None:
         self.cursor = max(min(index, self.length - 1), 0)
-        top, height = self.scroll_offset.y, self.size.height
+        top = self.scroll_offset.y
+        height = self.size.height
         if not top <= self.cursor < top + height:
-            above = height // 2 if centre else 0 if self.cursor < top else height - 1
+            above = 0 if self.cursor < top else height - 1
+            if centre:
+                above = height // 2
             self.scroll_to(y=self.cursor - above, animate=False, immediate=True, force=True)
         self.repaint()
 
     def repaint(self) -> None:
-        before, self._painted = self._painted, [self._line(y) for y in range(self.size.height)]
+        before = self._painted
+        self._painted = [self._line(y) for y in range(self.size.height)]
         if regions := list(changed_rows(self, before, self._painted)):
             self.refresh(*regions)
 
@@ -78,6 +82,12 @@ class CursorList(ScrollView, can_focus=True, inherit_bindings=False):
         index = self.scroll_offset.y + y
         mark = "▸" if self.shows_cursor and index == self.cursor < self.length else " "
         return [(mark, "accent"), *self.line_at(index)]
+
+    def on_resize(self) -> None:
+        """A cursor that was in sight stays in sight."""
+        row = self.cursor - self.scroll_offset.y
+        if self.shows_cursor and self.size.height <= row < len(self._painted):
+            self.scroll_to(y=self.cursor - self.size.height + 1, animate=False, immediate=True, force=True)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)

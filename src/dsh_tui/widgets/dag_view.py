@@ -71,6 +71,7 @@ class DagView(ScrollView, can_focus=True):
     _all_edges = False
     _following = True
     _requested: _Request | None = None
+    _allowed_height = 0
 
     def show(self, nodes: Sequence[Node], marks: Marks, view: View | None = None) -> None:
         """`view` suits this plan, and is used until the user picks one."""
@@ -80,6 +81,12 @@ class DagView(ScrollView, can_focus=True):
             self._marks = dict(marks)
             self._follow()
             self.refresh()
+
+    def allow(self, height: int) -> None:
+        """Lay out for this height, whatever the widget's own is."""
+        if height != self._allowed_height:
+            self._allowed_height = height
+            self.call_after_refresh(self._request_layout)  # its width may be about to change too
 
     def select(self, node_id: str) -> None:
         """Select a node of the plan and bring it into view, now or once it is drawn."""
@@ -162,7 +169,7 @@ class DagView(ScrollView, can_focus=True):
     def _room(self) -> Size:
         """Always less a scrollbar, so that one appearing does not ask for a new layout."""
         width, height = self.content_region.size
-        return Size(width - 1, height)
+        return Size(width - 1, self._allowed_height or height)
 
     def _request_layout(self) -> None:
         request = _Request(self._plan, self._view or self._suited_view, self._all_edges, self._room)

@@ -1,6 +1,7 @@
 """Styled lines to terminal cells. All outside text reaches the screen through here."""
 
 from functools import cache
+from weakref import WeakKeyDictionary
 
 from rich.segment import Segment
 from rich.style import Style
@@ -16,6 +17,8 @@ _COLOURS: dict[Tone, str] = {
     "bad": "text-error",
     "accent": "text-primary",
 }
+
+_titles: WeakKeyDictionary[Widget, object] = WeakKeyDictionary()
 
 
 @cache
@@ -35,9 +38,20 @@ def to_strip(widget: Widget, line: Line, base: Style | None = None) -> Strip:
     return Strip([Segment(printable(text).replace("\n", " "), base + tone_style(widget, tone)) for text, tone in line])
 
 
-def set_title(widget: Widget, title: str, subtitle: str = "") -> None:
+def set_title(widget: Widget, title: str, subtitle: str = "", *, summary: Line | None = None) -> None:
     """A frame's titles, never read as markup. Setting one repaints the widget, so that is done only on a change."""
-    for side, text in (("border_title", title), ("border_subtitle", subtitle)):
-        content = Content(one_line(text))
-        if (getattr(widget, side) or "") != content.markup:
-            setattr(widget, side, content)
+    wanted = (title, subtitle, summary)
+    if _titles.get(widget) == wanted:
+        return
+    _titles[widget] = wanted
+    parts = [(printable(text).replace("\n", " "), _title_style(tone)) for text, tone in summary or []]
+    if parts:
+        parts.insert(0, (" ", _title_style("")))
+    widget.border_title = Content.assemble(one_line(title), *parts)
+    widget.border_subtitle = Content(one_line(subtitle))
+
+
+def _title_style(tone: Tone) -> str:
+    """Only a pane's name shows that it has the focus."""
+    colour = _COLOURS.get(tone, "text-muted" if tone == "dim" else "foreground")
+    return f"not bold not reverse ${colour}"

@@ -10,6 +10,7 @@ from dsh_tui.i18n import N_, _
 from dsh_tui.screens.popups import AskScreen, DocumentScreen
 from dsh_tui.screens.session.feed import Feed
 from dsh_tui.screens.session.row import RowScreen, copy_row, save_row
+from dsh_tui.text import Line
 from dsh_tui.timeline.index import Row, Timeline
 from dsh_tui.timeline.places import find_place, neighbour
 from dsh_tui.timeline.rows import Kind
@@ -17,7 +18,6 @@ from dsh_tui.timeline.search import search
 from dsh_tui.views.document import Choice, Document, Link, Target
 from dsh_tui.views.keys import key_label
 from dsh_tui.widgets.board import Board
-from dsh_tui.widgets.paint import set_title
 
 _EVERYTHING, _ERRORS = N_("everything"), N_("errors")
 _FILTERS: dict[str, tuple[Kind, ...] | None] = {
@@ -34,8 +34,13 @@ _FILTERS: dict[str, tuple[Kind, ...] | None] = {
 
 
 class Explorer:
+    """The session screen's search and filter, and the keys that move the timeline's cursor or use its row."""
+
     def __init__(self, screen: Screen[None], board: Board, feed: Feed) -> None:
-        self._screen, self._board, self._view, self._feed = screen, board, board.timeline, feed
+        self._screen = screen
+        self._board = board
+        self._view = board.timeline
+        self._feed = feed
         self._plan_query = ""
         self._filter = _EVERYTHING
         self.query = ""
@@ -49,12 +54,12 @@ class Explorer:
         return self._view.summaries.timeline if self._view.summaries and self._view.row_count else None
 
     def retitle(self) -> None:
-        title = [_("Timeline"), "" if self._filter == _EVERYTHING else _(self._filter)]
         notes = ["" if self._view.following else _("not following: {key}").format(key=key_label("list.last"))]
         if self.query:
             count = _("searching…") if self._searching else _("{count} found").format(count=len(self._view.found))
             notes.insert(0, f"/{self.query[:20]}: {count}")
-        set_title(self._view, " · ".join(filter(None, title)), " · ".join(filter(None, notes)))
+        shown: Line = [] if self._filter == _EVERYTHING else [("· " + _(self._filter), "accent")]
+        self._board.describe_timeline(shown, " · ".join(filter(None, notes)))
 
     def go_to_event(self, position: int) -> None:
         if timeline := self._timeline:
@@ -92,7 +97,9 @@ class Explorer:
 
     def search(self, query: str, step: int = -1) -> None:
         """An empty query ends the search. The first match is the nearest above, since the newest rows are last."""
-        self.query, self._found, self._view.found = query, [], ()
+        self.query = query
+        self._found = []
+        self._view.found = ()
         self._searching = bool(query and self._timeline)
         self._screen.workers.cancel_group(self._screen, "search")
         if query and self._timeline:
@@ -111,7 +118,9 @@ class Explorer:
             self.search("")
             self._screen.notify(_("the log cannot be read: {error}").format(error=error.strerror), severity="error")
             return
-        self._searching, self._found, self._view.found = False, sorted(found), found
+        self._searching = False
+        self._found = sorted(found)
+        self._view.found = found
         if step < 0 and self._view.row in found:
             self._view.repaint()
         else:

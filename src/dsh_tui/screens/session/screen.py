@@ -25,28 +25,31 @@ from dsh_tui.sessions.watch import Snapshot
 from dsh_tui.text import Line
 from dsh_tui.views.banner import loading_banner
 from dsh_tui.views.digest import digest_document
-from dsh_tui.views.document import Document, Target, ToEvent, ToSession, ToTask, ViewContext
+from dsh_tui.views.document import Document, Subject, Target, ToEvent, ToSession, ToTask, ViewContext
 from dsh_tui.views.header import header_lines, notice_lines, past_notice
 from dsh_tui.views.keys import key_label, key_named
 from dsh_tui.views.trailer import trailer_lines
 from dsh_tui.views.usage import ACTIVITY_STRETCHES
 from dsh_tui.widgets.board import Board
 from dsh_tui.widgets.dag_view import DagView
+from dsh_tui.widgets.document_pane import DocumentPane
 from dsh_tui.widgets.document_view import DocumentView
 from dsh_tui.widgets.key_hints import KeyHints
 from dsh_tui.widgets.keymap import action_bindings, bind
 from dsh_tui.widgets.lines import Lines
-from dsh_tui.widgets.status_pane import StatusPane
 
 # With nothing under way, the screen's ages are shown to the minute.
 _IDLE_REDRAW_S = 10
 
 
 class SessionScreen(Screen[None]):
+    """One session: a header, notices, the board of panes and a footer."""
+
     AUTO_FOCUS = "#timeline"
     BINDINGS = [
         *action_bindings(),
         *(bind(name, f"explore('{name}')") for name in EXPLORER_KEYS),
+        bind("conversation", "conversation"),
         bind("digest", "digest"),
         bind("past.toggle", "time_travel"),
         bind("past.previous", "step_change(-1)"),
@@ -58,7 +61,8 @@ class SessionScreen(Screen[None]):
 
     def __init__(self, session: Session, head: Head | None = None) -> None:
         super().__init__()
-        self.session, self._head = session, head or read_head(session)
+        self.session = session
+        self._head = head or read_head(session)
         self.session_id = self._head.header.id if self._head.header else session.name
         self.feed = Feed(session, self.session_id, self.update, read_only=self.app.read_only)
         self.board = Board()
@@ -68,7 +72,9 @@ class SessionScreen(Screen[None]):
         self._explorer = Explorer(self, self.board, self.feed)
         self._away = AwayTracker(self.session_id)
         self._alerts = Alerts(self.app)
-        self._header, self._notices, self._hints = Lines(id="header"), Lines(id="notices"), KeyHints(self._is_offered)
+        self._header = Lines(id="header")
+        self._notices = Lines(id="notices")
+        self._hints = KeyHints(self._applies)
         self._hints.unhinted = {"row.copy", "row.save"}
 
     def compose(self) -> ComposeResult:
@@ -107,7 +113,8 @@ class SessionScreen(Screen[None]):
     def update(self) -> None:
         if not self.is_attached:
             return
-        snapshot, width = self.feed.snapshot, self.app.size.width - 2
+        snapshot = self.feed.snapshot
+        width = self.app.size.width - 2
         if snapshot is None:
             title = self._head.title or self.session.name
             self._header.show(loading_banner(title, self.feed.progress, self.app.tags, width))
@@ -123,15 +130,13 @@ class SessionScreen(Screen[None]):
         self.set_class(self.past.active, "-past")
         self._header.show(header_lines(self.context, self.app.tags, width))
         self._notices.show(self._notice_lines(snapshot, present, width))
-        self._hints.update()
-        self.board.show(self.context)
         if self.feed.summaries:
             timeline = self.board.timeline
-            trailer, running_at = (
-                [] if self.past.active else trailer_lines(present, timeline.line_width),
-                present.now if present.report.live else None,
-            )
+            trailer = [] if self.past.active else trailer_lines(present, timeline.line_width)
+            running_at = present.now if present.report.live else None
             timeline.show(self.feed.summaries, snapshot.row_count, trailer, running_at)
+        self.board.show(self.context)
+        self._hints.update()
         self._explorer.retitle()
 
     def _contexts(self, snapshot: Snapshot) -> tuple[ViewContext, ViewContext]:
@@ -156,11 +161,15 @@ class SessionScreen(Screen[None]):
             has_news=self._away.has_news(snapshot, present.now),
         )
 
-    def _is_offered(self, binding: Binding) -> bool:
+    def _applies(self, binding: Binding) -> bool:
         if binding.id == "back":
             return self.past.active or self.board.zoomed or self.app.screen_stack[:1] != [self]
         if action := action_of(binding):
             return not self.past.active and applies(action, self.feed.controller)
+        if binding.id in ("history", "time"):
+            return bool(self.context and self.context.report.state.supervisor.tasks)
+        if binding.id == "warnings":
+            return bool(self.context and self.context.report.warnings)
         return True
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -179,6 +188,8 @@ class SessionScreen(Screen[None]):
                     self.app.push_screen(SessionScreen(session))
                 else:
                     self.notify(_("The log of {session} is not in this home.").format(session=session_id))
+            case Subject(subject, action_id) if self.check_action("control", (action_id,)):
+                self.call_next(self.action_control, action_id, subject)
             case ToEvent(position):
                 self._explorer.go_to_event(position)
             case ToTask(task_id):
@@ -188,13 +199,15 @@ class SessionScreen(Screen[None]):
     def on_document_view_chosen(self, message: DocumentView.Chosen) -> None:
         if message.target:
             self.follow_link(message.target)
-        elif isinstance(view := message.view, StatusPane):
-            self.open_document(_(view.pane.title), lambda _context, _width: view.content.document)
+        elif isinstance(view := message.view, DocumentPane):
+            self.open_document(view.title, lambda _context, _width: view.content.document)
 
     def on_dag_view_opened(self, message: DagView.Opened) -> None:
         from dsh_tui.views.inspector import inspect
 
-        plan, node, snapshot = self.board.plan, message.node_id, self.feed.snapshot
+        plan = self.board.plan
+        node = message.node_id
+        snapshot = self.feed.snapshot
         if plan.plan_graph and node in plan.plan_graph.sessions:
             self.follow_link(ToSession(plan.plan_graph.sessions[node]))
         elif snapshot and (timeline := snapshot.timeline):
@@ -208,14 +221,22 @@ class SessionScreen(Screen[None]):
         if self.past.active:
             self.past.go_to_cursor()
 
-    async def action_control(self, action_id: str) -> None:
+    async def action_control(self, action_id: str, subject: str = "") -> None:
         if self.past.active and ACTIONS[action_id].changes:
             message = _("Actions are off during time travel. {key} returns to the present.")
             self.notify(message.format(key=key_label("back")))
             return
+        await self._controls.start(action_id, self.feed.controller, subject or self._subject_for(action_id))
+
+    def _subject_for(self, action_id: str) -> str:
+        """What is under the cursor, if that is something that the action applies to."""
         pane = self.board.current
-        target = pane.target if isinstance(pane, StatusPane) and action_id.endswith("-subagent") else None
-        await self._controls.start(action_id, self.feed.controller, target.id if isinstance(target, ToSession) else "")
+        match pane.target if isinstance(pane, DocumentPane) else None:
+            case ToSession(session_id) if action_id.endswith("-subagent"):
+                return session_id
+            case Subject(subject, action) if action == action_id:
+                return subject
+        return ""
 
     def action_explore(self, name: str) -> None:
         EXPLORER_KEYS[name](self._explorer)
@@ -225,8 +246,15 @@ class SessionScreen(Screen[None]):
             _(key_named(name).title), lambda context, width: DOCUMENTS[name](context, self.board.plan.plan_graph, width)
         )
 
+    def action_conversation(self) -> None:
+        from dsh_tui.screens.session.conversation import ConversationScreen
+
+        if self.feed.snapshot and self.feed.snapshot.timeline:
+            self.app.push_screen(ConversationScreen(self.feed, self.feed.snapshot.timeline), self.follow_link)
+
     def action_digest(self) -> None:
-        snapshot, now = self.feed.snapshot, self.app.now()
+        snapshot = self.feed.snapshot
+        now = self.app.now()
         if snapshot and snapshot.timeline:
             build = partial(digest_document, snapshot, snapshot.timeline, self._away.catch_up(snapshot, now), now)
             self.app.push_screen(DocumentScreen(_("Since you left"), build), self.follow_link)

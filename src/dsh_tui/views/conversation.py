@@ -1,0 +1,75 @@
+"""The session as a conversation: prompts and rendered replies, with each run of tool calls folded to a line."""
+
+from dsh_tui.i18n import _, ngettext
+from dsh_tui.state.recent import remember
+from dsh_tui.text import Line, dotted, printable
+from dsh_tui.timeline.index import Row, Timeline
+from dsh_tui.timeline.row_text import full_text
+from dsh_tui.timeline.rows import Kind
+from dsh_tui.units import date_and_clock
+from dsh_tui.views.document import PROSE_WIDTH, Choice, Document, Link, Markdown, ToEvent, lay_out
+from dsh_tui.views.fit import wrap
+from dsh_tui.views.rows import summarise
+
+EARLIER = Choice("earlier")
+_PAGE = 60
+_SPOKEN = (Kind.PROMPT, Kind.COMMAND, Kind.REPLY)
+
+
+class Conversation:
+    """The latest messages of a timeline. It reads the log, so it is not for the event loop."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._shown = _PAGE
+        # By the row, its partner and the width.
+        self._rendered: dict[tuple[int, int, int], Document] = {}
+
+    def show_more(self) -> None:
+        self._shown += _PAGE
+
+    def document(self, row_count: int, width: int) -> Document:
+        spoken = self._timeline.rows.matching(_SPOKEN, 0, row_count)
+        shown = spoken[-self._shown :]
+        document: Document = []
+        after = 0
+        if hidden := len(spoken) - len(shown):
+            earlier = ngettext("{count} earlier message", "{count} earlier messages", hidden).format(count=hidden)
+            document += [Link([(earlier, "accent")], EARLIER), []]
+            after = shown[0]
+        for number in shown:
+            document += [*self._folded(after, number), *self._message(number, width), []]
+            after = number + 1
+        return [*document, *self._folded(after, row_count)][:-1] or [[(_("Nothing has been said yet."), "dim")]]
+
+    def _message(self, number: int, width: int) -> Document:
+        key = (number, self._timeline.rows.partners[number], width)
+        if key not in self._rendered:
+            remember(self._rendered, key, _message(self._timeline.read([number])[0], width), 2 * self._shown)
+        return self._rendered[key]
+
+    def _folded(self, start: int, end: int) -> Document:
+        """One line for the calls between two messages. It leads to the first of them in the timeline."""
+        rows = self._timeline.rows
+        calls = rows.matching((Kind.TOOL, Kind.EDIT), start, end)
+        if not calls:
+            return []
+        edits = len(rows.matching((Kind.EDIT,), start, end))
+        failed = sum(map(rows.failed, calls))
+        line = dotted(
+            (ngettext("{count} tool call", "{count} tool calls", len(calls)).format(count=len(calls)), "dim"),
+            (ngettext("{count} edit", "{count} edits", edits).format(count=edits), "dim") if edits else None,
+            (_("{count} failed").format(count=failed), "bad") if failed else None,
+        )
+        return [Link([("… ", "dim"), *line], ToEvent(rows.positions[calls[0]])), []]
+
+
+def _message(row: Row, width: int) -> Document:
+    text = full_text(row.kind, row.event)
+    if row.kind is Kind.REPLY:
+        return [*lay_out([Markdown(text)], width)]
+    summary = summarise(row)
+    lines: list[Line] = [dotted((_("You"), "accent"), (date_and_clock(summary.time), "dim"), summary.outcome)]
+    for line in printable(text).strip().split("\n"):
+        lines += wrap([(line, "bold")], min(width, PROSE_WIDTH) - 2, hang=0)
+    return [[("┃ ", "accent"), *line] for line in lines]

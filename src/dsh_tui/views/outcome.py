@@ -1,0 +1,117 @@
+"""The panes that lead the session screen: what it needs, what it answered, and what it is doing now."""
+
+from dsh_tui.i18n import _
+from dsh_tui.log.shapes import failure_text
+from dsh_tui.state.needs import Need
+from dsh_tui.state.session import Call, SessionState
+from dsh_tui.text import Line, dotted, one_line, verbatim
+from dsh_tui.units import age
+from dsh_tui.views.document import NO_CONTENT, Document, Markdown, PaneContent, Room, ViewContext, paragraph
+from dsh_tui.views.keys import key_label
+
+_MOST_NEEDS = 5
+_MOST_CALLS = 4
+# The dialog that asks for approval shows all of a command.
+_COMMAND_CHARACTERS = 2000
+_SAID_CHARACTERS = 500
+
+
+def needs_pane(context: ViewContext) -> PaneContent:
+    needs = context.report.needs
+    if not needs:
+        return NO_CONTENT
+    document: Document = []
+    for need in needs[:_MOST_NEEDS]:
+        document += [[], [("◆ " + one_line(need.reason), "warn")], *_about(need)]
+    summary: Line = []
+    if context.link:
+        summary = [(_("{key} answers").format(key=key_label("action.approve")), "warn")]
+    # A plan that awaits approval is in the plan pane, which should have the room.
+    room = Room.SMALL if needs[0].kind == "plan" else Room.LARGE
+    return PaneContent(room, summary, document[1:])
+
+
+def _about(need: Need) -> Document:
+    if need.call and need.kind == "approval":
+        command = need.call.gist
+        if len(command) > _COMMAND_CHARACTERS:
+            command = command[:_COMMAND_CHARACTERS] + "…"
+        lines: Document = [[("│ ", "accent"), (line, "bold")] for line in verbatim(command).split("\n")]
+        return [*lines, *paragraph(need.detail, "dim", indent="")]
+    if need.call and need.kind == "question":
+        return [Markdown(_questions(need.call))]
+    return [Markdown(need.detail)] if need.detail else []
+
+
+def _questions(call: Call) -> str:
+    """The questions and their options, as Markdown."""
+    questions = call.fields.get("questions")
+    lines = []
+    for question in questions if isinstance(questions, list) else []:
+        if isinstance(question, dict):
+            lines += ["", str(question.get("question", ""))]
+            options = question.get("options")
+            for option in options if isinstance(options, list) else []:
+                lines.append(f"- {option.get('label', '') if isinstance(option, dict) else option}")
+    return "\n".join(lines) or call.gist
+
+
+def answer_version(context: ViewContext) -> object:
+    """All that the answer pane depends on."""
+    report = context.report
+    return _answer(context), report.concerns, _error(report.state), report.status == "done"
+
+
+def answer_pane(context: ViewContext) -> PaneContent:
+    """Parsing Markdown can be slow, so this runs in a thread."""
+    report = context.report
+    answer = _answer(context)
+    document: Document = [[("! " + one_line(concern.detail), "warn")] for concern in report.concerns]
+    if error := _error(report.state):
+        document += paragraph("✗ " + error, "bad", indent="")
+    if answer:
+        from dsh_tui.views.markdown import parse_markdown
+
+        parse_markdown(answer)  # it is kept for the event loop
+        document += [[], Markdown(answer)] if document else [Markdown(answer)]
+    if not document:
+        return NO_CONTENT
+    summary: Line = [] if report.status == "done" else [(_("its last words"), "dim")]
+    return PaneContent(Room.LARGE, summary, document)
+
+
+def _answer(context: ViewContext) -> str:
+    """What the agent said last, once it has stopped. A supervised task has not stopped between its turns."""
+    report = context.report
+    is_going = report.status in ("working", "unknown") or (report.state.turn_open and report.status != "crashed")
+    if is_going or report.needs or (report.task and report.task.task.under_way):
+        return ""
+    return report.state.answer
+
+
+def _error(state: SessionState) -> str:
+    return failure_text(state.turn.error) if state.turn and state.turn.end == "error" else ""
+
+
+def now_pane(context: ViewContext) -> PaneContent:
+    report = context.report
+    state = report.state
+    if report.status not in ("working", "unknown") or not state.turn:
+        return NO_CONTENT
+    document: Document = [_call_line(call, context) for call in list(state.open_calls.values())[:_MOST_CALLS]]
+    if not document:
+        document.append([("● ", "accent"), (one_line(report.reason), "")])
+    for child in [child for child in report.children if child.status == "working"][:_MOST_CALLS]:
+        document.append([("● ", "accent"), *dotted((one_line(child.title, 60), "bold"), one_line(child.reason, 100))])
+    if said := state.answer:
+        document.append(Markdown(said if len(said) <= _SAID_CHARACTERS else said[:_SAID_CHARACTERS] + "…"))
+    summary: Line = [(_("turn {number}").format(number=state.turn.number), "dim")]
+    return PaneContent(Room.LARGE, summary, document)
+
+
+def _call_line(call: Call, context: ViewContext) -> Line:
+    purpose = one_line(call.purpose, 100)
+    gist = one_line(call.gist, 100)
+    took = age(context.work_until - call.time) if call.time else ""
+    parts = dotted((one_line(call.name, 40), "bold"), purpose, (gist if gist != purpose else "", "dim"), (took, "dim"))
+    return [("● ", "accent"), *parts]
