@@ -1,7 +1,8 @@
 import pytest
 
 from dsh_tui.sessions.gate_config import read_gate_config
-from dsh_tui.state.gate_outlook import GateConfig, GateSettings
+from dsh_tui.state.gate_outlook import GateConfig
+from dsh_tui.state.gate_settings import GateSettings
 
 WEB, HOME = "profiles/web/cordis.patch.yml", "cordis.patch.yml"
 

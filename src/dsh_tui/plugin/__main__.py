@@ -7,10 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dsh_tui.log.home import Home
+from dsh_tui.plugin.gate import GateJob
 from dsh_tui.plugin.job import Job
+from dsh_tui.plugin.pause import PauseJob
 from dsh_tui.plugin.process import PluginProcess
+from dsh_tui.plugin.watchdog import WatchdogJob
 
-JOBS: list[type[Job]] = []
+JOBS: list[type[Job]] = [PauseJob, GateJob, WatchdogJob]
 
 
 async def serve(job_types: Sequence[type[Job]]) -> None:

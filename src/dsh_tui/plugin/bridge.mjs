@@ -182,6 +182,7 @@ class Hosted {
       idle: this.agent.status === 'idle',
       heldStep: waiting.length > calls.length,
       heldCalls: Object.fromEntries(calls),
+      runningCalls: [...this.runningCalls.keys()],
     }
   }
 }
@@ -231,7 +232,7 @@ class Bridge {
     this.process.stop()
     clearImmediate(this.othersDue)
     for (const hosted of this.hosted.values()) {
-      if (hosted.waiting.size) hosted.agent.cancel({ kind: 'hook', reason: 'paused' }, { keepInbox: true })
+      if (hosted.waiting.size) hosted.agent.cancel({ kind: 'disposed' }, { keepInbox: true })
       this.applySetup(hosted, {})
     }
     rmSync(this.statusFile, { force: true })
@@ -385,7 +386,9 @@ class Bridge {
     if (agent.status !== 'idle') return
     const isHeadlessRoot = !this.ctx.get('sessionController') && agent.session.header.origin !== 'subagent'
     if (isHeadlessRoot) return agent.runMaintenance((signal) => this.linger(hosted, signal))
-    return this.process.ask('idle', { session: agent.id })
+    const told = this.process.ask('idle', { session: agent.id }, { attempts: 2 })
+    const canWait = hosted.setup.settlesAfterIdle && agent.phase?.kind === 'idle'
+    return canWait ? agent.runMaintenance((signal) => Promise.race([told, whenAborted(signal)])) : told
   }
 
   /** `dsh headless` exits when its agent is idle. Put that off until the process lets go, or a message wakes it. */
@@ -411,6 +414,7 @@ class Bridge {
 
   /** Wait until no hold covers the agent, or its turn is aborted. */
   async waitAtHold(hosted, signal, call = {}) {
+    if (!this.isHeld(hosted)) return
     const waiter = { ...call, signal }
     hosted.waiting.add(waiter)
     this.tellActivity(hosted)
@@ -454,14 +458,14 @@ class Bridge {
     // A call inside `run_code` is not held, since waiting would use up the program's time limit.
     const canBeHeld = !exec.parent && !this.ownCalls.has(exec.callId)
     let reason
-    if (canBeHeld && this.isHeld(hosted)) await this.waitAtHold(hosted, exec.signal, { callId: exec.callId, started: false })
-    if (canBeHeld) reason = hosted.skipReason
+    if (canBeHeld) {
+      await this.waitAtHold(hosted, exec.signal, { callId: exec.callId, started: false })
+      reason = hosted.skipReason
+    }
     if (!reason && hosted.setup.checksCalls && !exec.signal.aborted) {
       const call = { call_id: exec.callId, name: exec.name, arguments: JSON.stringify(exec.arguments) }
       // With no process to ask, a call that needs its leave is refused.
       reason = await this.process.ask('call', { session: hosted.agent.id, call }, { attempts: 2 }).catch(String)
-      // A hold may have come while the process was deciding.
-      if (canBeHeld && this.isHeld(hosted)) return this.beforeCall(hosted, exec, next)
     }
     return reason ? { kind: 'deny', reason } : next()
   }
@@ -470,20 +474,25 @@ class Bridge {
   async aroundCall(hosted, exec, next) {
     if (exec.parent || this.ownCalls.has(exec.callId)) return next()
     const { signal, callId } = exec
-    try {
-      while (true) {
-        const interruption = new AbortController()
-        hosted.runningCalls.set(callId, interruption)
-        exec.signal = AbortSignal.any([signal, interruption.signal])
-        const result = await next()
-        if (!interruption.signal.aborted || !result.isError) return result
-        await this.waitAtHold(hosted, signal, { callId, started: true })
-        if (signal.aborted || hosted.skipReason) return result
+    let result
+    while (true) {
+      // Before the first run too: a hold may have come while the call awaited approval.
+      await this.waitAtHold(hosted, signal, { callId, started: result !== undefined })
+      if (result && (signal.aborted || hosted.skipReason)) return result
+      const interruption = new AbortController()
+      if (hosted.skipReason) interruption.abort()
+      hosted.runningCalls.set(callId, interruption)
+      exec.signal = AbortSignal.any([signal, interruption.signal])
+      try {
+        result = await next()
+      } finally {
+        exec.signal = signal
+        hosted.runningCalls.delete(callId)
       }
-    } finally {
-      hosted.runningCalls.delete(callId)
-      exec.signal = signal
+      if (!interruption.signal.aborted || !result.isError) break
     }
+    if (this.isHeld(hosted)) this.tellActivity(hosted)
+    return result
   }
 
   // What a session is offered
@@ -546,6 +555,7 @@ class Bridge {
       agent.inbox.append('next-step', carrier)
       agent.inbox.remove(carrier.id)
       hosted.holds = hold ?? hosted.holds
+      if (hold) for (const one of this.hosted.values()) if (this.isHeld(one)) this.tellActivity(one)
       const freed = hold === false ? [...this.hosted.values()].filter((one) => !this.isHeld(one)) : []
       for (const one of freed) {
         if (skipReason && Object.keys(one.activity.heldCalls).length) one.skipReason = skipReason
@@ -579,7 +589,15 @@ class Bridge {
       await this.ctx.sessions.flush(agent.session)
     },
 
-    flush: async ({ session }) => void (await this.ctx.sessions.flush(this.get(session).agent.session)),
+    /** Only a new message wakes an agent, so its last one is sent afresh. */
+    wake: ({ session }) => {
+      const { agent } = this.get(session)
+      const queued = agent.inbox.nextTurn.at(-1)
+      const message = queued ?? agent.inbox.nextStep.at(-1)
+      if (!message || agent.status !== 'idle') return
+      agent.inbox.remove(message.id)
+      agent[queued ? 'followup' : 'steer'](message)
+    },
 
     stopTurn: ({ session, cause }) => this.get(session).agent.cancel(cause, { keepInbox: true }),
 

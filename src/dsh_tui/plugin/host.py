@@ -12,15 +12,19 @@ from dsh_tui.errors import Problem
 from dsh_tui.log.home import Home
 from dsh_tui.log.shapes import OWN_FORMAT, OWN_MESSAGE_KIND, Shape
 from dsh_tui.plugin.channel import BridgeChannel, HostCallFailed, read_as
+from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.state.report import Report, Surroundings
-from dsh_tui.state.session import Call, SessionState
+from dsh_tui.state.session import SessionState
 from dsh_tui.state.status import assess
+from dsh_tui.state.task.records import CONSULTATION, REVIEWER, WORKER
 from dsh_tui.store.plugin_status import ProcessReport
 from dsh_tui.store.settings import Settings, load_settings, settings_path
 from dsh_tui.units import now_ms
 
 T = TypeVar("T")
 Delivery = Literal["followup", "steer", "inject"]
+# How the ids of a task's own subagents begin. The task decides what they do.
+TASK_HELPERS = (WORKER, REVIEWER, CONSULTATION)
 
 
 class OtherPlugins(Shape):
@@ -38,6 +42,8 @@ class Activity(Shape):
     held_step: bool = False
     # The calls that wait at the hold, and whether each had started.
     held_calls: dict[str, bool] = {}
+    # Kept up to date only while a hold covers it.
+    running_calls: list[str] = []
 
 
 class CheckResult(Shape):
@@ -70,6 +76,7 @@ class Host:
         self.home = home
         self.set_up = set_up
         self.sessions: dict[str, HostedSession] = {}
+        self.jobs: list[object] = []
         self.others = OtherPlugins()
         # What `plugin status` shows. The bridge keeps it across restarts of this process.
         self.report = ProcessReport()
@@ -94,6 +101,23 @@ class Host:
                 self.report.config_fault = str(problem)
             self.publish_report()
         return self._config.settings
+
+    def job(self, kind: type[T]) -> T:
+        return next(job for job in self.jobs if isinstance(job, kind))
+
+    async def disk_report(self, session_id: str) -> Report | None:
+        """A session as its log on disk has it, loaded or not, with all its subagents. None if there is no log."""
+
+        def read() -> Report | None:
+            session = self.home.find(session_id)
+            if session is None:
+                return None
+            builder = ReportBuilder(self.home)
+            report = builder.report(session)
+            builder.save()
+            return report
+
+        return await asyncio.to_thread(read)
 
     def publish_report(self) -> None:
         self.channel.write(id=0, method="report", params=self.report)
@@ -154,6 +178,10 @@ class HostedSession:
         return self.host.sessions.get(self.id) is self
 
     @property
+    def is_task_helper(self) -> bool:
+        return self.requested_id is not None or self.id.startswith(TASK_HELPERS)
+
+    @property
     def parent(self) -> "HostedSession | None":
         """The loaded session that this one is a subagent of."""
         header = self.state.header
@@ -204,17 +232,27 @@ class HostedSession:
         await self.refresh()
 
     async def send(
-        self, job: str, text: str, message_id: str, how: Delivery = "followup", *, if_unchanged: bool = False
+        self,
+        job: str,
+        text: str,
+        message_id: str,
+        how: Delivery = "followup",
+        *,
+        if_unchanged: bool = False,
+        about: str = "",
     ) -> bool:
         """Give the agent a message, unless its id is among the latest in the log. Return whether it was sent.
 
         `followup` starts a turn of its own, `steer` joins the running one, and `inject` wakes nothing.
         With `if_unchanged`, it is not sent if the host has logged anything that `state` lacks.
+        `about` is the id of the subagent that a notice concerns.
         """
         if message_id in self.state.inbox.messages:
             return False
         after = self.state.last_seq if if_unchanged else None
         source = _source(job, "notice")
+        if about:
+            source["senderSessionId"] = about
         return read_as(await self._call("send", id=message_id, text=text, source=source, how=how, afterSeq=after), bool)
 
     async def send_to_child(self, job: str, child_id: str, text: str) -> None:
@@ -222,9 +260,21 @@ class HostedSession:
         source = _source(job, "relay") | {"senderSessionId": self.id}
         await self._call("sendToChild", child=child_id, text=text, source=source)
 
-    async def requeue(self, messages: list[tuple[str, str]]) -> None:
-        """Put messages of the log, each given by its id and target, back at the front of the inbox."""
-        await self._call("requeue", messages=[{"id": name, "target": target} for name, target in messages])
+    async def requeue_lost(self, *, doubtful_too: bool) -> None:
+        """Put back, as they were first sent, the messages lost since the model was last given one. Nothing wakes."""
+        inbox = self.state.inbox
+        lost = [message for message in inbox.lost() if doubtful_too or not message.doubtful]
+        if not lost:
+            return
+        delivered = (message.revision for message in inbox.messages.values() if message.delivery == "delivered")
+        last_delivery = max(delivered, default=0)
+        recent = [{"id": message.id, "target": message.target} for message in lost if message.revision > last_delivery]
+        if recent:
+            await self._call("requeue", messages=recent)
+
+    async def wake(self) -> None:
+        """If the agent is idle while messages wait in its inbox, start a turn for them."""
+        await self._call("wake")
 
     async def stop_turn(self, reason: str | None) -> None:
         """Abort the turn and keep the inbox. With no reason, the log has it as a person's stop."""
@@ -238,9 +288,9 @@ class HostedSession:
     async def run_command(self, line: str) -> str:
         return read_as(await self._call("runCommand", line=line), str)
 
-    async def run_tool(self, call: Call) -> str:
+    async def run_tool(self, name: str, arguments: str) -> str:
         """Run one of the model's calls again, under the host's own checks. The log shows nothing of it."""
-        return read_as(await self._call("runTool", name=call.name, args=call.arguments), str)
+        return read_as(await self._call("runTool", name=name, args=arguments), str)
 
     async def run_check(self, command: str, timeout_sec: float, *, read_only: bool = False) -> CheckResult:
         """Run a shell command in the session's folder, sandbox and permission, or with no right to write."""

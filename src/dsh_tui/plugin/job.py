@@ -68,6 +68,8 @@ class Setup(Struct):
     # Whether the host must ask `before_call` and `before_step`. Otherwise it never waits for this process.
     checks_calls: bool = False
     checks_steps: bool = False
+    # Whether a subagent must wait for `idle` to return before it settles and tells its parent.
+    settles_after_idle: bool = False
 
 
 class Job:

@@ -7,12 +7,14 @@ from typing import Any
 import msgspec
 
 from dsh_tui import __version__
+from dsh_tui.i18n import use_language
 from dsh_tui.log.decode import decode
 from dsh_tui.log.home import Home
 from dsh_tui.log.shapes import Message, Shape
 from dsh_tui.plugin.channel import BridgeChannel, Line, read_as
 from dsh_tui.plugin.host import Activity, Host, HostedSession, OtherPlugins
 from dsh_tui.plugin.job import Job, Refusal, Setup, ToolAnswer
+from dsh_tui.plugin.revival import revive
 from dsh_tui.state.fold import apply
 from dsh_tui.state.session import Call
 from dsh_tui.store.plugin_status import ProcessReport
@@ -42,6 +44,7 @@ class PluginProcess:
         self._channel = BridgeChannel()
         self.host = Host(self._channel, home, self._set_up)
         self.jobs = [job_type(self.host) for job_type in job_types]
+        self.host.jobs += self.jobs
         # By session: what the bridge was last told to offer. A session is here once its history has been folded.
         self._offered: dict[str, object] = {}
         self._hooks: dict[str, Callable[[HostedSession, _Params], Awaitable[object]]] = {
@@ -100,11 +103,13 @@ class PluginProcess:
             raise SystemExit("The bridge is from another version of dsh-tui. Run `dsh-tui plugin install` again.")
         self.host.others = hello.others or OtherPlugins()
         self.host.report = ProcessReport(__version__, revived=hello.report.revived if hello.report else [])
+        use_language(self.host.settings.language)
+        self.host.spawn(revive(self.host, self.jobs))
         self._report_jobs()
 
     def _report_jobs(self) -> None:
         statuses = {job.name: job.status() for job in self.jobs}
-        if statuses != self.host.report.jobs or not statuses:
+        if statuses != self.host.report.jobs:
             self.host.report.jobs = statuses
             self.host.publish_report()
 
@@ -151,6 +156,7 @@ class PluginProcess:
                 for name, text in setup.sections.items()
             ],
             "checksCalls": any(setup.checks_calls for setup in setups),
+            "settlesAfterIdle": any(setup.settles_after_idle for setup in setups),
             "checksSteps": any(setup.checks_steps for setup in setups),
         }
         encoded = msgspec.json.encode(offer)

@@ -14,8 +14,13 @@ def decide(root: Report, rules: Rules, sight: Sight) -> list[Act | Remark]:
     """Acts may be due later. Subagents come first, since one that goes on will wake its parent."""
     if is_off_limits(root) or is_supervised(root):
         return []
+    wanted: list[Act | Remark | None] = []
+    if "watchdog" not in sight.plugin_jobs:
+        wanted += recoveries(root, rules)
+    if "gate" not in sight.plugin_jobs:
+        wanted.append(nudge(root, rules, sight))
     decided: list[Act | Remark] = []
-    for found in [*recoveries(root, rules), nudge(root, rules, sight)]:
+    for found in wanted:
         item = under_boot_rules(found, root, rules, sight) if isinstance(found, Act) else found
         if item and not is_too_old(item, rules, sight.now):
             decided.append(item)

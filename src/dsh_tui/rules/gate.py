@@ -18,7 +18,7 @@ _PASSING_ERRORS = ("SERVER", "RATE_LIMIT", "STREAM_CLOSED", "EMPTY_RESPONSE", OU
 _OUTAGE_DOUBLINGS = 4
 _OUTAGE_NUDGES = 100
 _TODOS_NAMED = 20
-_CAUSES = {
+CAUSES = {
     "error": "Your last turn ended in a temporary model error.",
     "max-tokens": "Your last turn hit the output limit, so keep each reply shorter.",
     "interrupted": "Your last turn was cut off when the host stopped. Check what a tool did before running it again.",
@@ -65,12 +65,17 @@ def nudge(root: Report, rules: Rules, sight: Sight) -> Act | Remark | None:
 
 
 def nudge_text(end: str, todos: list[str]) -> str:
-    lines = [f"[dsh-tui guard] This message is automatic. {_CAUSES[end]} Go on from where you stopped."]
-    if todos:
-        lines += ["Open todos:", *(f"- {one_line(todo, 200)}" for todo in todos[:_TODOS_NAMED])]
+    opening = f"[dsh-tui guard] This message is automatic. {CAUSES[end]} Go on from where you stopped."
+    return "\n".join([opening, *todo_lines(todos)])
+
+
+def todo_lines(todos: list[str]) -> list[str]:
+    if not todos:
+        return []
+    lines = ["Open todos:", *(f"- {one_line(todo, 200)}" for todo in todos[:_TODOS_NAMED])]
     if len(todos) > _TODOS_NAMED:
         lines.append(f"- and {len(todos) - _TODOS_NAMED} more")
-    return "\n".join(lines)
+    return lines
 
 
 def _goes_on_without_us(root: Report, sight: Sight) -> bool:

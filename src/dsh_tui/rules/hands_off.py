@@ -32,7 +32,7 @@ def is_supervised(report: Report) -> bool:
 def is_driven(report: Report) -> bool:
     """Whether a gate or a goal starts its turns. Either would take our message for a person's."""
     state = report.state
-    if state.gate.present and report.around.gate.settings.enabled:
+    if state.gate.present and report.gate.no_countdown != "disabled":
         return True
     return state.goal is not None and state.goal.phase == "active" and not state.is_subagent
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from dsh_tui.state.gate_outlook import GateSettings
+from dsh_tui.state.gate_settings import GateSettings
 
 _GATE = GateSettings()
 
@@ -21,6 +21,8 @@ class Rules(Struct, frozen=True):
     open_todos: bool = False
     # Whether to take over a session that a headless run, the SDK or an editor was driving.
     headless: bool = False
+    # Our plugin carries them out, whose messages nothing takes for a person's.
+    inside_host: bool = False
     # The boot rules, for whatever ended before we started or outlived its host.
     min_idle: float = _GATE.boot_resume_min_idle_sec
     max_age: float = _GATE.boot_resume_max_age_minutes * 60

@@ -16,6 +16,7 @@ CONTINUE_TEXT = (
     "[dsh-tui] Your last turn was cut short before you finished. Go on from where it stopped, "
     "without repeating finished work, and keep each reply short enough for the output limit."
 )
+_WHAT_NEXT = "Send it a message, split its work, or do the work yourself."
 
 
 def continuation_id(child_id: str, child: SessionState) -> str:
@@ -46,17 +47,19 @@ def recovery(parent: Report, child: Report, rules: Rules) -> Act | Remark | None
     due = ended + ms(rules.settle)
 
     if state.recovery.relay is None and state.recovery.at_limit:
+        if rules.inside_host and notes.undelivered:
+            return None  # the one attempt has been made
         if child.gate.due_at:
             # A gate that covers subagents has its chance first.
             due = max(due, child.gate.due_at + ms(rules.settle))
         return Act("continue", child, continuation_id(child.id, state), ended, due, child.reason, CONTINUE_TEXT)
 
-    continued_by_us = state.recovery.relayed_by in ("guard", "person")
+    continued_by_us = rules.inside_host or state.recovery.relayed_by in ("guard", "person")
     failed_again = state.recovery.end_after_relay is not None and state.recovery.cut_short
     if not continued_by_us or not failed_again or notes.failure_reported:
         return None
     reason = _("subagent {child} was continued and failed again").format(child=child.id)
-    if is_driven(parent):
+    if is_driven(parent) and not rules.inside_host:
         return Remark(child, reason)
     return Act("notice", parent, GUARD_NOTICE + child.id, ended, due, reason, notice_text(child))
 
@@ -64,7 +67,15 @@ def recovery(parent: Report, child: Report, rules: Rules) -> Act | Remark | None
 def notice_text(child: Report) -> str:
     label = one_line(child.state.recovery.label, 80)
     return (
-        f"[dsh-tui guard] This message is automatic. Subagent {child.id} ({label}) was continued after it hit the "
-        f"output limit, and failed again ({child.state.recovery.end_after_relay}). The guard will not "
-        "continue it again. Send it a message, split its work, or do the work yourself."
+        f"[dsh-tui] This message is automatic. Subagent {child.id} ({label}) was continued after it hit the "
+        f"output limit, and failed again ({child.state.recovery.end_after_relay}). It will not be continued "
+        f"again. {_WHAT_NEXT}"
+    )
+
+
+def undelivered_text(child: Report, cause: str) -> str:
+    label = one_line(child.state.recovery.label, 80)
+    return (
+        f"[dsh-tui] This message is automatic. Subagent {child.id} ({label}) hit the output limit, and a request to "
+        f"go on could not be delivered: {one_line(cause, 200)}. {_WHAT_NEXT}"
     )

@@ -1,14 +1,16 @@
 """The gate's settings, from the host's config. Only the gate's own row is used, and no tag is evaluated."""
 
+import re
 from pathlib import Path
 
 import msgspec
 
 from dsh_tui.log.patches import PatchRow, names_plugin, patch_rows
-from dsh_tui.state.gate_outlook import GateConfig, GateSettings
+from dsh_tui.state.gate_outlook import GateConfig
+from dsh_tui.state.gate_settings import GateSettings
 
 _GATE = "task-gate"
-_DEFAULTS: dict[str, object] = msgspec.to_builtins(GateSettings())
+_DEFAULTS: dict[str, object] = vars(GateSettings())
 
 
 def read_gate_config(home: Path) -> GateConfig:
@@ -26,8 +28,13 @@ def read_gate_config(home: Path) -> GateConfig:
                 values, source = values | row["config"], str(path)
             if isinstance(row.get("disabled"), bool):
                 disabled, source = row["disabled"], str(path)
-    usable = {key: value for key, value in values.items() if _fits(key, value)}
+    renamed = {_snake_case(str(key)): value for key, value in values.items()}
+    usable = {key: value for key, value in renamed.items() if _fits(key, value)}
     return GateConfig(msgspec.convert(usable | ({"enabled": False} if disabled else {}), GateSettings), source)
+
+
+def _snake_case(name: str) -> str:
+    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), name)
 
 
 def _fits(key: str, value: object) -> bool:

@@ -1,4 +1,4 @@
-"""dsh-task-gate's state, reconstructed from what it leaves in the log."""
+"""The gate's state, folded from declarations and reminders. Ours and dsh-task-gate leave the same kinds."""
 
 import re
 from typing import Literal
@@ -17,6 +17,8 @@ DECLARATIONS: dict[str, Declaration] = {
     "Aurorix_blocked": "blocked",
     "Aurorix_cancel_wait": "cancel",
 }
+# Starts the message that ends a wait.
+WAIT_SETTLED = "<task_gate_wait_settled>"
 _STOPS = {"user": "human-stop", "parent": "aborted-parent", "legacy": "aborted-legacy"}
 _LISTED_TODO = re.compile(r"^ *- \[\w+\] (.+)$", re.MULTILINE)
 _HISTORY = 50
@@ -39,6 +41,13 @@ class Gate(Struct):
     standing: Declaration | None = None
     unanswered: int = 0
     undeclared: int = 0
+    # Since a person last wrote, or a job ended the wait: the wait checks and reminders sent, answered or not.
+    checks_sent: int = 0
+    # A background job has ended during the wait, and the model has yet to hear of it: the `last`, or one of `some`.
+    job_news: Literal["last", "some"] | None = None
+    # A person has stopped the reminders, until they next write.
+    silenced: bool = False
+    human_at: int = 0
     # What the model wrote along with its declaration: what it waits for, or needs.
     explanation: str = ""
     # The open todos that its latest attempt to complete was refused for.
@@ -62,23 +71,32 @@ class Gate(Struct):
         self.governed |= offered
         self.withdrawn = not offered and "run_code" not in tools
 
-    def hear_human(self) -> None:
-        self.standing = self.declared = self.reason = None
-        self.state, self.explanation = "idle", ""
-        self.refused_for, self.stopped_by_person = [], False
-        self.unanswered = self.undeclared = 0
+    def hear_human(self, time: int) -> None:
+        self.human_at = time
+        self.standing = self.declared = self.reason = self.job_news = None
+        self.state = "idle"
+        self.explanation = ""
+        self.refused_for = []
+        self.stopped_by_person = self.silenced = False
+        self.unanswered = self.undeclared = self.checks_sent = 0
         self.guard_nudges = self.guard_limit_nudges = self.guard_outage_nudges = 0
 
     def hear_gate(self, message: Message, time: int, *, first_sight: bool) -> None:
         self.governed, self.withdrawn = True, False
-        settled = message.text.startswith("<task_gate_wait_settled>")
+        settled = message.text.startswith(WAIT_SETTLED)
         if first_sight:
             self.unanswered += 1
+            self.checks_sent = 0 if settled else self.checks_sent + (self.standing is not None)
+            self.job_news = None
             self._note(time, "wait-settled" if settled else "reminder")
         if settled and self.standing == "wait":
             self.standing = self.declared = None
             if self.state == "waiting":
                 self.state, self.reason = "idle", None
+
+    def hear_job_end(self, *, was_last: bool) -> None:
+        if self.standing == "wait":
+            self.job_news = "last" if was_last else "some"
 
     def hear_guard(self, time: int, *, after_limit: bool) -> None:
         self.guard_nudges += 1
@@ -88,13 +106,17 @@ class Gate(Struct):
 
     def hear_reply(self, said: str) -> None:
         self.unanswered = 0
+        if self.job_news == "some":
+            self.job_news = None  # the host's own notice has woken it
         if self.declared and said:
             self.explanation = said
 
     def declare(self, declaration: Declaration, time: int, said: str) -> None:
         self.declared = declaration
         self.standing = declaration if declaration in ("wait", "blocked") else None
-        self.explanation, self.refused_for = said, []
+        self.explanation = said
+        self.refused_for = []
+        self.job_news = None
         self._note(time, declaration)
 
     def refuse(self, declaration: Declaration, time: int, refusal: str, open_todos: list[str]) -> None:

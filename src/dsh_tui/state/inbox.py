@@ -19,8 +19,8 @@ MessageDelivery = Literal["queued", "delivered", "withdrawn", "lost"]
 # Starts the request id of a lost message's copy. The rest is the id of the lost message.
 SENT_AGAIN = "dshmon-again-"
 
-# Reports and notices that the host makes only once. It makes its other messages afresh whenever they are needed.
-_MADE_ONCE = ("subagent", "agent-message", "coordinator", "job", "schedule", "team", "user-question")
+# Reports and notices that the host or our pause makes only once. The host makes its other messages afresh.
+_MADE_ONCE = ("subagent", "agent-message", "coordinator", "job", "schedule", "team", "user-question", "dsh-tui")
 # Stands in a queue for a message that is of no interest, since splices count positions.
 _PLACEHOLDER = ""
 # Events this close together are taken for parts of one act.

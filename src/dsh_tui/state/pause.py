@@ -1,16 +1,16 @@
-"""Whether a session is paused, and by which of the four mechanisms."""
+"""Whether a session is paused, and by which of the five mechanisms."""
 
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dsh_tui.state.session import CutCall, SessionState
+from dsh_tui.state.plugin import HeldCall, PauseMode, PluginPause
+from dsh_tui.state.plugin import PauseCause as PauseCause
+from dsh_tui.state.session import Call, CutCall, SessionState
 
-Mechanism = Literal["supervisor", "task-control", "goal", "own"]
-Mode = Literal["safe-wait", "safe-stop", "force"]
-# Empty where a person paused it.
-PauseCause = Literal["", "budget", "loop"]
+Mechanism = Literal["plugin", "supervisor", "task-control", "goal", "own"]
+Mode = PauseMode
 OwnStage = Literal[
     "pending",  # a process of ours waits for the safe point
     "holding",  # it has stopped the agent, and stays to do so again if something wakes it
@@ -76,6 +76,9 @@ def pause_of(
     state: SessionState, control: ControlPause | None, own: OwnPause | None, live: bool | None, wakers: list[str]
 ) -> Pause:
     """The pause in force. `wakers` names what is still at work and will wake the agent."""
+    # A subagent's record tells only why its turn stands still, and that turn died with the host.
+    if state.plugin.pause and not (state.is_subagent and live is False):
+        return _plugin_pause(state.plugin.pause, live)
     history = state.supervisor.current
     if history and history.task.phase == "paused":
         return Pause("paused", "supervisor", since=history.updated)
@@ -94,6 +97,19 @@ def pause_of(
         return replace(ours, by="goal", since=state.goal_changed)
     was_aborted = state.turn is not None and state.turn.end == "aborted"
     return Pause("paused", "goal", since=state.goal_changed, tools=state.cut_calls if was_aborted else [])
+
+
+def held_call(held: HeldCall) -> Call:
+    return Call(held.call_id, held.name, held.arguments)
+
+
+def _plugin_pause(pause: PluginPause, live: bool | None) -> Pause:
+    """It outlasts its host, so with none it has landed."""
+    if pause.stage == "resuming" and live is not False:
+        return Pause()
+    is_landing = pause.stage == "pausing" and live is not False
+    tools = [CutCall(held_call(call), call.started) for call in pause.calls]
+    return Pause("pausing" if is_landing else "paused", "plugin", pause.mode, pause.since, tools, cause=pause.cause)
 
 
 def _own_pause(state: SessionState, own: OwnPause, live: bool | None, wakers: list[str]) -> Pause:

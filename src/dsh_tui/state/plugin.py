@@ -4,11 +4,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from dsh_tui.log.decode import parse
-from dsh_tui.log.shapes import Record, Shape
+from dsh_tui.log.shapes import Shape
+from dsh_tui.state.gate_settings import GateSettings
 
 NAMESPACE = "dsh-tui"
 PauseMode = Literal["safe-wait", "safe-stop", "force"]
+# Empty where a person paused it.
+PauseCause = Literal["", "budget", "loop"]
 
 
 class HeldCall(Shape):
@@ -35,23 +37,34 @@ class PluginPause(Shape):
     stage: Literal["pausing", "paused", "resuming", "over"]
     mode: PauseMode
     since: int
-    # Empty if a person paused it.
-    reason: str = ""
+    cause: PauseCause = ""
     calls: list[HeldCall] = []
-    # What a restart of the host would end, and resuming must then start again.
-    had_turn: bool = False
+    # What a stop or a restart would end, and resuming must then start again.
     had_goal: bool = False
     subagents: list[HeldSubagent] = []
+
+    @property
+    def needs_choice(self) -> bool:
+        """Whether resuming must say to rerun or to skip. A pause that has not landed can simply be withdrawn."""
+        if self.stage == "pausing":
+            return any(call.started for call in self.calls)
+        return bool(self.calls)
+
+
+class GateRecord(Shape):
+    """The payload of a `gate` record: the settings in force, or None once our gate stands aside."""
+
+    settings: GateSettings | None
+
+
+class Nudging(Shape):
+    """The payload of a `nudging` record: a person has stopped or started the gate's reminders."""
+
+    on: bool
 
 
 class PluginState(Struct):
     pause: PluginPause | None = None
-
-    def apply(self, record: Record, session_id: str) -> bool:
-        """Fold a record. Return whether it could be read."""
-        if record.kind == "pause":
-            pause = parse(record.payload, PluginPause)
-            if pause and pause.session == session_id:
-                self.pause = None if pause.stage == "over" else pause
-            return pause is not None
-        return True
+    gate: GateSettings | None = None
+    # When a person last ended a pause, or switched the reminders on. The gate's timer starts afresh then.
+    let_go_at: int = 0

@@ -36,6 +36,7 @@ _ABORT_CAUSES = {
     "hook": N_("stopped by a hook"),
 }
 _PAUSED_BY = {
+    "plugin": N_("paused, with its subagents and queue"),
     "supervisor": N_("the task is paused"),
     "goal": N_("the goal is paused"),
     "task-control": N_("paused by task-control"),
@@ -166,8 +167,13 @@ def _end_of_turn_may_be_lost(facts: _Facts) -> _Verdict | None:
     return None
 
 
+def _is_held(facts: _Facts) -> bool:
+    """Our plugin's pause leaves the turn open, and stands whether or not the host lives."""
+    return facts.pause.by == "plugin" and facts.pause.state == "paused"
+
+
 def _crashed(facts: _Facts) -> _Verdict | None:
-    if facts.around.live is not False:
+    if facts.around.live is not False or _is_held(facts):
         return None
     if work := _activity(facts) or _background_work(facts) or _driven_by_plugin(facts):
         return _Verdict("crashed", _("its host is gone; last seen: {work}").format(work=work), facts.state.last_time)
@@ -181,14 +187,14 @@ def _needs_you(facts: _Facts) -> _Verdict | None:
 
 
 def _host_may_be_gone(facts: _Facts) -> _Verdict | None:
-    if facts.state.turn_open and facts.around.live is None:
+    if facts.state.turn_open and facts.around.live is None and not _is_held(facts):
         return _Verdict("unknown", _("a turn is open, and nothing tells whether its host lives"), facts.state.last_time)
     return None
 
 
 def _working(facts: _Facts) -> _Verdict | None:
     activity = _activity(facts)
-    if activity is None:
+    if activity is None or _is_held(facts):
         return None
     calls = facts.state.open_calls
     since = next(reversed(calls.values())).time if calls else facts.state.last_time

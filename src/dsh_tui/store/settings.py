@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 
 from dsh_tui.errors import UsageProblem
 from dsh_tui.i18n import _
+from dsh_tui.state.gate_settings import GateSettings
 from dsh_tui.store.folders import config_dir
 
 
@@ -71,6 +72,24 @@ class TaskSettings(_Strict):
 
 
 @dataclass(frozen=True)
+class OwnGateSettings(GateSettings, _Strict):
+    """Our plugin's gate. By default it leaves subagents alone, and soon gives up on a model that never declares."""
+
+    scope: Literal["roots", "all"] = "roots"
+    max_undeclared_turns: float = 5
+
+    def __post_init__(self) -> None:
+        for key, value in vars(self).items():
+            if not isinstance(value, str) and not 0 <= value < 1e9:
+                raise ValueError(_("{key} must be a number, and not below zero").format(key=key))
+
+
+@dataclass(frozen=True)
+class WatchdogSettings(_Strict):
+    enabled: bool = True
+
+
+@dataclass(frozen=True)
 class Settings(_Strict):
     """Plain dataclasses, so that pydantic is imported only when there is a file to check."""
 
@@ -83,6 +102,8 @@ class Settings(_Strict):
     notifications: Notifications = Notifications()
     machines: dict[str, Machine] = field(default_factory=dict)
     task: TaskSettings = TaskSettings()
+    gate: OwnGateSettings = OwnGateSettings()
+    watchdog: WatchdogSettings = WatchdogSettings()
     # By MODEL, or by PROVIDER/MODEL.
     prices: dict[str, Price] = field(default_factory=dict)
 

@@ -1,8 +1,8 @@
-"""The gate pane. It only observes, and is reconstructed from the log."""
+"""The gate pane. For a third party's gate, its times are estimates."""
 
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.gate import Act, GateState
-from dsh_tui.state.gate_outlook import GateAction, NoCountdown, would_revive
+from dsh_tui.state.gate_outlook import GateAction, NoCountdown, is_led_by_task, would_revive
 from dsh_tui.text import Span, Tone, dotted, one_line, unemphasised
 from dsh_tui.units import age, clock
 from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading
@@ -23,6 +23,9 @@ _NO_COUNTDOWN: dict[NoCountdown, tuple[str, Tone]] = {
     "not-needed": (N_("no reminder needed"), "dim"),
     "no-interval": (N_("no reminder is set"), "dim"),
     "limit": (N_("limit reached, no more reminders"), "bad"),
+    "paused": (N_("no reminders while it is paused"), "dim"),
+    "silenced": (N_("you stopped the reminders"), "dim"),
+    "aside": (N_("standing aside for the goal or the task"), "dim"),
 }
 _ACTS: dict[Act, str] = {
     "complete": N_("declared complete"),
@@ -43,9 +46,16 @@ def gate_pane(context: ViewContext) -> PaneContent:
         return PaneContent(Room.SMALL, [(_("a nudge is due"), "warn")], document)
     if not gate.governed:
         return PaneContent(Room.SMALL if gate.guard_nudges else Room.WORD, [(_("off"), "dim")], document)
+    if _stands_aside(context):
+        return PaneContent(Room.WORD, [(_("standing aside"), "dim")], document)
     name, tone = _STATES[gate.state]
     is_quiet = gate.state in ("idle", "complete", "stopped") and not gate.refused_for
     return PaneContent(Room.WORD if is_quiet else Room.SMALL, [(_(name), tone)], document)
+
+
+def _stands_aside(context: ViewContext) -> bool:
+    state = context.report.state
+    return context.report.gate.no_countdown == "aside" or (state.plugin.gate is not None and is_led_by_task(state))
 
 
 def gate_document(context: ViewContext) -> Document:
@@ -84,7 +94,9 @@ def _due_nudge(context: ViewContext) -> Document:
 def _timer(context: ViewContext) -> Span:
     report = context.report
     outlook = report.gate
-    if report.state.gate.withdrawn:
+    if _stands_aside(context):
+        return _(_NO_COUNTDOWN["aside"][0]), "dim"
+    if report.state.gate.withdrawn and outlook.no_countdown != "disabled":
         return _("the plugin seems to have been removed"), "dim"
     if outlook.no_countdown or outlook.due_at is None:
         text, tone = _NO_COUNTDOWN[outlook.no_countdown or "not-needed"]
@@ -96,18 +108,22 @@ def _timer(context: ViewContext) -> Span:
         return _("{action} held while the turn runs").format(action=action), ""
     if outlook.due_at <= context.now:
         return _("{action} is due").format(action=action), ""
-    return _("{action} in ~{time}").format(action=action, time=age(outlook.due_at - context.now + 999)), ""
+    countdown = _("{action} in ~{time}") if outlook.is_estimate else _("{action} in {time}")
+    return countdown.format(action=action, time=age(outlook.due_at - context.now + 999)), ""
 
 
 def _background(context: ViewContext) -> Document:
     state, config = context.report.state, context.report.around.gate
     notes = []
-    if state.goal and state.goal.phase == "active":
+    is_ours = state.plugin.gate is not None
+    if state.goal and state.goal.phase == "active" and not is_ours:
         notes.append(_("A goal is active, so the gate may be standing back."))
     if would_revive(state, config.settings, context.now):
         notes.append(_("Eligible for revival at the host's next start."))
     else:
         notes.append(_("Not eligible for revival at the host's next start."))
+    if is_ours:
+        return [[(note, "dim")] for note in notes]
     if config.source:
         notes.append(_("Settings from {path}.").format(path=short_path(config.source)))
     else:

@@ -12,6 +12,7 @@ from dsh_tui.units import clock
 from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, paragraph
 
 MECHANISMS: dict[Mechanism, str] = {
+    "plugin": N_("dsh-tui's plugin"),
     "supervisor": N_("the supervisor"),
     "task-control": N_("task-control"),
     "goal": N_("the goal"),
@@ -53,6 +54,8 @@ def _pause_lines(context: ViewContext) -> Document:
 def _still_going(report: Report) -> Document:
     """What is at work in spite of the pause, and what may wake the agent."""
     pause = report.pause
+    if pause.by == "plugin":
+        return _beside_plugin_pause(report)
     lines: Document = []
     if pause.unattended:
         warning = _("It will run again when one of these ends, unless you pause it again: {things}")
@@ -65,10 +68,22 @@ def _still_going(report: Report) -> Document:
         due = epoch_ms(schedule.scheduled_at)
         when = clock(due, "%Y-%m-%d %H:%M") if due else None
         lines.append(dotted((_("A schedule cannot be held"), "warn"), one_line(schedule.title, 60), when))
-    if count := len(report.state.queued):
-        kept = ngettext("{count} queued message is kept.", "{count} queued messages are kept.", count)
-        lines.append([(kept.format(count=count), "dim")])
-    return lines
+    return [*lines, *_kept_messages(report)]
+
+
+def _beside_plugin_pause(report: Report) -> Document:
+    if report.state.is_subagent:
+        return [[(_("Its parent's pause holds it. Resume the parent."), "dim")]]
+    lines: Document = [[(_("Subagents, queued prompts, goal rounds and schedules are held too."), "dim")]]
+    if jobs := [one_line(job.label, 60) for job in report.state.background_jobs]:
+        lines.append([(_("A pause does not stop: {things}").format(things=", ".join(jobs)), "dim")])
+    return [*lines, *_kept_messages(report)]
+
+
+def _kept_messages(report: Report) -> Document:
+    count = len(report.state.queued)
+    kept = ngettext("{count} queued message is kept.", "{count} queued messages are kept.", count)
+    return [[(kept.format(count=count), "dim")]] if count else []
 
 
 def _lost_lines(report: Report) -> Document:
@@ -86,6 +101,8 @@ def outlook(now: ActionContext) -> list[str]:
     if now.cold:
         return [_("the mechanism is chosen once the host has loaded the session")]
     facts = [_("through {mechanism}").format(mechanism=_(MECHANISMS[now.mechanism]))]
+    if now.mechanism == "plugin":
+        return facts
     if now.link.has_command("pause") and now.unsafe_task_control:
         facts.append(_("task-control 0.1.0 is unsafe on this host"))
     elif now.link.has_command("pause"):

@@ -92,6 +92,8 @@ def job_registered(state: SessionState, event: events.JobRegistered) -> None:
 
 def job_settled(state: SessionState, event: events.JobSettled) -> None:
     job = state.jobs.pop(event.data.job_id, None)
+    if job and job.call_id not in state.open_calls:
+        state.gate.hear_job_end(was_last=not state.jobs)
     # A call that still waits for its job has the output too. A watcher that is killed has not failed.
     if job is None or job.call_id in state.open_calls or event.data.status == "killed":
         return

@@ -20,6 +20,8 @@ def done(state: SessionState, event: events.CommandDone) -> None:
     command.text = event.data.text[:EXCERPT]
     if command.kind != "success":
         return
+    if command.name == "pause" and state.plugin.pause:
+        return  # our own plugin answered, and its records say more
     if command.name == "pause" and not command.text.startswith("task is already"):
         state.control = "pausing" if command.text.startswith("task pausing") else "paused"
         state.control_command = command

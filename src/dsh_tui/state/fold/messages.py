@@ -4,6 +4,7 @@ from itertools import islice
 
 from dsh_tui.log import events
 from dsh_tui.log.shapes import Message
+from dsh_tui.state.fold import plugin
 from dsh_tui.state.messages import GUARD_NOTICE, Sender, sender_of
 from dsh_tui.state.plugin import NAMESPACE
 from dsh_tui.state.session import ANSWER_LIMIT, SessionState
@@ -40,8 +41,7 @@ def record(state: SessionState, event: events.SupervisorRecord) -> list[Change]:
     if event.carrier:
         state.inbox.splice(event.carrier, event)
     if event.data.namespace == NAMESPACE:
-        if not state.plugin.apply(event.data, state.header.id if state.header else ""):
-            state.flag("record", event.seq)
+        plugin.record(state, event)
         return []
     try:
         changes = state.supervisor.apply(event)
@@ -69,7 +69,7 @@ def _hear(state: SessionState, message: Message, sender: Sender, event: events.E
     first_sight = not message.id or message.id not in state.inbox.messages
     match sender:
         case Sender.HUMAN:
-            state.gate.hear_human()
+            state.gate.hear_human(event.time)
             # The person is back, and has said what they had to say.
             state.open_questions.clear()
         case Sender.GATE:

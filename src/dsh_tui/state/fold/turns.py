@@ -35,6 +35,8 @@ def end(state: SessionState, event: events.TurnEnd) -> None:
         drop_background_work(state)
     if state.control == "pausing":
         state.control = "paused" if reason.kind == "aborted" else "none"
+    if state.is_subagent:
+        state.plugin.pause = None  # it was only this turn that stood still
     state.goal_armed &= reason.kind == "completed"
     state.supervisor.end_turn(reason.kind)
     state.inbox.end_turn(reason, event.time)

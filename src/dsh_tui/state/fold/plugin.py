@@ -1,0 +1,36 @@
+"""The records of our own plugin's pause and gate."""
+
+from dsh_tui.log import events
+from dsh_tui.log.decode import parse
+from dsh_tui.log.shapes import OWN_FORMAT
+from dsh_tui.state.plugin import GateRecord, Nudging, PluginPause
+from dsh_tui.state.session import SessionState
+
+
+def record(state: SessionState, event: events.SupervisorRecord) -> None:
+    """One that is damaged, or of a newer format, is flagged as unread."""
+    kind = event.data.kind
+    payload = event.data.payload
+    if event.data.schema_version != OWN_FORMAT:
+        state.flag("record", event.seq)
+    elif kind == "pause" and (pause := parse(payload, PluginPause)):
+        _pause(state, pause, event.time)
+    elif kind == "gate" and (gate := parse(payload, GateRecord)):
+        state.plugin.gate = gate.settings
+    elif kind == "nudging" and (nudging := parse(payload, Nudging)):
+        state.gate.silenced = not nudging.on
+        state.plugin.let_go_at = event.time
+    elif kind == "withdrawn":
+        state.inbox.emptied.clear()
+    else:
+        state.flag("record", event.seq)
+
+
+def _pause(state: SessionState, pause: PluginPause, time: int) -> None:
+    if state.header is None or pause.session != state.header.id:
+        return
+    if pause.stage == "over":
+        state.plugin.pause = None
+        state.plugin.let_go_at = time
+    else:
+        state.plugin.pause = pause
