@@ -25,9 +25,9 @@ def run(call: Invocation) -> int:
             *({"key": key, by: key, **msgspec.structs.asdict(spend_json(spend))} for key, spend in groups.items())
         )
     elif groups:
-        from dsh_tui.views.usage import usage_table  # scripts want JSON, and want it fast
+        from dsh_tui.views.usage import usage_lines  # scripts want JSON, and want it fast
 
-        call.output.lines(usage_table(groups, by, roots, now_ms(), call.output.width))
+        call.output.lines(usage_lines(groups, by, roots, now_ms(), call.output.width))
     elif call.args.since is None:
         complain(_("No session in {home} has used a model.").format(home=call.home().path))
     else:

@@ -2,6 +2,7 @@
 
 import shlex
 import shutil
+import subprocess
 from typing import NamedTuple
 
 from dsh_tui.errors import Problem, UsageProblem
@@ -10,6 +11,7 @@ from dsh_tui.store.settings import Machine, settings_path
 from dsh_tui.text import one_line
 
 SSH_FAILED = 255
+_ASK_SECONDS = 60
 _NOT_RUNNABLE = (126, 127)
 _ALWAYS = ("ConnectTimeout=10", "ServerAliveInterval=5", "ServerAliveCountMax=3", "RemoteCommand=none")
 # No prompt may take over the screen, and the user's own logins keep their forwarded ports and shared connections.
@@ -40,6 +42,20 @@ class Remote(NamedTuple):
     def command(self, *arguments: str, terminal: bool = False) -> list[str]:
         options = [word for option in (_ALWAYS if terminal else _ALWAYS + _UNATTENDED) for word in ("-o", option)]
         return ["ssh", "-t" if terminal else "-T", *options, "--", self.destination, self.line(*arguments)]
+
+    def ask(self, *arguments: str) -> bytes:
+        """Run a command over there that ends by itself, and return what it printed."""
+        command = self.command(*arguments)
+        try:
+            # With no terminal of its own, not even a jump host's ssh can prompt on ours.
+            ran = subprocess.run(
+                command, stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True, timeout=_ASK_SECONDS
+            )
+        except subprocess.TimeoutExpired:
+            raise Problem(_("there was no answer in {seconds} s").format(seconds=_ASK_SECONDS)) from None
+        if ran.returncode:
+            raise Problem(self.explain(ran.returncode, ran.stderr.decode(errors="replace")))
+        return ran.stdout
 
     def explain(self, code: int, errors: str) -> str:
         """Why a command ended, from its exit code and what it wrote to standard error."""

@@ -1,13 +1,23 @@
 """What `report` says of each session, as plain data. It is made to be passed on, so credentials are masked."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dsh_tui.credentials import mask_credentials
-from dsh_tui.log.home import Session
+from dsh_tui.errors import Problem
+from dsh_tui.fleet.entry import Entry
+from dsh_tui.fleet.local import LocalSource
+from dsh_tui.fleet.model import Source
+from dsh_tui.fleet.remote import RemoteSource
+from dsh_tui.fleet.ssh import Remote
+from dsh_tui.log.home import Home, Session
+from dsh_tui.sessions.home_reports import read_home
+from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.state.checks import CheckRun, with_check
 from dsh_tui.state.report import Report, Status
 from dsh_tui.state.spending import Spend
@@ -86,20 +96,70 @@ class Writeup(Struct, frozen=True):
     since: int | None
     totals: WriteupTotals
     sessions: tuple[SessionWriteup, ...]
+    # The machines that could not be asked, each with the reason.
+    left_out: tuple[str, ...] = ()
 
 
-def active_since(reports: Mapping[Session, Report], since: int) -> dict[Session, Report]:
-    """The main sessions that did something since then, themselves or through a descendant, or still want a person."""
-    chosen = {}
-    for session, report in topmost(reports).items():
-        latest = max([report.state.last_time, *(child.report.state.last_time for child in report.subagents())])
-        is_wanted = latest >= since or (report.live and report.status in ("needs-you", "working"))
-        if is_wanted and not (report.blank or report.archived):
-            chosen[session] = report
-    return chosen
+def write_up_home(home: Home, since: int) -> list[SessionWriteup]:
+    """The main sessions that were active since then, but for those that lists leave out."""
+    return [
+        _write_up(session, report)
+        for session, report in topmost(read_home(home)).items()
+        if _is_active(report, since) and not (report.blank or report.archived)
+    ]
 
 
-def write_up(session: Session, report: Report) -> SessionWriteup:
+def write_up_sessions(sessions: Iterable[Session], since: int | None = None) -> list[SessionWriteup]:
+    """Some sessions, which may lie in different homes. A subagent beside its parent is in the parent's part."""
+    builders: dict[Path | None, ReportBuilder] = {}
+    reports = {}
+    for session in sessions:
+        home_path = session.home.path if session.home else None
+        if home_path not in builders:
+            builders[home_path] = ReportBuilder(session.home)
+        reports[session] = builders[home_path].report(session)
+    for builder in builders.values():
+        builder.save()
+    return [
+        _write_up(session, report) for session, report in topmost(reports).items() if _is_active(report, since or 0)
+    ]
+
+
+def write_up_fleet(sources: Sequence[Source], marked: Sequence[Entry], now: int) -> Writeup:
+    """The marked sessions or, with none marked, the last day on every machine."""
+    since = now - NIGHT_MS
+    sessions = []
+    left_out = []
+    for source in sources:
+        chosen = [entry for entry in marked if entry.machine == source.name]
+        if marked and not chosen:
+            continue
+        try:
+            if isinstance(source, RemoteSource):
+                sessions += _ask_machine(source.remote, chosen)
+            elif isinstance(source, LocalSource) and marked:
+                sessions += write_up_sessions(filter(None, map(source.session_of, chosen)))
+            elif isinstance(source, LocalSource):
+                sessions += write_up_home(source.home, since)
+        except (Problem, msgspec.DecodeError) as problem:
+            left_out.append(mask_credentials(f"{source.name}: {problem}"))
+    return replace(put_together(sessions, None if marked else since), left_out=tuple(left_out))
+
+
+def _ask_machine(remote: Remote, chosen: Sequence[Entry]) -> list[SessionWriteup]:
+    printed = remote.ask("report", "--json", *(["--"] if chosen else []), *(entry.key.session for entry in chosen))
+    # A login script may have printed something first.
+    writeup = msgspec.json.decode(printed.strip().rpartition(b"\n")[2], type=Writeup)
+    return [replace(session, machine=remote.name) for session in writeup.sessions]
+
+
+def _is_active(report: Report, since: int) -> bool:
+    """Whether it did something since then, itself or through a descendant, or is still under way."""
+    latest = max([report.state.last_time, *(child.report.state.last_time for child in report.subagents())])
+    return latest >= since or bool(report.live and report.status in ("needs-you", "working"))
+
+
+def _write_up(session: Session, report: Report) -> SessionWriteup:
     """Reads the session's logs and its workspace, so it takes a while."""
     state = report.state
     changes = read_changes(session, report)

@@ -34,11 +34,17 @@ _KEYS: dict[Grouping, Callable[[Charge], str]] = {
 
 
 def topmost(reports: Mapping[Session, Report]) -> dict[Session, Report]:
-    """Those that are not among another's children, so that nothing counts twice. Of a log's copies, the longest."""
-    children = {child.id for report in reports.values() for child in report.children}
+    """Those that do not descend from another, so that nothing counts twice. Of a log's copies, the longest."""
+    descendants: set[str] = set()
+    unvisited = [child for report in reports.values() for child in report.children]
+    while unvisited:
+        child = unvisited.pop()
+        if child.id not in descendants:
+            descendants.add(child.id)
+            unvisited += child.children
     by_length = sorted(reports, key=lambda session: reports[session].state.events)
     by_id = {reports[session].id: session for session in by_length}
-    return {session: reports[session] for session_id, session in by_id.items() if session_id not in children}
+    return {session: reports[session] for session_id, session in by_id.items() if session_id not in descendants}
 
 
 def charges_of(roots: Iterable[Report], since: int = 0) -> Iterator[Charge]:

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
+from rich.cells import cell_len
+
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.report import Report
 from dsh_tui.state.spending import Spend
-from dsh_tui.state.usage import Grouping, charges_of, group_charges, hourly_rate
+from dsh_tui.state.usage import Charge, Grouping, charges_of, group_charges, hourly_rate, total_of
 from dsh_tui.text import Line, Span, Tone, dotted, one_line
 from dsh_tui.units import amount, clock
 from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading
-from dsh_tui.views.fit import fit, width_of
+from dsh_tui.views.fit import fit
 from dsh_tui.views.status import cost_text, dollars, short_path, title_of
 
 ACTIVITY_STRETCHES = 24
@@ -18,6 +20,8 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 _BAR_WIDTH = 20
 _NAME_WIDTH = 48
 _CHART_ROWS = 24
+_DAY_MS = 86_400_000
+_COUNTS_NEED_WIDTH = 72
 _GROUP_TITLES: dict[Grouping, str] = {
     "hour": N_("HOUR"),
     "day": N_("DAY"),
@@ -73,10 +77,36 @@ def estimate_notes(spend: Spend) -> list[Line]:
     return notes
 
 
-def usage_table(
+def usage_lines(
     groups: Mapping[str, Spend], by: Grouping, roots: Sequence[Report], now: int, width: int | None
 ) -> list[Line]:
-    """A row for each group, with a bar for its cost, and the totals. `width` is None where nothing must be cut."""
+    """What `usage` prints. `width` is None where nothing must be cut."""
+    total = sum(groups.values(), Spend())
+    return [*_table(groups, by, roots, width), [], *_rate_lines(roots, now), *estimate_notes(total)]
+
+
+def home_usage_document(roots: Sequence[Report], now: int, width: int) -> Document:
+    """The last day by hour and by session, and the last month by day, project and model."""
+    day = list(charges_of(roots, now - _DAY_MS))
+    month = list(charges_of(roots, now - 30 * _DAY_MS))
+    if not month:
+        return [[(_("No session has used a model in the last 30 days."), "dim")]]
+    sections: list[tuple[str, list[Charge], tuple[Grouping, ...]]] = [
+        (_("The last 24 hours"), day, ("hour", "session")),
+        (_("The last 30 days"), month, ("day", "project", "model")),
+    ]
+    document: Document = [*_rate_lines(roots, now), *estimate_notes(total_of(month))]
+    for title, charges, groupings in sections:
+        if charges:
+            document += heading(title)
+            for by in groupings:
+                document += [*_table(group_charges(charges, by), by, roots, width), []]
+            document.pop()
+    return document
+
+
+def _table(groups: Mapping[str, Spend], by: Grouping, roots: Sequence[Report], width: int | None) -> list[Line]:
+    """A row for each group, with a bar for its cost, and the totals."""
     total = sum(groups.values(), Spend())
     titles = {root.id: title_of(root) for root in roots} if by == "session" else {}
     headings = [_("INPUT"), _("OUTPUT"), _("CACHE READ"), _("WRITTEN"), _("HITS"), _("COST")]
@@ -85,8 +115,11 @@ def usage_table(
         *((_group_name(key, by, titles), _figures(spend), "") for key, spend in groups.items()),
         (_("total"), _figures(total), "bold"),
     ]
-    widths = [max(width_of([(figures[column], "")]) for _name, figures, _tone in rows) + 2 for column in range(6)]
-    name_width = max(width_of([(name, "")]) for name, _figures, _tone in rows)
+    if width is not None and width < _COUNTS_NEED_WIDTH:
+        rows = [(name, figures[-1:], tone) for name, figures, tone in rows]
+    columns = zip(*(figures for _name, figures, _tone in rows), strict=True)
+    widths = [max(map(cell_len, column)) + 2 for column in columns]
+    name_width = max(cell_len(name) for name, _figures, _tone in rows)
     bar_width = _BAR_WIDTH
     if width is not None:
         name_width = min(name_width, _NAME_WIDTH, max(width - sum(widths), 10))
@@ -95,8 +128,8 @@ def usage_table(
     lines: list[Line] = []
     for (name, figures, tone), bar in zip(rows, bars, strict=True):
         cells = [_right_aligned(figure, cell_width) for figure, cell_width in zip(figures, widths, strict=True)]
-        lines.append([*fit([(name, tone)], name_width), ("".join(cells), tone), ("  " + bar, "accent")])
-    return [*lines, [], *_rate_lines(roots, now), *estimate_notes(total)]
+        lines.append([*fit([(name, tone)], name_width), ("".join(cells), tone), ("  " + bar if bar else "", "accent")])
+    return lines
 
 
 def _group_name(key: str, by: Grouping, titles: Mapping[str, str]) -> str:
@@ -118,7 +151,7 @@ def _figures(spend: Spend) -> list[str]:
 
 
 def _right_aligned(text: str, width: int) -> str:
-    return " " * (width - width_of([(text, "")])) + text
+    return " " * (width - cell_len(text)) + text
 
 
 def _bars(spends: list[Spend], width: int) -> list[str]:

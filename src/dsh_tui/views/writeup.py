@@ -18,20 +18,20 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d
 _BACKTICKS = re.compile(r"`+")
 
 
-def writeup_markdown(writeup: Writeup) -> str:
+def writeup_parts(writeup: Writeup) -> list[str]:
+    """The totals, and then a part for each session."""
     title = _("Agent sessions")
     if writeup.since is not None:
         title = _("Agent sessions since {time}").format(time=clock(writeup.since or 1, _MOMENT))
     blocks = [f"# {title}"]
+    blocks += [_labelled(_("Left out"), _escaped(problem)) for problem in writeup.left_out]
     if not writeup.sessions:
         blocks.append(_("No session did anything in that time."))
     else:
         blocks.append(_totals(writeup.totals))
     if len(writeup.sessions) > 1:
         blocks.append(_overview(writeup.sessions))
-    for session in writeup.sessions:
-        blocks += _session(session)
-    return "\n\n".join(blocks)
+    return ["\n\n".join(part) for part in (blocks, *map(_session, writeup.sessions))]
 
 
 def _totals(totals: WriteupTotals) -> str:

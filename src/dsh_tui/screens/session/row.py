@@ -5,9 +5,8 @@ from typing import Any
 
 from textual.app import App
 
-from dsh_tui.i18n import _
 from dsh_tui.screens.popups import DocumentScreen
-from dsh_tui.store.folders import note_path, write_private
+from dsh_tui.screens.taking_away import copy_text, save_text
 from dsh_tui.timeline.index import Row
 from dsh_tui.units import date_and_clock
 from dsh_tui.views.detail import row_document, row_heading
@@ -15,27 +14,13 @@ from dsh_tui.views.rows import row_as_text, summarise
 from dsh_tui.widgets.keymap import bind
 from dsh_tui.widgets.paint import set_title
 
-# Terminals drop longer clipboard sequences without a word.
-_CLIPBOARD_BYTES = 70_000
-
 
 def copy_row(app: App[Any], row: Row) -> None:
-    text = row_as_text(row)
-    if len(text.encode()) > _CLIPBOARD_BYTES:
-        app.notify(_("This row is too long for a terminal's clipboard. Save it to a file instead."), severity="warning")
-        return
-    app.copy_to_clipboard(text)
-    app.notify(_("Sent to the clipboard. If your terminal ignores that, save it to a file instead."))
+    copy_text(app, row_as_text(row))
 
 
 def save_row(app: App[Any], row: Row, session_id: str) -> None:
-    path = note_path("saved", f"{session_id}-{row.number}", ".txt")
-    try:
-        write_private(path, (row_as_text(row) + "\n").encode())
-    except OSError as error:
-        app.notify(_("Could not save {path}: {error}").format(path=path, error=error.strerror), severity="error")
-    else:
-        app.notify(_("Saved as {path}").format(path=path), timeout=20)
+    save_text(app, row_as_text(row), f"{session_id}-{row.number}", ".txt")
 
 
 class RowScreen(DocumentScreen):

@@ -1,0 +1,58 @@
+"""The fleet's windows on many sessions at once: the report, and what they have cost."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+
+from dsh_tui.fleet.entry import Entry
+from dsh_tui.fleet.model import Source
+from dsh_tui.fleet.writeup import write_up_fleet
+from dsh_tui.i18n import _
+from dsh_tui.log.home import Home
+from dsh_tui.screens.popups import DocumentScreen
+from dsh_tui.screens.taking_away import copy_text, save_text
+from dsh_tui.sessions.home_reports import read_home
+from dsh_tui.state.usage import topmost
+from dsh_tui.units import clock
+from dsh_tui.views.document import Document, Markdown
+from dsh_tui.views.usage import home_usage_document
+from dsh_tui.views.writeup import writeup_parts
+from dsh_tui.widgets.keymap import bind
+
+
+class ReportScreen(DocumentScreen):
+    """What `report` prints, for the marked sessions or, with none marked, for the last day on every machine."""
+
+    BINDINGS = [bind("row.copy", "copy"), bind("row.save", "save")]
+
+    def __init__(self, sources: Sequence[Source], marked: Sequence[Entry], now: int) -> None:
+        super().__init__(_("Report"), self._document)
+        self._sources = sources
+        self._marked = marked
+        self._now = now
+        self._parts: list[str] = []
+        self._writing = threading.Lock()
+        self.view.add_class("-tall")
+
+    def _document(self, _width: int) -> Document:
+        # A resize asks again, perhaps while the first thread is still at work.
+        with self._writing:
+            if not self._parts:
+                self._parts = writeup_parts(write_up_fleet(self._sources, self._marked, self._now))
+        return [item for part in self._parts for item in (Markdown(part), [])]
+
+    def action_copy(self) -> None:
+        if self._parts:
+            copy_text(self.app, "\n\n".join(self._parts))
+
+    def action_save(self) -> None:
+        if self._parts:
+            save_text(self.app, "\n\n".join(self._parts), clock(self._now, "report-%Y-%m-%d-%H%M%S"), ".md")
+
+
+def usage_screen(home: Home, now: int) -> DocumentScreen:
+    """What the sessions of this machine have cost."""
+    roots = cache(lambda: list(topmost(read_home(home)).values()))
+    screen = DocumentScreen(_("Usage on this machine"), lambda width: home_usage_document(roots(), now, width))
+    screen.view.add_class("-tall")
+    return screen
