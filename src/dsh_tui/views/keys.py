@@ -62,6 +62,8 @@ _GROUPS: dict[str, list[Key]] = {
         Key("fleet.unfold", "right,l", N_("Show its subagents"), _FLEET),
         Key("fleet.fold", "left,h", N_("Hide its subagents"), _FLEET),
         Key("fleet.clear", "escape", N_("Clear the filter, then the marks"), _FLEET),
+        Key("fleet.report", "W", N_("Write up the night, or the marked sessions"), _FLEET, N_("Report"), 6, True),
+        Key("fleet.usage", "$", N_("Tokens and money"), _FLEET, N_("Usage"), 7, True),
         Key("fleet.filter.keep", "enter", N_("Keep the filter"), Scope.FLEET_FILTER, N_("Keep")),
         Key("fleet.filter.clear", "escape", N_("Clear the filter"), Scope.FLEET_FILTER, N_("Clear")),
     ],

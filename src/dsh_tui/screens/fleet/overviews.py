@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import cache
 
 from dsh_tui.fleet.entry import Entry
+from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.model import Source
 from dsh_tui.fleet.writeup import write_up_fleet
 from dsh_tui.i18n import _
-from dsh_tui.log.home import Home
 from dsh_tui.screens.popups import DocumentScreen
 from dsh_tui.screens.taking_away import copy_text, save_text
 from dsh_tui.sessions.home_reports import read_home
@@ -39,7 +39,10 @@ class ReportScreen(DocumentScreen):
         with self._writing:
             if not self._parts:
                 self._parts = writeup_parts(write_up_fleet(self._sources, self._marked, self._now))
-        return [item for part in self._parts for item in (Markdown(part), [])]
+        document: Document = []
+        for part in self._parts:
+            document += [Markdown(part), []]
+        return document
 
     def action_copy(self) -> None:
         if self._parts:
@@ -50,9 +53,10 @@ class ReportScreen(DocumentScreen):
             save_text(self.app, "\n\n".join(self._parts), clock(self._now, "report-%Y-%m-%d-%H%M%S"), ".md")
 
 
-def usage_screen(home: Home, now: int) -> DocumentScreen:
+def usage_screen(sources: Sequence[Source], now: int) -> DocumentScreen:
     """What the sessions of this machine have cost."""
-    roots = cache(lambda: list(topmost(read_home(home)).values()))
+    homes = [source.home for source in sources if isinstance(source, LocalSource)]
+    roots = cache(lambda: [report for home in homes for report in topmost(read_home(home)).values()])
     screen = DocumentScreen(_("Usage on this machine"), lambda width: home_usage_document(roots(), now, width))
     screen.view.add_class("-tall")
     return screen

@@ -60,6 +60,8 @@ class FleetScreen(Screen[None]):
         # With priority, or the letters that follow at once would be taken for actions.
         bind("fleet.filter", "filter", priority=True),
         bind("fleet.dismiss", "put_aside"),
+        bind("fleet.report", "report"),
+        bind("fleet.usage", "usage"),
         bind("fleet.clear", "back"),
         Binding("up", "move(-1)", show=False),
         Binding("down", "move(1)", show=False),
@@ -68,6 +70,7 @@ class FleetScreen(Screen[None]):
 
     def __init__(self, sources: Sequence[Source]) -> None:
         super().__init__()
+        self._sources = sources
         self._alerts = Alerts(self.app)
         self._arrived = asyncio.Event()
         self._loop = asyncio.get_running_loop()
@@ -258,6 +261,17 @@ class FleetScreen(Screen[None]):
         self.list.marked.clear()
         self.list.touch()
         self._rearrange()
+
+    def action_report(self) -> None:
+        from dsh_tui.screens.fleet.overviews import ReportScreen  # the first frame can do without git
+
+        marked = [family.entry for family in self._chosen()] if self.list.marked else []
+        self.app.push_screen(ReportScreen(self._sources, marked, self.app.now()))
+
+    def action_usage(self) -> None:
+        from dsh_tui.screens.fleet.overviews import usage_screen
+
+        self.app.push_screen(usage_screen(self._sources, self.app.now()))
 
     def action_control(self, action_id: str) -> None:
         if action_id == "login":
