@@ -83,3 +83,12 @@ def prompts(host, session):
 
 def decisions(host, session):
     return [event["data"]["outcome"] for event in logged_events(host, session, "approval/decided")]
+
+
+def given_to_model(host, session):
+    """All the text of the session's latest request to the model."""
+    requests = [request for request in host.model.requests if request.session_id == session]
+    if not requests:
+        return ""
+    blocks = requests[-1].blocks("user") + requests[-1].blocks("assistant")
+    return "\n".join(block.get("text", "") for block in blocks)

@@ -2,44 +2,52 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, assert_never
 
-from dsh_tui.actions import repairs, tasks
+from dsh_tui.actions import goals, repairs, tasks
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Form, Option, Unavailable, yes
-from dsh_tui.actions.resuming import RESUME_GOAL, resume
-from dsh_tui.actions.steps import Answer, Prompt, Step
+from dsh_tui.actions.resuming import resume
+from dsh_tui.actions.steps import Answer, HostCall, Outcome, Prompt, Step, message_outcome
 from dsh_tui.actions.task_steps import AwaitReply, guarded
 from dsh_tui.host.errors import NoLongerPending, SubagentSession
 from dsh_tui.i18n import _
 from dsh_tui.state.needs import Need
+from dsh_tui.state.session import Call
 
 if TYPE_CHECKING:
+    from dsh_tui.host.answers import Reply
     from dsh_tui.host.models import Request
 
+# The needs that a host holds open. They are answered through its request, not from the log.
 _REQUESTS = ("approval", "question", "plan-review")
 
 
 def answer(context: ActionContext, given: ActionInput) -> ActionOffer:
+    """The offer for the request or need that is named, or else for the most pressing one."""
     for request in context.link.pending:
         call_id = _call_id(request, context)
         if given.subject in ("", request.id, call_id):
-            make = {"approval": _approval, "plan-review": _plan_review, "question": _question}[request.kind]
-            return replace(make(request, call_id, context, given), subject=request.id, expect=(call_id or request.id,))
+            offer = _answer_request(request, call_id, context, given)
+            # A timed question outlives its request, so the call is the better name.
+            return replace(offer, subject=request.call_id or request.id, expect=(call_id or request.id,))
     if context.link.subagent and not context.link.pending:
         raise SubagentSession
+
     for need in context.report.needs:
-        if need.kind not in _REQUESTS and given.subject in ("", need.kind, need.expect):
-            # A plan that changes is shown again, but a reply is written for one decision only.
-            subject = need.expect if need.kind == "decision" and need.expect else need.kind
-            return replace(_stopped_for(need, context, given), subject=subject)
+        is_held_by_host = need.kind in _REQUESTS and need.expect not in context.state.open_questions
+        if not is_held_by_host and given.subject in ("", need.kind, need.expect):
+            # A plan that changes is shown again, but a reply is written for one decision or question only.
+            subject = need.expect if need.kind in ("decision", "question") else None
+            return replace(_answer_need(need, context, given), subject=subject or need.kind)
+
     if given.subject:
         raise NoLongerPending
     if context.report.needs and context.cold:
-        raise Unavailable(
-            _("That request ended with the host that made it. Resume the session to have it asked again.")
-        )
+        message = _("That request ended with the host that made it. Resume the session to have it asked again.")
+        raise Unavailable(message)
     raise Unavailable(_("Nothing is waiting for you."))
 
 
@@ -52,79 +60,136 @@ def _call_id(request: Request, context: ActionContext) -> str:
     return logged[asked.index(request.id)] if len(asked) == len(logged) else ""
 
 
-def _approval(request: Request, call_id: str, context: ActionContext, given: ActionInput) -> ActionOffer:
-    def choice(key: str, label: str, decision: str) -> Choice:
-        return Choice(key, label, (Answer(request.id, key == "y", decision, call_id, decision),))
+def _answer_request(request: Request, call_id: str, context: ActionContext, given: ActionInput) -> ActionOffer:
+    def step_for(reply: Reply, wording: str) -> Step:
+        return Answer(request.id, reply, wording, call_id)
 
+    match request.kind:
+        case "approval":
+            return _approval(request, call_id, context, given)
+        case "plan-review" if not given.forms:
+            return _plan_review(request, step_for)
+        case "plan-review" | "question":
+            return _questions(request, given, step_for)
+        case _:
+            assert_never(request.kind)
+
+
+def _approval(request: Request, call_id: str, context: ActionContext, given: ActionInput) -> ActionOffer:
     title = _("Approve {tool}?").format(tool=request.tool_name)
-    approve, deny = choice("y", _("Approve"), "allowed-once"), choice("d", _("Deny"), "rejected")
+    approve = Answer(request.id, True, "allowed-once", call_id, "allowed-once")
+    deny = Answer(request.id, False, "rejected", call_id, "rejected")
+    if given.written is not None:
+        # A denial has no place for words. A steered message that goes first reaches the model together with it.
+        reason = Prompt(f"I am denying your {request.tool_name} call. {given.written}", "steer")
+        return ActionOffer(title, yes(_("Deny"), reason, deny), ask=False)
+
+    denying = Choice("d", _("Deny"), (deny,))
     call = context.state.open_calls.get(call_id)
     if request.call_id and not call:
-        return ActionOffer(
-            title, (deny,), warnings=(_("The log does not show this call yet, so it cannot be approved."),)
-        )
-    return ActionOffer(title, (approve, deny), quote=request.reason, calls=(call,) if call else (), in_full=True)
-
-
-def _plan_review(request: Request, call_id: str, context: ActionContext, given: ActionInput) -> ActionOffer:
-    review = request.questions[0]
-    if given.forms:
-        return _question(request, call_id, context, given)
-    others = [option.label for option in review.options if option.label != review.approve_label]
-    choices = (
-        Choice("y", _("Approve"), (Answer(request.id, True, review.approve_label, call_id),)),
-        Choice("d", _("Deny"), (Answer(request.id, False, "".join(others[:1]), call_id),)),
-    )
+        warning = _("The log does not show this call yet, so it cannot be approved.")
+        return ActionOffer(title, (denying,), warnings=(warning,))
     return ActionOffer(
-        _("Review the plan"), choices, quote=review.detail or review.question, reply=Form(_("What to change"))
+        title,
+        (*yes(_("Approve"), approve), denying),
+        # Only its parent can send a subagent a message.
+        reply=None if context.state.is_subagent else Form(_("Deny with a reason"), long=True),
+        quote=request.reason,
+        calls=(call,) if call else (),
+        in_full=True,
     )
 
 
-def _question(request: Request, call_id: str, context: ActionContext, given: ActionInput) -> ActionOffer:
+def _plan_review(request: Request, step_for: Callable[[Reply, str], Step]) -> ActionOffer:
+    review = request.questions[0]
+    deny_label = next((option.label for option in review.options if option.label != review.approve_label), "")
+    choices = (
+        Choice("y", _("Approve"), (step_for(True, review.approve_label),)),
+        Choice("d", _("Deny"), (step_for(False, deny_label),)),
+    )
+    reply = Form(_("What to change"), long=True)
+    return ActionOffer(_("Review the plan"), choices, quote=review.detail or review.question, reply=reply)
+
+
+def _questions(request: Request, given: ActionInput, step_for: Callable[[Reply, str], Step]) -> ActionOffer:
+    """A form for each question in turn, and then the step that answers them all."""
     from dsh_tui.host import answers, models
 
-    done, total = len(given.forms), len(request.questions)
-    if done < total:
-        question = request.questions[done]
+    answered = len(given.forms)
+    total = len(request.questions)
+    if answered < total:
+        question = request.questions[answered]
         options = tuple(Option(option.label, option.label, option.description) for option in question.options)
+        title = _("Question {number} of {total}").format(number=answered + 1, total=total)
         return ActionOffer(
-            _("Question {number} of {total}").format(number=done + 1, total=total) if total > 1 else _("Question"),
+            title if total > 1 else _("Question"),
             form=Form(_("Your own answer"), options, several=question.multi_select),
             quote="\n".join(filter(None, (question.header, question.question, question.detail))),
         )
     reply = tuple(models.Answer(selected=filled.selected, custom=filled.text) for filled in given.forms)
-    answers.encode(request, reply)
+    answers.encode(request, reply)  # raises if the answers do not fit the questions
     wording = "; ".join(", ".join(filter(None, (*filled.selected, filled.text))) for filled in given.forms)
-    return ActionOffer(_("Answer"), yes(_("Answer"), Answer(request.id, reply, wording, call_id)), ask=False)
+    return ActionOffer(_("Answer"), yes(_("Answer"), step_for(reply, wording)), ask=False)
 
 
-def _stopped_for(need: Need, context: ActionContext, given: ActionInput) -> ActionOffer:
+def _answer_need(need: Need, context: ActionContext, given: ActionInput) -> ActionOffer:
     task_status = context.report.task
     match need.kind:
+        case "approval" | "plan-review":
+            raise NoLongerPending
+        case "question":
+            assert need.call
+            return _late_answer(need.call, context, given)
         case "plan":
             return tasks.decide_plan(context, given)
         case "repair":
             return repairs.decide(context, given)
-        case "review-fault" if task_status:
+        case "review-fault":
+            assert task_status
             if recovery := next((verb for verb in task_status.actions if verb.endswith("-review")), None):
                 return tasks.verb(recovery, context, given)
             raise Unavailable(_("This review can be neither retried nor restarted. Edit or clear the task."))
-        case "decision" if task_status:
+        case "decision":
+            assert task_status
             tasks.require_plugin(context)
             return _reply(need, given, AwaitReply(), guarded("resume", task_status.task))
-        case "goal-blocked":
-            return _reply(need, given, RESUME_GOAL)
-        case "gate-blocked" | "gate-limit":
-            return _reply(need, given)
         case "task-paused" | "task-stalled":
             return tasks.resume(context)
-    return resume(context, given)
+        case "goal-blocked" | "goal-stalled" if goals.is_out_of_rounds(context):
+            return goals.more_rounds(context, given)
+        case "goal-blocked":
+            return _reply(need, given, goals.RESUME_GOAL)
+        case "goal-stalled":
+            return resume(context, given)
+        case "gate-blocked" | "gate-limit":
+            return _reply(need, given)
+        case _:
+            assert_never(need.kind)
+
+
+def _late_answer(call: Call, context: ActionContext, given: ActionInput) -> ActionOffer:
+    """A timed question whose time ran out. The agent went on, and gets the answer as a message."""
+    from dsh_tui.host import answers
+
+    session_id = context.report.id
+    request = answers.request_of_call(session_id, call.call_id, call.fields.get("questions"))
+    seen = context.state.inbox.revision
+
+    def arrived(later: ActionContext) -> Outcome | None:
+        changed = later.state.inbox.changed_since(seen)
+        message = next((each for each in changed if each.source_kind == "user-question-reply"), None)
+        return message_outcome(later, message) if message else None
+
+    def step_for(reply: Reply, wording: str) -> Step:
+        return HostCall(wording, lambda client: client.load_and_answer_late(request, reply), arrived)
+
+    note = _("The agent has gone on without an answer. It gets yours as a message.")
+    return replace(_questions(request, given, step_for), expect=(call.call_id,), notes=(note,))
 
 
 def _reply(need: Need, given: ActionInput, *then: Step) -> ActionOffer:
-    offer = ActionOffer(
-        _("Reply"), expect=(need.expect,) if need.expect else (), warnings=(need.reason,), quote=need.detail
-    )
-    if not given.forms:
-        return replace(offer, form=Form(_("Your reply; the work then goes on")))
-    return replace(offer, choices=yes(_("Reply"), Prompt(given.forms[0].text), *then), ask=False)
+    expect = (need.expect,) if need.expect else ()
+    offer = ActionOffer(_("Reply"), expect=expect, warnings=(need.reason,), quote=need.detail)
+    if given.written is None:
+        return replace(offer, form=Form(_("Your reply; the work then goes on"), long=True))
+    return replace(offer, choices=yes(_("Reply"), Prompt(given.written), *then), ask=False)

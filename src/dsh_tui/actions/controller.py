@@ -4,6 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Any, Self
 
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Unavailable
@@ -63,7 +64,8 @@ class Controller(Observable, ABC):
         """What the action would do just now. Raises a Problem that says why it cannot be taken."""
         if self.read_only and action.changes:
             raise ReadOnly  # `send` would refuse, so ask the user nothing
-        return await self._offer(action, given)
+        offer = await self._offer(action, given)
+        return replace(offer, choices=()) if self.read_only else offer
 
     async def send(self, action: Action, given: ActionInput, seen: ActionOffer, key: str) -> ActionResult:
         """Start to send one choice of the offer that the user saw, if that is still what the action would do."""

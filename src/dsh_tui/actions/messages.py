@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from difflib import get_close_matches
 
-from dsh_tui.actions import tasks
+from dsh_tui.actions import managing, tasks
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Form, FormAnswer, Option, Unavailable, yes
 from dsh_tui.actions.pausing import ControlPauseCommand
 from dsh_tui.actions.resuming import unsafe_resume
-from dsh_tui.actions.steps import Command, Prompt
+from dsh_tui.actions.steps import Command, Prompt, when_read
 from dsh_tui.errors import UsageProblem
 from dsh_tui.host.errors import PluginMissing
 from dsh_tui.i18n import _
@@ -25,24 +25,43 @@ _ARGUMENTS = {
 
 
 def say(context: ActionContext, given: ActionInput) -> ActionOffer:
-    warnings = []
-    if context.report.task and any(job.open for job in context.report.task.jobs[-1:]):
-        warnings.append(_("A review is under way. A message now pauses the task or voids the review."))
-    if (entry := context.state.supervisor.entry) and entry.active and entry.main_session_id == context.report.id:
-        warnings.append(_("Your next message becomes a task's objective."))
-    waiting = "\n".join(one_line(message.text) for _target, message in context.state.queued)
-    queue = waiting and _("These messages are waiting already:") + "\n" + waiting
-    offer = ActionOffer(_("Send a message"), warnings=tuple(warnings), quote=queue)
+    offer = ActionOffer(_("Send a message"), warnings=_message_warnings(context), quote=_waiting_already(context))
     if not given.forms:
-        ways = (Option("queue", _("queue for the next turn")), Option("steer", _("steer the running turn")))
-        return replace(offer, form=Form(_("Message"), ways=ways))
+        return replace(offer, form=Form(_("Message"), ways=_ways(context), long=True))
     text, way = given.forms[0]
     if not text.strip():
         raise UsageProblem(_("The message is empty."))
+    warnings = offer.warnings
     if text.startswith("/") and context.link.has_command(text[1:].partition(" ")[0]):
-        warnings.append(_("As a message this is only text for the model. It does not run the command."))
+        warnings += (_("As a message this is only text for the model. It does not run the command."),)
     step = Prompt(text, "steer" if "steer" in way else "queue")
-    return replace(offer, choices=yes(_("Send"), step), warnings=tuple(warnings), ask=bool(warnings))
+    return replace(offer, choices=yes(_("Send"), step), warnings=warnings, ask=bool(warnings))
+
+
+def _ways(context: ActionContext) -> tuple[Option, ...]:
+    queue = Option("queue", _("queue for the next turn"))
+    steer = Option("steer", _("steer the running turn"))
+    if not context.running:
+        return queue, steer
+    return queue._replace(note=when_read(context, "next-turn")), steer._replace(note=when_read(context, "next-step"))
+
+
+def _message_warnings(context: ActionContext) -> tuple[str, ...]:
+    warnings = []
+    task_status = context.report.task
+    if task_status and any(job.open for job in task_status.jobs[-1:]):
+        warnings.append(_("A review is under way. A message now pauses the task or voids the review."))
+    entry = context.state.supervisor.entry
+    if entry and entry.active and entry.main_session_id == context.report.id:
+        warnings.append(_("Your next message becomes a task's objective."))
+    return tuple(warnings)
+
+
+def _waiting_already(context: ActionContext) -> str:
+    waiting = [one_line(message.text) for message in context.state.inbox.waiting]
+    if not waiting:
+        return ""
+    return "\n".join([_("These messages are waiting already:"), *waiting])
 
 
 def command(context: ActionContext, given: ActionInput) -> ActionOffer:
@@ -50,6 +69,8 @@ def command(context: ActionContext, given: ActionInput) -> ActionOffer:
     if not given.forms:
         return ActionOffer(title, form=Form(_("Command"), completions=_completions(context)))
     name, rest = _split(given.forms[0].text.strip().removeprefix("/"))
+    if name == "export":
+        return managing.export(context, given)
     if not context.may_have(name):
         raise PluginMissing(context.link.address, f"/{name}")
     if name == "task":
@@ -58,7 +79,8 @@ def command(context: ActionContext, given: ActionInput) -> ActionOffer:
         rest = _known(name, " ".join(rest.split()))
     if name == "resume" and context.unsafe_task_control:
         raise Unavailable(unsafe_resume())
-    step = (ControlPauseCommand if name == "pause" else Command)(f"/{name} {rest}".rstrip())
+    line = f"/{name} {rest}".rstrip()
+    step = ControlPauseCommand(line) if name == "pause" else Command(line)
     return ActionOffer(title, yes(_("Command"), step), ask=False)
 
 

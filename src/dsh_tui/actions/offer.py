@@ -1,5 +1,6 @@
 """What an action would do just now: what to show, what to ask, and exactly what each answer sends."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,11 +45,19 @@ class Form(NamedTuple):
     completions: tuple[Option, ...] = ()
     # What the box holds at first.
     initial: str = ""
+    # The text may have several lines, and be written in the user's editor.
+    long: bool = False
+    # The text is a folder's path. `completions` then follow what is being typed.
+    folders: bool = False
+    # The text may be a number, so no option has one.
+    takes_number: bool = False
 
     @property
     def numbered(self) -> bool:
         """Not where a number could also be a label."""
-        return bool(self.options) and not any(option.label.strip().isdecimal() for option in self.options)
+        if self.takes_number or not self.options:
+            return False
+        return not any(option.label.strip().isdecimal() for option in self.options)
 
     def read(self, text: str) -> FormAnswer:
         """An option's label or number, several with commas between them, or else the user's own words."""
@@ -73,6 +82,15 @@ class ActionInput(NamedTuple):
     forms: tuple[FormAnswer, ...] = ()
     # Nothing is sent unless this is what waits: a call's id, TASK:REVISION or turn:N.
     expect: str = ""
+    # What the open form holds so far, for its completions.
+    typing: str | None = None
+
+    @property
+    def written(self) -> str | None:
+        """The text of the last form, unless that only picked something."""
+        if not self.forms or self.forms[-1].selected:
+            return None
+        return self.forms[-1].text
 
     @classmethod
     def expecting(cls, expect: str) -> "ActionInput":
@@ -127,6 +145,9 @@ class ActionOffer:
     in_full: bool = False
     plan: TaskStatus | None = None
     repair: Repair | None = None
+    # A job to watch, and the end of what it has written. The controller fills that in.
+    job: str = ""
+    output: str = ""
 
     @property
     def terms(self) -> object:
@@ -135,6 +156,19 @@ class ActionOffer:
 
     def choice(self, key: str) -> Choice | None:
         return next((choice for choice in self.choices if choice.key == key), None)
+
+
+def pick(given: ActionInput, options: Sequence[Option], nothing: str) -> str | Form:
+    """The thing that an action is for, or a form that asks which. `nothing` is the refusal where there is none."""
+    if given.forms and given.forms[0].selected:
+        return given.forms[0].selected[0]
+    if given.subject:
+        return given.subject
+    if not options:
+        raise Unavailable(nothing)
+    if len(options) == 1:
+        return options[0].value
+    return Form(options=tuple(options))
 
 
 def yes(label: str, *steps: Step) -> tuple[Choice]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dsh_tui.actions import tasks
+from dsh_tui.actions import goals, tasks
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Unavailable, yes
 from dsh_tui.actions.own_pause import Forget, Waive
@@ -27,7 +27,6 @@ from dsh_tui.text import one_line
 if TYPE_CHECKING:
     from dsh_tui.host.models import Delivery
 
-RESUME_GOAL = Command("/goal resume")
 # For the model, so never translated.
 _CONTINUE = "Continue the task from where it stopped."
 
@@ -110,9 +109,11 @@ def _go_on(context: ActionContext) -> ActionOffer:
     release = (Forget(),) if own and own.is_attended else ()
     cut = report.pause.tools or context.state.cut_calls
     if context.goal_phase in ("paused", "blocked") or any(need.kind == "goal-stalled" for need in report.needs):
+        goal = goals.resuming_steps(context)
+        notes = goals.resuming_notes(context)
         if cut or owed(report) or (own and own.subagents):
-            return _choosing(cut, lambda rerun: (*release, *_continuing(context, cut, rerun), RESUME_GOAL))
-        return _choosing((), lambda _rerun: (*release, RESUME_GOAL))
+            return _choosing(cut, lambda rerun: (*release, *_continuing(context, cut, rerun), *goal), notes)
+        return _choosing((), lambda _rerun: (*release, *goal), notes)
 
     turn = context.state.turn
     # Messages stay queued until something wakes the agent.
@@ -142,7 +143,7 @@ def _undo_task_control(context: ActionContext, control: ControlPause) -> ActionO
     # Its pause also pauses a goal, which its resume leaves paused.
     asked = context.state.control_command.time if context.state.control_command else 0
     paused_goal = context.goal_phase == "paused" and context.state.goal_changed >= asked
-    goal = (RESUME_GOAL,) if paused_goal else ()
+    goal = goals.resuming_steps(context) if paused_goal else ()
     if not context.may_have("resume"):
         note = _("This host does not run task-control, so its pause stays on record. A prompt continues the work.")
         return _choosing(cut, lambda rerun: (*_continuing(context, cut, rerun), *goal), (note,))

@@ -90,7 +90,9 @@ class SessionController(Controller):
         await self.live.ready()
 
     async def _offer(self, action: Action, given: ActionInput) -> ActionOffer:
-        return replace(offer_for(action, self.context, given), about=self.about)
+        offer = offer_for(action, self.context, given)
+        output = self.live.job_output(offer.job) if offer.job else ""
+        return replace(offer, about=self.about, output=output)
 
     async def _start(self, action: Action, given: ActionInput, offer: ActionOffer, choice: Choice) -> Sent:
         sent = Sent(choice.label, choice.lines, offer.about, before=self.context)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
@@ -15,6 +15,7 @@ from dsh_tui.actions.send_once import send_once
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
 from dsh_tui.sessions.follower import LogFollower
+from dsh_tui.state.inbox import InboxMessage
 from dsh_tui.state.pause import Mode
 from dsh_tui.state.recent import EXCERPT
 from dsh_tui.state.session import Command as LoggedCommand
@@ -210,10 +211,13 @@ class Prompt(Step):
 
 
 def delivery_outcome(context: ActionContext, request_id: str) -> Outcome | None:
-    """A message is in effect only once the model has been given it."""
+    """That of the message with this request id, once the log shows it."""
     message = context.state.inbox.by_request(request_id)
-    if message is None:
-        return None
+    return message_outcome(context, message) if message else None
+
+
+def message_outcome(context: ActionContext, message: InboxMessage) -> Outcome | None:
+    """A message is in effect only once the model has been given it."""
     if message.delivery == "delivered":
         return IN_EFFECT
     if message.delivery == "withdrawn":
@@ -269,6 +273,30 @@ class Answer(Step):
             return Outcome("lapsed", _("The turn was cut short before it took the answer."))
         same_host = state.loaded_at == sent.before.state.loaded_at
         return IN_EFFECT if same_host and self.call_id not in state.open_calls else None
+
+
+@dataclass(frozen=True)
+class HostCall(Step):
+    """One of the host's own calls. Two are equal if their wording is, so that must say all that is sent."""
+
+    wording: str
+    call: Callable[[HostClient], Awaitable[object]] = field(compare=False)
+    effect: Callable[[ActionContext], Outcome | None] = field(compare=False)
+
+    @property
+    def text(self) -> str:
+        return self.wording
+
+    async def send(self, via: Channel, sent: Sent) -> None:
+        await self.call(via.client)
+
+    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        return self.effect(context)
+
+
+def once(condition: Check) -> Callable[[ActionContext], Outcome | None]:
+    """The effect of a call that is in effect once the log shows a condition."""
+    return lambda context: IN_EFFECT if condition(context) else None
 
 
 @dataclass(frozen=True)

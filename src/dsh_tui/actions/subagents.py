@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from dsh_tui.actions.context import ActionContext
-from dsh_tui.actions.offer import ActionInput, ActionOffer, Form, Option, Unavailable, yes
+from dsh_tui.actions.offer import ActionInput, ActionOffer, Form, Option, Unavailable, pick, yes
 from dsh_tui.actions.relay import continue_child, why_not_continue
 from dsh_tui.actions.steps import IN_EFFECT, Channel, Outcome, Receipt, Sent, Step
 from dsh_tui.i18n import _
@@ -70,16 +70,18 @@ def _why_not_stop(child: SessionState) -> str | None:
 def _pick(
     context: ActionContext, given: ActionInput, why_not: Callable[[SessionState], str | None], nobody: str
 ) -> Report | Form:
-    if chosen := _find(context, given.forms[0].selected[0] if given.forms else given.subject):
-        if reason := why_not(chosen.state):
-            raise Unavailable(reason)
-        return chosen
-    fitting = [child.report for child in context.report.subagents() if not why_not(child.report.state)]
-    if not fitting:
+    children = {child.report.id: child.report for child in context.report.subagents()}
+    if given.subject not in children:
+        given = given._replace(subject="")  # the selected row is no subagent of this session
+    options = [Option(key, _name(child), child.reason) for key, child in children.items() if not why_not(child.state)]
+    picked = pick(given, options, nobody)
+    if isinstance(picked, Form):
+        return picked
+    if picked not in children:
         raise Unavailable(nobody)
-    if len(fitting) == 1 and not given.subject:
-        return fitting[0]
-    return Form(options=tuple(Option(child.id, _name(child), child.reason) for child in fitting))
+    if reason := why_not(children[picked].state):
+        raise Unavailable(reason)
+    return children[picked]
 
 
 def _name(child: Report) -> str:

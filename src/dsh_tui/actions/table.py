@@ -6,7 +6,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
 
-from dsh_tui.actions import answering, messages, pausing, repairs, resuming, subagents, tasks
+from dsh_tui.actions import (
+    answering,
+    background,
+    managing,
+    messages,
+    pausing,
+    queue,
+    repairs,
+    resuming,
+    subagents,
+    tasks,
+)
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Unavailable, yes
 from dsh_tui.actions.steps import Load
@@ -31,7 +42,10 @@ class Action(NamedTuple):
     offer: Callable[[ActionContext, ActionInput], ActionOffer] | None = None
     menu: Menu | None = None
     in_footer: bool = False
+    # False where it is also of use in read-only mode, without its choices.
     changes: bool = True
+    # False where the host needs only the session's log, whoever holds it.
+    needs_loading: bool = True
     # The statuses in which it usually applies, for where no more is known of a session. None stands for all.
     likely: tuple[Status, ...] | None = None
 
@@ -54,6 +68,14 @@ _ALL = (
     Action("stop-subagent", "S", N_("Stop subagent"), subagents.stop),
     Action("say", "i", N_("Message"), messages.say, in_footer=True),
     Action("command", "colon", N_("Command"), messages.command, in_footer=True),
+    Action("queue", "Q", N_("Waiting messages"), queue.manage),
+    Action("job", "B", N_("Background jobs"), background.job, changes=False),
+    Action("schedule", "A", N_("Delete a schedule"), background.schedule),
+    Action("permission", "M", N_("Permission mode"), managing.permission),
+    Action("plan-mode", "", N_("Plan mode on or off"), managing.plan_mode),
+    Action("rename", "R", N_("Rename"), managing.rename),
+    Action("fork", "F", N_("Fork"), managing.fork, needs_loading=False),
+    Action("export", "X", N_("Export"), managing.export, needs_loading=False),
     Action("task-menu", "t", N_("Task menu"), in_footer=True),
     Action("pause-menu", "m", N_("Pause modes")),
     Action("sent", "o", N_("What was sent"), changes=False),
@@ -108,7 +130,7 @@ def offer_for(action: Action, context: ActionContext, given: ActionInput) -> Act
     """What the action would do. On a cold session that is, at first, only to have the host load it."""
     _require_control(action, context)
     offer = _as_expected(action, context, given)
-    if context.cold:
+    if context.cold and action.needs_loading:
         return _load_first(offer, context)
     if context.report.around.behind:
         warning = _("The host is ahead of this log, so what is shown may be out of date.")
@@ -119,7 +141,7 @@ def offer_for(action: Action, context: ActionContext, given: ActionInput) -> Act
 def _require_control(action: Action, context: ActionContext) -> None:
     """Raise what stands between us and the session, if anything does."""
     link = context.link
-    if context.setup.headless and not link.loaded:
+    if context.setup.headless and not link.loaded and action.needs_loading:
         raise HeadlessSession
     if not link.connected:
         raise Unavailable(link.message or _("Still connecting to the host. Try again in a moment."))
@@ -128,7 +150,7 @@ def _require_control(action: Action, context: ActionContext) -> None:
     answers_a_request = link.pending and action.id == "approve"
     if context.state.is_subagent and not answers_a_request:
         raise SubagentSession
-    if link.loaded:
+    if link.loaded or not action.needs_loading:
         return
     if context.report.live:
         raise SessionHeld(link.address)

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from dsh_tui.errors import UsageProblem
+from pydantic import ValidationError
+
+from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.host.models import Answer, Question, Request
 from dsh_tui.host.wire import Json
 from dsh_tui.i18n import _
@@ -10,6 +12,14 @@ from dsh_tui.text import one_line
 
 # True or False for an approval or a plan review; otherwise one Answer for each question, in order.
 Reply = bool | Sequence[Answer]
+
+
+def request_of_call(session_id: str, call_id: str, questions: object) -> Request:
+    """The request that a call of the question tool made, from its arguments in the log."""
+    try:
+        return Request.model_validate({"id": call_id, "sessionId": session_id, "questions": questions})
+    except ValidationError:
+        raise Problem(_("The log does not hold this question whole. Answer it with a message.")) from None
 
 
 def encode(request: Request, reply: Reply) -> str | Json:

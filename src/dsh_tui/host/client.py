@@ -5,18 +5,31 @@ sent twice. Every failure is a `HostProblem`; after `OutcomeUnknown` the host ma
 """
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, suppress
-from typing import Any, Self
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from typing import Any, Literal, Self
 from uuid import uuid4
 
 from dsh_tui.host import answers, errors
 from dsh_tui.host.abilities import Abilities
-from dsh_tui.host.models import Command, CommandReply, Commands, Delivery, ListedSession, PauseSettings, Projections
+from dsh_tui.host.models import (
+    Command,
+    CommandReply,
+    Commands,
+    Delivery,
+    GoalRef,
+    JobChunk,
+    ListedSession,
+    PauseSettings,
+    Permissions,
+    Projections,
+    Request,
+)
+from dsh_tui.host.sockets import Sockets
 from dsh_tui.host.transport import Response, Transport
 from dsh_tui.host.wire import HostStream, Json, Wire
 from dsh_tui.host.wire_middle import MiddleWire
-from dsh_tui.host.wire_new import NewWire
+from dsh_tui.host.wire_new import MUX, NewWire, opening
 from dsh_tui.host.wire_old import OldWire
 from dsh_tui.store.logins import Login
 
@@ -141,6 +154,76 @@ class HostClient:
     async def interrupt_subagent(self, parent_id: str, child_id: str) -> None:
         await self._wire.interrupt_subagent(_child(parent_id, child_id))
 
+    async def fork(self, session_id: str) -> str:
+        """Copy a session up to its last finished turn, and return the copy's id."""
+        with self._if_supported():
+            made = await self._wire.session_call("fork", {"sessionId": session_id})
+        return self._wire.parse(ListedSession, made).session_id
+
+    async def load_and_rename(self, session_id: str, title: str) -> None:
+        with self._if_supported():
+            await self._wire.session_call("rename", {"sessionId": session_id, "title": title})
+
+    async def export(self, session_id: str) -> bytes:
+        """A zip of the logs of a session and all its subagents."""
+        query = {"sessionId": session_id, "includeDescendants": "true"}
+        response = await self._transport.get("/api/session.export", query)
+        if response.status >= 400 and response.status != 404:
+            raise errors.Refused(self.address, response.body.decode(errors="replace"))
+        if not response.body.startswith(b"PK"):
+            raise errors.Unsupported(self.address, f"session.export: HTTP {response.status}")
+        return response.body
+
+    async def edit_queued(self, session_id: str, message_id: str, text: str) -> None:
+        await self._update_queue(session_id, message_id, {"kind": "edit", "content": _content(text)})
+
+    async def move_queued(self, session_id: str, message_id: str, how: Literal["remove", "steer"]) -> None:
+        await self._update_queue(session_id, message_id, {"kind": how})
+
+    async def kill_job(self, session_id: str, job_id: str) -> None:
+        await self._change("job/kill", request={"sessionId": session_id, "jobId": job_id})
+
+    async def job_output(self, session_id: str, job_id: str) -> AsyncGenerator[str]:
+        """What a job has written and goes on to write, until it ends."""
+        async with aclosing(Sockets(self._transport)) as sockets:
+            await sockets.open(MUX)
+            await sockets.send(opening("job", "job/follow", request={"sessionId": session_id, "jobId": job_id}))
+            while True:
+                match await sockets.next():
+                    case {"value": {"type": "output", "chunks": list(chunks)}}:
+                        yield "".join(self._wire.parse(JobChunk, chunk).text for chunk in chunks)
+                    case {"type": "error", "error": dict(error)}:
+                        raise errors.refusal(self.address, error)
+                    case {"type": "end"}:
+                        return
+
+    async def delete_schedule(self, session_id: str, schedule_id: str) -> None:
+        match await self._change("schedule/delete", request={"sessionId": session_id, "id": schedule_id}):
+            case {"deleted": False} as answer:
+                raise errors.Refused(self.address, str(answer.get("code", "")))
+
+    async def load_and_start_goal(self, session_id: str, objective: str) -> None:
+        """Not through /goal, which would read an objective such as "edit the README" as its verb."""
+        await self._change("goals/create", agentId=session_id, request={"objective": objective})
+
+    async def load_and_limit_goal(self, session_id: str, rounds: int) -> None:
+        with self._if_supported():
+            goal = await self._transport.call("goals/get", {"args": {"agentId": session_id}})
+        ref = self._wire.parse(GoalRef, goal).model_dump()
+        await self._change("goals/edit", agentId=session_id, ref=ref, request={"maxGoalRounds": rounds})
+
+    async def load_and_answer_late(self, request: Request, reply: answers.Reply) -> None:
+        """Answer a timed question whose time has run out. The request's id is that of the call."""
+        value = answers.encode(request, reply)
+        if not await self._change("userQuestions/answer", agentId=request.session_id, callId=request.id, answer=value):
+            raise errors.NoLongerPending(self.address)
+
+    async def permissions(self) -> Permissions:
+        """Empty on a host that does not list them."""
+        with suppress(errors.NotAHost):
+            return self._wire.parse(Permissions, await self._transport.call("permissionPresets/catalog", {"args": {}}))
+        return Permissions()
+
     async def turn_changes(self, session_id: str, seq: int, index: int | None = None) -> object:
         """The files of the record that a `workspace/changes` event announced, or with `index` one file's hunks.
 
@@ -167,6 +250,23 @@ class HostClient:
         body = {"action": action, **fields}
         response = await self._transport.post(_PANEL, body, changes=True, query={"sessionId": session_id})
         return self._plugin_reply(response, "dsh-task-supervisor")
+
+    async def _change(self, method: str, **args: object) -> Any:
+        with self._if_supported():
+            return await self._transport.call(method, {"args": args}, changes=True)
+
+    async def _update_queue(self, session_id: str, message_id: str, action: Json) -> None:
+        request = {"sessionId": session_id, "itemId": message_id, "action": action}
+        with self._if_supported():
+            await self._wire.session_call("updateQueue", request)
+
+    @contextmanager
+    def _if_supported(self) -> Iterator[None]:
+        """For a call that older hosts lack. This one is known to be a host."""
+        try:
+            yield
+        except errors.NotAHost as unknown:
+            raise errors.Unsupported(self.address, unknown.detail) from None
 
     async def _detect(self) -> Wire:
         for wire in (NewWire(self._transport), MiddleWire(self._transport)):

@@ -91,6 +91,10 @@ class PluginMissing(HostProblem):
     )
 
 
+class Unsupported(HostProblem):
+    template = N_("The host at {address} cannot do this ({detail}). It needs a newer DSH.")
+
+
 class StaleCopy(HostProblem):
     template = N_("The host has more of this session than this log, which must be a copy. Use the host's own home.")
 

@@ -59,6 +59,28 @@ class CommandReply(Model):
     text: str = Field("", validation_alias=AliasPath("result", "text"))
 
 
+class Permission(Model):
+    value: str
+
+
+class Permissions(Model):
+    """The presets that a session can be given."""
+
+    options: tuple[Permission, ...] = ()
+    default_preset: str = ""
+
+
+class JobChunk(Model):
+    text: str = ""
+
+
+class GoalRef(Model):
+    """Names a goal as it was seen. The host refuses a change to a later revision."""
+
+    id: str
+    revision: int
+
+
 class PauseSettings(Model):
     """dsh-task-control's default for a bare /pause."""
 
@@ -77,7 +99,7 @@ class Question(Model):
     header: str = ""
     detail: str = ""  # in a plan review, the plan as Markdown
     options: tuple[Option, ...] = ()
-    multi_select: bool = False
+    multi_select: bool = False  # in a tool call too, where the host says multiSelect
     intent: str = Field("", validation_alias=AliasPath("intent", "kind"))
     approve_label: str = Field("", validation_alias=AliasPath("intent", "approve"))
     call_id: str | None = Field(None, validation_alias=AliasPath("intent", "callId"))

@@ -22,6 +22,7 @@ class Response:
     status: int
     json: Any = field(repr=False)  # None unless the body is JSON
     cookie: str = field(repr=False)
+    body: bytes = field(default=b"", repr=False)
 
 
 class Transport:
@@ -80,7 +81,8 @@ class Transport:
         if response.status >= 500 and content is None:  # from a proxy, which may have passed the call on
             raise (errors.OutcomeUnknown if changes else errors.HostDown)(self.address)
         cookies = (header.partition(";")[0] for header in response.headers.getall("Set-Cookie", ()))
-        return Response(response.status, content, next((c for c in cookies if c.startswith("dsh-auth-")), ""))
+        login_cookie = next((cookie for cookie in cookies if cookie.startswith("dsh-auth-")), "")
+        return Response(response.status, content, login_cookie, body)
 
     async def _screen(self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
         """Sees WebSocket handshakes too, which aiohttp would let a redirect lead elsewhere."""

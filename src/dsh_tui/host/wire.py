@@ -50,7 +50,7 @@ class Wire(ABC):
 
     @abstractmethod
     async def session_call(self, verb: str, request: Json) -> Any:
-        """Create or cancel: the calls whose requests are the same on both wires."""
+        """A call such as create, cancel or fork, whose request is the same on every wire."""
 
     @abstractmethod
     async def sessions(self) -> list[ListedSession]: ...

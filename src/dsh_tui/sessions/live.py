@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
 from importlib import import_module
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from dsh_tui.host.link_state import ConnectionStatus
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session
 from dsh_tui.log.locks import LockTable
-from dsh_tui.observable import Observable
+from dsh_tui.observable import Observable, in_background
 from dsh_tui.sessions.control_file import control_dir
 from dsh_tui.sessions.liveness import HostFacts
 from dsh_tui.sessions.ports import listening_ports
@@ -28,6 +29,8 @@ from dsh_tui.store.logins import store_path
 FLUSH_SECONDS = 2
 # By then the report says so, if the log does not catch up.
 _BEHIND_SECONDS = 6
+_JOB_TAIL_CHARACTERS = 16_000
+_JOB_PACE_SECONDS = 0.25
 
 
 class Setup(NamedTuple):
@@ -39,6 +42,14 @@ class Setup(NamedTuple):
     first_task_control: bool = False
     # The process that holds the session's lock listens on no port.
     headless: bool = False
+
+
+@dataclass(eq=False)
+class _WatchedJob:
+    id: str
+    output: str = ""
+    # Its output has been asked for since it last grew.
+    is_wanted: bool = True
 
 
 class LiveSession(Observable):
@@ -62,6 +73,7 @@ class LiveSession(Observable):
         self.link = HostLink(self.session_id, lambda _state: self._host_changed())
         self._with_host = with_host
         self._panel: PanelFacts | None = None
+        self._job = _WatchedJob("")
         self._loop = asyncio.get_running_loop()
         self._watch = SessionWatch(session, self._on_snapshot, self._on_progress, with_timeline=with_timeline)
 
@@ -107,6 +119,14 @@ class LiveSession(Observable):
         await self.wait_until(lambda: has_reached() or is_behind(), _BEHIND_SECONDS)
         return has_reached()
 
+    def job_output(self, job_id: str) -> str:
+        """The end of what a job has written. It is kept current for as long as each change is asked for."""
+        if self._job.id != job_id:
+            self._job = _WatchedJob(job_id)
+        self._job.is_wanted = True
+        self.wake()
+        return self._job.output
+
     def look_again(self) -> None:
         """Read the session's files now. One may have been written in a folder that is not watched yet."""
         self._watch.refresh()
@@ -139,6 +159,7 @@ class LiveSession(Observable):
             tasks.create_task(self.link.run())
             tasks.create_task(self._whenever(self._setup_occasion, self._read_setup))
             tasks.create_task(self._whenever(self._panel_occasion, self._read_panel))
+            tasks.create_task(self._follow_jobs())
 
     def _host_changed(self) -> None:
         link = self.link.state
@@ -176,6 +197,37 @@ class LiveSession(Observable):
                 reply = await self.link.client.panel(self.session_id)
         self._panel = _panel_facts(reply)
         self._host_changed()
+
+    async def _follow_jobs(self) -> None:
+        while await self.wait_until(lambda: self._job.id):
+            await self._follow_job(self._job)
+
+    async def _follow_job(self, job: _WatchedJob) -> None:
+        """Follow one job until another is asked for, or none."""
+
+        async def read() -> None:
+            try:
+                async with aclosing(self.link.client.job_output(self.session_id, job.id)) as pieces:
+                    async for piece in pieces:
+                        job.output = (job.output + piece)[-_JOB_TAIL_CHARACTERS:]
+                        self.wake()
+            except HostProblem as problem:
+                job.output += f"\n{problem}"
+                self.wake()
+
+        shown = ""
+
+        def has_news() -> bool:
+            return self._job is not job or job.output != shown
+
+        async with in_background(read()):
+            while await self.wait_until(has_news) and self._job is job:
+                shown = job.output
+                job.is_wanted = False
+                self.announce()
+                await asyncio.sleep(_JOB_PACE_SECONDS)
+                if not await self.wait_until(lambda: job.is_wanted or self._job is not job, _BEHIND_SECONDS):
+                    self._job = _WatchedJob("")
 
     def _setup_occasion(self) -> object:
         link = self.link.state
