@@ -22,6 +22,7 @@ from tests.support.hosts import logged_events
 BATCH = 8
 MOVES = ["steer", "steer", "queue", "delegate", "pause", "force-pause", "cancel", "cancel", "resume", "resume"]
 THINKING_SECONDS = 0.3
+WORDS = r"<[a-z]+-[\d-]+>"
 
 
 class Agent:
@@ -86,13 +87,23 @@ class Run:
                     await driver.do("resume")
                 await asyncio.sleep(0.2)
 
+    def story(self):
+        """For a failure: the seed, and the events that bear on messages."""
+        lines = [f"seed {self.seed}"]
+        for event in logged_events(self.host, self.session):
+            if event["type"].startswith(("turn/", "agent/inbox", "user/", "session/end")):
+                facts = {key: event["data"][key] for key in event["data"].keys() & {"target", "outcome", "reason"}}
+                words = re.findall(WORDS, str(event["data"]))
+                lines.append(f"{event['time'] % 100_000} {event['type']} {facts} {words}")
+        return "\n".join(lines)
+
     def check(self, tally):
         """Whatever the host once had in its inbox, the model has exactly once. Anything else it has not at all."""
         splices = logged_events(self.host, self.session, "agent/inbox/spliced")
         queued = [message for splice in splices for message in splice["data"]["inserted"]]
-        accepted = set(re.findall(r"<[a-z]+-[\d-]+>", str(queued)))
+        accepted = set(re.findall(WORDS, str(queued)))
         given = {words: times_given(self.host, self.session, words) for words in {*accepted, *self.said}}
-        assert given == {words: int(words in accepted) for words in given}, f"seed {self.seed}"
+        assert given == {words: int(words in accepted) for words in given}, self.story()
 
         delivered = {event["data"]["id"] for event in logged_events(self.host, self.session, "user/message")}
         tally["runs"] += 1
