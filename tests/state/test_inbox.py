@@ -75,11 +75,13 @@ def test_a_message_that_is_put_back_is_not_lost(mail):
     assert (mail.fates(), mail.lost()) == ({"a": "queued"}, [])
 
 
-@pytest.mark.parametrize(("cause", "fate"), [("disposed", "lost"), ("user", "withdrawn")])
-def test_only_a_shutdown_turns_a_removal_into_a_loss(mail, cause, fate):
+@pytest.mark.parametrize(
+    ("end", "fate"), [("aborted disposed", "lost"), ("interrupted", "lost"), ("aborted user", "withdrawn")]
+)
+def test_only_a_shutdown_turns_a_removal_into_a_loss(mail, end, fate):
     mail.cancel()
     assert mail.fates() == {"a": "withdrawn"}
-    mail.end("aborted", cause)
+    mail.end(*end.split())
     assert mail.fates() == {"a": fate}
 
 

@@ -163,7 +163,9 @@ class SessionInbox(Struct):
 
     def end_turn(self, reason: EndReason, time: int) -> None:
         self._settle_all(self.taken, "withdrawn" if reason.kind == "completed" else "lost")
-        if reason.kind == "aborted" and reason.cause == "disposed" and time - self.emptied_at <= _ONE_ACT_MS:
+        # A host that shuts down may be gone before it logs the turn's end. The next one then calls it interrupted.
+        host_ended = reason.kind == "interrupted" or (reason.kind == "aborted" and reason.cause == "disposed")
+        if host_ended and time - self.emptied_at <= _ONE_ACT_MS:
             self._settle_all(self.emptied, "lost")
         self.emptied.clear()
 
