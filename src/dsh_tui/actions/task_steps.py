@@ -20,17 +20,21 @@ def guard_of(task: Task) -> str:
     return f"{task.id}:{task.revision}"
 
 
-def guarded(verb: str, task: Task) -> TaskCommand:
-    """The supervisor refuses it unless the task and its revision are still these."""
-    return TaskCommand(f"/task {verb} {task.id} {task.revision}", seen=guard_of(task))
+def guarded(verb: str, task: Task, text: str = "") -> TaskCommand:
+    """The supervisor refuses it unless the task and its revision are still these. Only our plugin takes a `text`."""
+    line = f"/task {verb} {task.id} {task.revision} {text}".rstrip()
+    return TaskCommand(line, seen=guard_of(task), is_ours=task.is_ours)
 
 
 @dataclass(frozen=True)
 class TaskCommand(Command):
+    """A `/task` command. Its reply is cut to the first line."""
+
     seen: str = ""
+    is_ours: bool = False
 
     async def send(self, via: Channel, sent: Sent) -> Receipt:
-        if self.line.split()[1] in _NEED_AN_IDLE_AGENT:
+        if self.line.split()[1] in _NEED_AN_IDLE_AGENT and not self.is_ours:
             await via.until(lambda context: not context.link.running, _CLOSING_REPLY_SECONDS)
         try:
             receipt = await super().send(via, sent)
@@ -39,8 +43,12 @@ class TaskCommand(Command):
         return receipt._replace(text=receipt.text.partition("\n")[0])
 
     def judge(self, context: ActionContext, *, succeeded: bool) -> Outcome | None:
-        moved_on = context.report.task is not None and guard_of(context.report.task.task) != self.seen
-        return IN_EFFECT if succeeded or moved_on else None
+        if succeeded:
+            return IN_EFFECT
+        # Our plugin's tasks also move on by themselves, so there a new revision proves nothing.
+        if self.is_ours or not self.seen or not context.report.task:
+            return None
+        return IN_EFFECT if guard_of(context.report.task.task) != self.seen else None
 
 
 def _explained(refusal: Refused) -> Problem:

@@ -109,7 +109,9 @@ def next_draft(state: SessionState, arguments: DraftArguments) -> Draft:
     else:
         draft_id = unique_id(state.header.id, "draft", state.events)
         version = 1
-    return Draft(draft_id, version, state.header.id, arguments.title, arguments.requirements, arguments.questions)
+    return Draft(
+        draft_id, version, state.header.id, arguments.title, arguments.requirements, arguments.questions, is_ours=True
+    )
 
 
 def draft_to_start(state: SessionState, line: TaskLine) -> Draft:

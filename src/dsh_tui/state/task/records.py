@@ -292,6 +292,7 @@ class Draft(Shape):
     requirements: str = ""
     questions: list[str] = []
     status: str = "draft"
+    is_ours: bool = False
 
 
 class Entry(Shape):
