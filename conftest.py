@@ -16,6 +16,7 @@ pytest_plugins = [
     "tests.support.old_host",
     "tests.support.controlling",
     "tests.support.own_plugin",
+    "tests.support.own_tasks",
 ]
 
 settings.register_profile(

@@ -149,6 +149,8 @@ def _answer_need(need: Need, context: ActionContext, given: ActionInput) -> Acti
             if recovery := next((verb for verb in task_status.actions if verb.endswith("-review")), None):
                 return tasks.verb(recovery, context, given)
             raise Unavailable(_("This review can be neither retried nor restarted. Edit or clear the task."))
+        case "decision" | "task-paused" if task_status and task_status.task.is_ours:
+            return tasks.answer_stop(need, context, given)
         case "decision":
             assert task_status
             tasks.require_plugin(context)

@@ -20,7 +20,7 @@ _ARGUMENTS = {
     "pause": ("", "safe", "safe wait", "safe stop", "force"),
     "resume": ("", "confirm rerun", "confirm skip"),
     # The supervisor takes any other first word as the objective of a new task.
-    "task": ("status", "consult", "new", "edit", *tasks.VERBS),
+    "task": ("status", "consult", "new", "edit", "revise", *tasks.VERBS),
 }
 
 
@@ -49,7 +49,7 @@ def _ways(context: ActionContext) -> tuple[Option, ...]:
 def _message_warnings(context: ActionContext) -> tuple[str, ...]:
     warnings = []
     task_status = context.report.task
-    if task_status and any(job.open for job in task_status.jobs[-1:]):
+    if task_status and not task_status.task.is_ours and any(job.open for job in task_status.jobs[-1:]):
         warnings.append(_("A review is under way. A message now pauses the task or voids the review."))
     entry = context.state.supervisor.entry
     if entry and entry.active and entry.main_session_id == context.report.id:
@@ -100,8 +100,9 @@ def _known(name: str, words: str) -> str:
 def _task_command(text: str, context: ActionContext) -> ActionOffer:
     """A bare /task would make the next message an objective, so it is sent as `status`."""
     verb, rest = _split(text or "status")
-    if _known("task", verb) in ("new", "edit"):
-        return (tasks.new if verb == "new" else tasks.edit)(context, ActionInput(forms=(FormAnswer(rest),)))
+    with_text = {"new": tasks.new, "edit": tasks.edit, "revise": tasks.send_back}
+    if _known("task", verb) in with_text:
+        return with_text[verb](context, ActionInput(forms=(FormAnswer(rest),)))
     if verb == "status":
         offer = ActionOffer(_("Send a command"), yes(_("Command"), Command("/task status")), ask=False)
     else:

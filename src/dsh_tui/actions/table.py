@@ -81,6 +81,7 @@ _ALL = (
     Action("sent", "o", N_("What was sent"), changes=False),
     Action("login", "C", N_("Connect"), in_footer=True, likely=()),
     *map(_verb, tasks.VERBS),
+    Action("task-revise", "", N_("Send the plan back"), tasks.send_back, "task-menu"),
     Action("task-new", "", N_("Start a new task"), tasks.new, "task-menu"),
     Action("task-edit", "", N_("Replace the objective"), tasks.edit, "task-menu"),
     Action("task-draft", "", N_("Create the drafted task"), tasks.create_from_draft, "task-menu"),

@@ -11,9 +11,10 @@ from dsh_tui.plugin.gate import GateJob
 from dsh_tui.plugin.job import Job
 from dsh_tui.plugin.pause import PauseJob
 from dsh_tui.plugin.process import PluginProcess
+from dsh_tui.plugin.task.job import TaskJob
 from dsh_tui.plugin.watchdog import WatchdogJob
 
-JOBS: list[type[Job]] = [PauseJob, GateJob, WatchdogJob]
+JOBS: list[type[Job]] = [PauseJob, GateJob, WatchdogJob, TaskJob]
 
 
 async def serve(job_types: Sequence[type[Job]]) -> None:

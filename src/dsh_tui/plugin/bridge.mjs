@@ -399,8 +399,9 @@ class Bridge {
     })
     const letGo = this.process.ask('linger', { session: agent.id }, { attempts: Infinity })
     try {
-      const exitCode = await Promise.race([letGo, woken.promise, whenAborted(signal).then(() => null)])
-      if (typeof exitCode === 'number') process.once('exit', () => (process.exitCode = exitCode))
+      const parting = await Promise.race([letGo, woken.promise, whenAborted(signal).then(() => null)])
+      if (parting?.words) process.stderr.write(`${parting.words}\n`)
+      if (typeof parting?.exitCode === 'number') process.once('exit', () => (process.exitCode = parting.exitCode))
     } finally {
       stopListening()
     }
@@ -428,7 +429,11 @@ class Bridge {
   async beforeStep(hosted, { agent, messages, turn, step, signal }, next) {
     hosted.skipReason = undefined
     const hadMessages = messages.length > 0
-    if (hosted.setup.checksSteps) await this.safely(() => this.editMessages(agent, messages))
+    if (hosted.setup.checksSteps) {
+      await this.safely(() => this.editMessages(agent, messages, signal))
+      // The process may have taken minutes, and what was steered meanwhile belongs in this step.
+      if (step > 1 && !signal.aborted) messages.push(...agent.inbox.claim('next-step', turn))
+    }
     if (this.isHeld(hosted) || signal.aborted) {
       // The step has taken its messages from the inbox, where alone they would outlive a stop or a crash.
       const goalRound = messages.filter(({ source }) => source.kind === 'goal')
@@ -446,9 +451,10 @@ class Bridge {
     return isEmptyTurn ? { kind: 'reject' } : next()
   }
 
-  async editMessages(agent, messages) {
+  async editMessages(agent, messages, signal) {
     const shown = messages.map(({ id, content, source }) => ({ id, content, source }))
-    const edits = await this.process.ask('step', { session: agent.id, messages: shown }, { attempts: 2 })
+    const answer = this.process.ask('step', { session: agent.id, messages: shown }, { attempts: 2 })
+    const edits = await Promise.race([answer, whenAborted(signal).then(() => ({}))])
     const kept = messages.filter(({ id }) => edits[id] !== null)
     const edited = kept.map((message) => (message.id in edits ? { ...message, content: textBlocks(edits[message.id]) } : message))
     messages.splice(0, Infinity, ...edited)
@@ -607,6 +613,8 @@ class Bridge {
       const { error } = await this.ctx.get('sessionController').resolveAgent(session)
       if (error) throw new Error(error.message ?? error.code)
     },
+
+    create: async ({ session, cwd }) => void (await this.ctx.get('sessionController').create({ sessionId: session, cwd })),
 
     runCommand: async ({ session, line }, signal) => {
       const done = await this.ctx.commands.execute(this.get(session).agent, line, [], signal)

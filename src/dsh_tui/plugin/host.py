@@ -156,6 +156,10 @@ class Host:
         """Have the host load a root session. That starts no turn."""
         await self.channel.call("load", session=session_id)
 
+    async def create(self, session_id: str, folder: str | None) -> None:
+        """Have the host make a root session or, if it has one of this id, load that."""
+        await self.channel.call("create", session=session_id, cwd=folder)
+
 
 class HostedSession:
     """A loaded session. Its state includes all that the host logged before it last spoke or answered."""
@@ -271,6 +275,10 @@ class HostedSession:
         recent = [{"id": message.id, "target": message.target} for message in lost if message.revision > last_delivery]
         if recent:
             await self._call("requeue", messages=recent)
+
+    async def put_back(self, message_id: str) -> None:
+        """Return a message that a step has taken to the inbox, for the next step. Nothing wakes."""
+        await self._call("requeue", messages=[{"id": message_id, "target": "next-step"}])
 
     async def wake(self) -> None:
         """If the agent is idle while messages wait in its inbox, start a turn for them."""

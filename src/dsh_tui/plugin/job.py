@@ -1,6 +1,7 @@
 """What a job is: one duty of the plugin, with the hooks that it may use and what it offers a session."""
 
 from collections.abc import Awaitable, Callable
+from functools import cache
 from typing import Any, ClassVar
 
 import msgspec
@@ -37,17 +38,22 @@ class Tool(Struct):
     @property
     def parameters(self) -> object:
         """The JSON schema of its arguments, in one piece: not every model follows a reference."""
-        (schema,), definitions = msgspec.json.schema_components([self.arguments], ref_template="{name}")
+        return _schema_of(self.arguments)
 
-        def inline(part: object) -> object:
-            if isinstance(part, list):
-                return [inline(item) for item in part]
-            if not isinstance(part, dict):
-                return part
-            whole = definitions.get(part.get("$ref", ""), {}) | part
-            return {key: inline(value) for key, value in whole.items() if key != "$ref"}
 
-        return inline(schema)
+@cache
+def _schema_of(arguments: type[Struct]) -> object:
+    (schema,), definitions = msgspec.json.schema_components([arguments], ref_template="{name}")
+
+    def inline(part: object) -> object:
+        if isinstance(part, list):
+            return [inline(item) for item in part]
+        if not isinstance(part, dict):
+            return part
+        whole = definitions.get(part.get("$ref", ""), {}) | part
+        return {key: inline(value) for key, value in whole.items() if key != "$ref"}
+
+    return inline(schema)
 
 
 class SlashCommand(Struct):
@@ -115,6 +121,10 @@ class Job:
     def exit_code(self, session: HostedSession) -> int | None:
         """What `dsh headless` should exit with, if not with its own code."""
         return None
+
+    def parting_words(self, session: HostedSession) -> str:
+        """What `dsh headless` should print to standard error before it exits."""
+        return ""
 
     def wants_revival(self, state: SessionState) -> bool:
         """Whether a session that an earlier host left should be loaded again."""

@@ -180,11 +180,14 @@ class PluginProcess:
         self._report_jobs()
         await session.refresh()
 
-    async def _linger(self, session: HostedSession, params: _Params) -> int | None:
+    async def _linger(self, session: HostedSession, params: _Params) -> dict[str, object] | None:
         await self._idle(session, params)
         await self.host.until(lambda: not session.is_idle or not any(job.busy(session) for job in self.jobs))
+        if not session.is_idle:
+            return None
         codes = [job.exit_code(session) for job in self.jobs]
-        return next((code for code in codes if code is not None), None)
+        words = [job.parting_words(session) for job in self.jobs]
+        return {"exitCode": next((code for code in codes if code is not None), None), "words": "".join(words)}
 
     async def _step(self, session: HostedSession, params: _Params) -> dict[str, str | None]:
         edits: dict[str, str | None] = {}

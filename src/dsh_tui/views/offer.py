@@ -9,6 +9,7 @@ from dsh_tui.actions.steps import ActionResult, Stage
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.session import Call
 from dsh_tui.state.task.records import Repair
+from dsh_tui.state.task.records import Stage as PlanStage
 from dsh_tui.state.task.status import TaskStatus
 from dsh_tui.text import Line, Span, Tone, dotted, one_line, verbatim
 from dsh_tui.units import clock
@@ -98,8 +99,21 @@ def _plan_lines(task_status: TaskStatus, repair: Repair | None) -> list[Line]:
     for node in task_status.nodes:
         after = _("after {nodes}").format(nodes=one_line(", ".join(node.depends_on))) if node.depends_on else ""
         lines.append(dotted(("○ " + one_line(node.stage.id), "accent"), one_line(node.stage.title), (after, "dim")))
+        lines += _terms_of(node.stage)
     if task_status.criteria:
         lines += lines_of([*heading(_("Done when")), *paragraph("\n".join(each.text for each in task_status.criteria))])
+    return lines
+
+
+def _terms_of(stage: PlanStage) -> list[Line]:
+    """What approving a node of our plugin's agrees to. Its check will be run, so nothing of that is left out."""
+    lines = lines_of(paragraph("\n".join(f"- {criterion}" for criterion in stage.criteria)))
+    if stage.write_paths:
+        lines.append([("  " + _("writes {files}").format(files=verbatim(", ".join(stage.write_paths))), "dim")])
+    if stage.check:
+        lines += [[("  $ ", "accent"), *line] for line in _exact(stage.check)]
+    elif stage.criteria:
+        lines.append([("  " + _("no check"), "warn")])
     return lines
 
 

@@ -21,7 +21,7 @@ class Alarm(NamedTuple):
     stuck: bool
 
 
-class Activity:
+class RecentCalls:
     """One agent's latest tool calls. Only the plugin's memory has it: after a restart the count begins again."""
 
     def __init__(self, now: int) -> None:

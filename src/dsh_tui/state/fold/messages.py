@@ -49,6 +49,11 @@ def record(state: SessionState, event: events.SupervisorRecord) -> list[Change]:
         state.flag("record", event.seq)
         return []
     state.ledger.node = _node_in_hand(state)
+    history = state.supervisor.current
+    has_ended = any(change.kind == "task" and change.value in ("complete", "closed") for change in changes)
+    if history and has_ended and history.task.summary and state.turn:
+        # The call that asks for completion ends the turn, so the answer is in that call.
+        state.turn.answer = history.task.summary[:ANSWER_LIMIT]
     return changes
 
 

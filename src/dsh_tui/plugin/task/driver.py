@@ -1,0 +1,172 @@
+"""Driving one session's task: record each decision, and keep running exactly the work that the records call for."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from dsh_tui.plugin.host import HostedSession
+from dsh_tui.plugin.job import Refusal
+from dsh_tui.plugin.task.baselines import WHOLE_TASK, Baselines
+from dsh_tui.plugin.task.work import WorkRunner
+from dsh_tui.rules.task import controller, life, prompts
+from dsh_tui.rules.task.activity import RecentCalls
+from dsh_tui.rules.task.controller import Assignment, Work
+from dsh_tui.rules.task.transition import NotAllowed, Transition
+from dsh_tui.state.task.history import TaskHistory
+from dsh_tui.state.task.records import OWN_NAMESPACE
+from dsh_tui.units import now_ms
+
+T = TypeVar("T")
+
+JOB_NAME = "task"
+PROMPT = "task-prompt-"
+# A child that has handed in its work ends by itself. This is for one that does not.
+_SECONDS_TO_END = 5
+
+
+class _Running(NamedTuple):
+    runner: WorkRunner
+    task: "asyncio.Task[None]"
+
+
+class TaskDriver:
+    """Decisions are made one at a time, and each is in the log before anything is done about it."""
+
+    def __init__(self, session: HostedSession) -> None:
+        self.session = session
+        self.lock = asyncio.Lock()
+        # The main agent's latest calls, and its latest prompt. Any earlier prompt that still waits is out of date.
+        self.activity = RecentCalls(now_ms())
+        self.prompt_id = ""
+        self._prompted_for: object = None
+        self._awaits_turn = False
+        self._running: dict[Work, _Running] = {}
+        self._baselines: Baselines | None = None
+
+    @property
+    def history(self) -> TaskHistory | None:
+        return controller.own_task(self.session.state)
+
+    @property
+    def assignment(self) -> Assignment | None:
+        return controller.main_assignment(self.history) if self.history else None
+
+    def step(self, history: TaskHistory | None = None) -> Transition:
+        return Transition(self.session.state, self.session.host.settings.task, now_ms(), history)
+
+    async def decide(self, rule: Callable[[Transition], T], *, for_work: Work | None = None) -> T:
+        """Apply a rule to the current task. With `for_work`, only while that is still wanted."""
+        async with self.lock:
+            if not self.history or (for_work and for_work not in self._running):
+                raise Refusal("The task has moved on, and no longer needs this. End your turn.")
+            step = self.step()
+            try:
+                result = rule(step)
+            except NotAllowed as refusal:
+                raise Refusal(str(refusal)) from None
+            await self.commit(step, ending=for_work)
+        return result
+
+    async def commit(self, step: Transition, *, ending: Work | None = None) -> None:
+        """Record a step and act on it. Hold `lock` from before the step was begun. `ending` is the work that asks."""
+        had_assignment = self.assignment is not None
+        objective_version = step.history.task.requirements_version
+        await self._record(step)
+        self._match_work(ending)
+        called_off = not step.task.under_way or step.task.requirements_version != objective_version
+        awaits_approval = step.task.phase == "awaiting-approval"
+        if had_assignment and called_off and not awaits_approval and not self.session.is_idle:
+            await self.session.stop_turn("the task was stopped")
+        if step.task.finished and step.history is self.history:
+            await self._baselines_of(step.history).discard()
+            self._baselines = None
+        self.wake()
+
+    def wake(self) -> None:
+        """Something has happened that may let the task move on."""
+        if self.history and self.history.task.under_way:
+            self.session.host.spawn(self._advance())
+
+    def turn_ended(self) -> None:
+        self._awaits_turn = False
+
+    def work_of(self, child: HostedSession) -> Work | None:
+        """What a worker or a reviewer is out for, if the task still wants it."""
+        for work, running in self._running.items():
+            if work.child and work.child == child.requested_id:
+                running.runner.child = child
+                return work
+        return None
+
+    def close(self) -> None:
+        for running in self._running.values():
+            running.task.cancel()
+        self._running.clear()
+
+    async def _record(self, step: Transition) -> bool:
+        update = step.record()
+        if update:
+            await self.session.record(OWN_NAMESPACE, "update", update)
+        return update is not None
+
+    async def _advance(self) -> None:
+        # A workspace's first snapshot may take seconds, which must not keep a person's command waiting.
+        if self.history and self.history.task.phase == "active":
+            await self._baselines_of(self.history).keep(WHOLE_TASK)
+        async with self.lock:
+            while self.history and self.session.is_loaded and not self.session.is_held:
+                step = self.step()
+                idle = self.session.is_idle and not self._awaits_turn
+                assignment = controller.advance(step, idle=idle, activity=self.activity.lines)
+                changed = await self._record(step)
+                self._match_work()
+                if assignment:
+                    await self._prompt(step, assignment)
+                if not changed:
+                    return
+
+    async def _prompt(self, step: Transition, assignment: Assignment) -> None:
+        baselines = self._baselines_of(step.history)
+        if assignment.node:
+            await baselines.keep(WHOLE_TASK)
+            await baselines.keep(assignment.node)
+        attempt = step.run(assignment.node).attempt if assignment.node else step.task.revision
+        if (assignment, attempt) != self._prompted_for:
+            self._prompted_for = (assignment, attempt)
+            self.activity.restart(now_ms())
+        self.prompt_id = step.new_id(PROMPT)
+        self._awaits_turn = True
+        await self.session.send(JOB_NAME, prompts.for_main(step.history, assignment), self.prompt_id, "steer")
+
+    def _match_work(self, ending: Work | None = None) -> None:
+        wanted = controller.wanted_work(self.session.state)
+        for work in [work for work in self._running if work not in wanted]:
+            task = self._running.pop(work).task
+            if work == ending:
+                asyncio.get_running_loop().call_later(_SECONDS_TO_END, task.cancel)
+            else:
+                task.cancel()
+        for work in wanted:
+            if work not in self._running and self.history:
+                runner = WorkRunner(self.session, self.history, self._baselines_of(self.history), work)
+                self._running[work] = _Running(runner, self.session.host.spawn(self._run(work, runner)))
+
+    async def _run(self, work: Work, runner: WorkRunner) -> None:
+        try:
+            rule = await runner.run()
+        except Exception as error:
+            # Left alone, the task would look busy for ever.
+            self.session.host.note_fault(error)
+            rule = partial(life.pause, reason="plugin-fault", detail=f"{type(error).__name__}: {error}")
+        async with self.lock:
+            if work in self._running and self._running[work].runner is runner and self.session.is_loaded:
+                del self._running[work]
+                step = self.step()
+                rule(step)
+                await self.commit(step)
+
+    def _baselines_of(self, history: TaskHistory) -> Baselines:
+        if not self._baselines or self._baselines.task_id != history.task.id:
+            self._baselines = Baselines(self.session.id, history.task.id, self.session.state.cwd or "")
+        return self._baselines

@@ -1,0 +1,184 @@
+"""The task job's hooks: which part each session plays in a task, what it is offered, and what it may do."""
+
+import os
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from dsh_tui.i18n import _
+from dsh_tui.log import events
+from dsh_tui.log.shapes import Message
+from dsh_tui.plugin.host import Host, HostedSession
+from dsh_tui.plugin.job import Job, Refusal, Setup, SlashCommand
+from dsh_tui.plugin.task import toolsets
+from dsh_tui.plugin.task.command import run_command
+from dsh_tui.plugin.task.driver import JOB_NAME, PROMPT, TaskDriver
+from dsh_tui.plugin.task.progress import ProgressWatch
+from dsh_tui.rules.task import access, commands, controller, prompts
+from dsh_tui.state.messages import Sender, sender_of
+from dsh_tui.state.plugin import NAMESPACE
+from dsh_tui.state.session import Call, SessionState
+from dsh_tui.state.task.records import CONSULTATION, REVIEWER, WORKER
+from dsh_tui.store.plugin_status import JobStatus
+
+
+class TaskJob(Job):
+    name = JOB_NAME
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        # By the id of a loaded session.
+        self._drivers: dict[str, TaskDriver] = {}
+        self._watches: dict[str, ProgressWatch] = {}
+        # Why a headless run's `/task` was refused.
+        self._refusal = ""
+
+    def status(self) -> JobStatus:
+        return "aside" if "task" in self.host.others.commands else "on"
+
+    def setup(self, session: HostedSession) -> Setup:
+        if self.status() == "aside":
+            return Setup()
+        if session.id.startswith(CONSULTATION):
+            main = partial(self._loaded_driver, session.id.removeprefix(CONSULTATION))
+            tools = toolsets.consultation_tools(session, main)
+            return Setup(tools, sections={"consultation": prompts.CONSULTATION}, checks_calls=True)
+        driver = self._drivers.get(session.root.id)
+        if _is_task_child(session):
+            work = driver.work_of(session) if driver else None
+            tools = toolsets.child_tools(driver, session, work) if driver and work else []
+            return Setup(tools, checks_calls=True, checks_steps=True)
+        if not driver:
+            return Setup()
+
+        task = driver.history.task if driver.history else None
+        supervised = task is not None and task.enabled and not task.finished
+        if session is not driver.session:
+            return Setup(checks_calls=supervised)
+        description = _("Run a supervised task: plan, approve, check and review")
+        command = SlashCommand("task", description, commands.HINT, partial(run_command, driver))
+        return Setup(
+            toolsets.main_tools(driver) if supervised else [],
+            [command],
+            checks_calls=supervised,
+            checks_steps=supervised or _may_bring_a_command(session),
+        )
+
+    async def loaded(self, session: HostedSession) -> None:
+        if session.state.is_subagent or session.id.startswith(CONSULTATION):
+            return
+        driver = self._drivers[session.id] = TaskDriver(session)
+        if driver.history and self.status() == "on":
+            await driver.decide(partial(controller.recover, boot=self.host.settings.gate))
+
+    async def unloaded(self, session: HostedSession) -> None:
+        self._watches.pop(session.id, None)
+        driver = self._drivers.get(session.id)
+        if driver and driver.session is session:
+            del self._drivers[session.id]
+            driver.close()
+
+    def changed(self, session: HostedSession, event: events.Event) -> None:
+        if watch := self._watches.get(session.id):
+            watch.see(event)
+        if driver := self._drivers.get(session.id):
+            if isinstance(event, events.TurnEnd):
+                driver.turn_ended()
+            elif isinstance(event, events.SupervisorRecord) and event.data.namespace == NAMESPACE:
+                driver.wake()
+
+    async def idle(self, session: HostedSession) -> None:
+        if (driver := self._drivers.get(session.id)) and self.status() == "on":
+            driver.wake()
+
+    async def before_call(self, session: HostedSession, call: Call) -> str | None:
+        driver = self._drivers.get(session.root.id)
+        history = driver.history if driver else None
+        if session.id.startswith(CONSULTATION):
+            return access.refusal_for_reader(call.name)
+        if not _is_task_child(session):
+            return access.refusal_for_main(history, call.name) if history else None
+        work = driver.work_of(session) if driver else None
+        if history and work and work.kind == "worker":
+            stage = history.nodes.stages[work.subject]
+            return access.refusal_for_worker(stage, call.name, _file_named(call, session))
+        return access.refusal_for_reader(call.name)
+
+    async def before_step(self, session: HostedSession, messages: list[Message]) -> dict[str, str | None]:
+        driver = self._drivers.get(session.root.id)
+        is_main = driver is not None and session is driver.session
+        if not driver or not (is_main or _is_task_child(session)):
+            return {}
+        if is_main and _may_bring_a_command(session):
+            return await self._headless_command(driver, messages)
+        if driver.history:
+            if session.id not in self._watches:
+                self._watches[session.id] = ProgressWatch(driver, session)
+            await self._watches[session.id].before_step(messages)
+        current = driver.prompt_id if driver.assignment else ""
+        return {message.id: None for message in messages if message.id.startswith(PROMPT) and message.id != current}
+
+    def busy(self, session: HostedSession) -> bool:
+        history = controller.own_task(session.state)
+        return history is not None and history.task.under_way and not session.is_held
+
+    def exit_code(self, session: HostedSession) -> int | None:
+        if self._refusal:
+            return 2
+        history = controller.own_task(session.state)
+        if not history:
+            return None
+        return 0 if history.task.phase == "complete" else 1
+
+    def parting_words(self, session: HostedSession) -> str:
+        history = controller.own_task(session.state)
+        return self._refusal or (commands.describe(history) if history else "")
+
+    def wants_revival(self, state: SessionState) -> bool:
+        history = controller.own_task(state)
+        if not (history and state.header and self.status() == "on"):
+            return False
+        return history.task.under_way and history.task.driven_in == state.header.id
+
+    async def _loaded_driver(self, session_id: str) -> TaskDriver:
+        if session_id not in self._drivers:
+            await self.host.load(session_id)
+        if session_id not in self._drivers:
+            raise Refusal("The task's session could not be loaded.")
+        return self._drivers[session_id]
+
+    async def _headless_command(self, driver: TaskDriver, messages: list[Message]) -> dict[str, str | None]:
+        """`dsh headless` has no commands: it would give the model `/task ...` as text."""
+        session = driver.session
+        typed = next((message for message in messages if sender_of(message) is Sender.HUMAN), None)
+        words = typed.text.split(maxsplit=1) if typed else []
+        if not typed or words[:1] != ["/task"]:
+            return {}
+        try:
+            await run_command(driver, "".join(words[1:]))
+        except Refusal as refusal:
+            self._refusal = str(refusal)
+            return {typed.id: None}
+        # This step's tools are chosen already. The message waits for the controller's prompt, which has ours.
+        await session.put_back(typed.id)
+        return dict.fromkeys(message.id for message in messages)
+
+
+def _is_task_child(session: HostedSession) -> bool:
+    return (session.requested_id or session.id).startswith((WORKER, REVIEWER))
+
+
+def _may_bring_a_command(session: HostedSession) -> bool:
+    return session.headless and not session.state.supervisor.tasks and not session.state.tool_calls
+
+
+def _file_named(call: Call, session: HostedSession) -> str | None:
+    """The file that a call would write, relative to the workspace and with links followed. None if it is elsewhere."""
+    path = call.fields.get("file_path")
+    # After a link, the host and the system would not agree on where `..` leads.
+    if not isinstance(path, str) or ".." in Path(path).parts or not session.state.cwd:
+        return None
+    with suppress(ValueError):
+        workspace = os.path.realpath(session.state.cwd)
+        return str(Path(os.path.realpath(Path(workspace, path))).relative_to(workspace))
+    return None
