@@ -7,18 +7,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsh_tui.log.decode import decode
-from dsh_tui.state.fold import apply
 from dsh_tui.state.report import Surroundings
 from dsh_tui.state.session import SessionState, pack_state, unpack_state
 from dsh_tui.state.status import assess
+from dsh_tui.timeline.builder import RowBuilder
 from dsh_tui.timeline.index import Row
 from dsh_tui.timeline.rows import Rows
-from dsh_tui.views.detail import row_detail
+from dsh_tui.timeline.summary import summarise
+from dsh_tui.views.detail import row_document
 from dsh_tui.views.document import ViewContext
 from dsh_tui.views.inspector import inspect
 from dsh_tui.views.overview import overview
 from dsh_tui.views.plan import plan_graphs
-from dsh_tui.views.rows import row_line, summarise
+from dsh_tui.views.rows import row_line
 from dsh_tui.views.task_history import history_document, time_document
 from tests.support.stories import busy_log
 
@@ -70,8 +71,9 @@ def test_no_mutation_raises(random):
     events = [decode(json.dumps(event).encode(), position) for position, event in enumerate(raw)]
 
     state, rows = SessionState(), Rows()
+    builder = RowBuilder()
     for event in events:
-        rows.add(event, apply(state, event))
+        builder.fold(rows, state, event)
     assert unpack_state(pack_state(state)) == state
 
     context = ViewContext(assess("name", state, Surroundings(live=True), [], state.last_time), state.last_time)
@@ -88,6 +90,7 @@ def test_no_mutation_raises(random):
             events[own],
             events[partner] if partner else None,
             rows.changes.get(number),
+            rows.version(number)[1],
         )
         assert row_line(summarise(row), 80, context.now)
-        assert list(row_detail(row, "default"))
+        assert row_document(row)

@@ -81,6 +81,15 @@ def build_parser() -> ArgumentParser:
     log = command("log", _("print the timeline"), "latest --follow", "latest --json | jq .text")
     log.add_argument("--follow", "-f", action="store_true", help=_("go on printing as it changes"))
     log.add_argument("--json", action="store_true", help=_("print JSON"))
+    log.add_argument("--tail", "-n", metavar="N", type=_count, help=_("only the last N rows"))
+    add_since(log, _("only rows since then"))
+
+    diff = command("diff", _("print what changed in a session's workspace"), "latest --stat", "shop --turn 3")
+    diff.add_argument("--stat", action="store_true", help=_("the files and commits, without their lines"))
+    diff.add_argument("--json", action="store_true", help=_("print JSON"))
+    part = diff.add_mutually_exclusive_group()
+    part.add_argument("--turn", metavar="N", type=_count, help=_("only what this turn changed"))
+    part.add_argument("--node", metavar="ID", help=_("only what the work on this node of its task changed"))
 
     summary = _("write up a night's sessions in Markdown, for a colleague")
     report = command("report", summary, "> night.md", "shop --json", "--since 22:00", session=False)

@@ -63,6 +63,9 @@ def ending_of(tool: str, result: ToolResult) -> Ending:
     # Any other tool may only be quoting a marker, as `read` does with a saved log.
     if tool in SHELL_TOOLS and message.content:
         return command_ending(message.content[-1].text)
+    # The schedule tools answer a refusal as they would a success.
+    if tool.startswith("schedule_") and message.text.startswith('{"code":'):
+        return Ending("error")
     return OK
 
 

@@ -24,6 +24,10 @@ class Splitter(msgspec.Struct):
     # The held event is over the limit, and the rest of its line is dropped.
     dropping: bool = False
 
+    @property
+    def is_between_events(self) -> bool:
+        return not self.held and not self.dropping
+
     def feed(self, content: bytes) -> Iterator[tuple[int, bytes]]:
         """Yield each finished event's position and text."""
         for line in BytesIO(content):

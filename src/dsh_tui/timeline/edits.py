@@ -9,6 +9,7 @@ from msgspec import Struct
 from dsh_tui.log.decode import parse
 from dsh_tui.log.events import ToolCall, ToolResult
 from dsh_tui.log.shapes import Diff, Shape
+from dsh_tui.text import Line
 
 _EDITING_TOOLS = frozenset({"edit", "write", "multi_edit", "apply_patch"})
 # The one editor of the minimal presets also reads files.
@@ -47,6 +48,16 @@ class _Meta(Shape):
 
 def count_lines(hunks: list[Hunk], sign: str) -> int:
     return sum(line.startswith(sign) for hunk in hunks for line in hunk.lines)
+
+
+def counts(added: int, removed: int) -> Line:
+    """Such as `+41 −12`, without a count that is zero."""
+    line: Line = []
+    if added:
+        line.append((f"+{added}", "good"))
+    if removed:
+        line.append((f" −{removed}" if added else f"−{removed}", "bad"))
+    return line
 
 
 def is_edit(call: ToolCall.Data) -> bool:

@@ -12,10 +12,13 @@ from msgspec import Struct
 from dsh_tui.log.decode import decode
 from dsh_tui.log.events import Event
 from dsh_tui.log.seek import Rereader, SeekTable, lines_from
+from dsh_tui.log.shapes import Message
 from dsh_tui.state.fold import apply
 from dsh_tui.state.session import SessionState, pack_state, unpack_state
 from dsh_tui.state.task.history import Change
-from dsh_tui.timeline.rows import Kind, Rows
+from dsh_tui.timeline.builder import RowBuilder
+from dsh_tui.timeline.messages import messages_of
+from dsh_tui.timeline.rows import NO_FACTS, Kind, RowFacts, Rows
 
 _CHECKPOINT_SPACING = 1 << 20
 _CHECKPOINT_BUDGET = 4 << 20
@@ -31,6 +34,23 @@ class Row(NamedTuple):
     event: Event | None
     partner: Event | None
     change: Change | None
+    facts: RowFacts = NO_FACTS
+    # The event that `facts.earlier` names.
+    earlier: Event | None = None
+    # The session's workspace.
+    folder: str = ""
+
+    @property
+    def message(self) -> Message | None:
+        """The message of a message's row, as it was last edited."""
+        return self._message_in(self.partner) or self.first_message
+
+    @property
+    def first_message(self) -> Message | None:
+        return self._message_in(self.event)
+
+    def _message_in(self, event: Event | None) -> Message | None:
+        return next((message for message in messages_of(event) if message.id == self.facts.message_id), None)
 
 
 class _Checkpoint(NamedTuple):
@@ -41,48 +61,73 @@ class _Checkpoint(NamedTuple):
 
 
 class PackedTimeline(Struct):
-    arrays: list[bytes]
+    """A timeline as the cache keeps it."""
+
+    columns: list[bytes]
+    codes: bytes
     changes: dict[int, Change]
-    open: dict[str, int]
+    facts: dict[int, RowFacts]
+    builder: RowBuilder
     checkpoints: list[_Checkpoint]
     spacing: int
 
 
 class Timeline:
+    """The rows of one log. It grows by `fold`, and reads a row's content back from the log when asked."""
+
     def __init__(self, path: Path, packed: PackedTimeline | None = None) -> None:
         self.path = path
-        self.rows, self.table = Rows(), SeekTable()
+        self.rows = Rows()
+        self.table = SeekTable()
+        self._builder = RowBuilder()
         self._checkpoints = [_checkpoint(0, SessionState())]
         self._spacing = _CHECKPOINT_SPACING
         if packed:
-            del self.table.positions[:], self.table.offsets[:]
-            *numbers, codes = packed.arrays
-            for column, content in zip(self._columns(), numbers, strict=True):
-                column.frombytes(content)
-            self.rows.codes, self.rows.changes, self.rows.open = bytearray(codes), packed.changes, packed.open
-            self._checkpoints, self._spacing = packed.checkpoints, packed.spacing
+            self._unpack(packed)
 
     def _columns(self) -> "list[array[int]]":
         return [self.table.positions, self.table.offsets, self.rows.positions, self.rows.partners, self.rows.seconds]
 
     def pack(self) -> PackedTimeline:
-        arrays = [*map(bytes, self._columns()), bytes(self.rows.codes)]
-        return PackedTimeline(arrays, self.rows.changes, self.rows.open, self._checkpoints, self._spacing)
+        rows = self.rows
+        columns = [bytes(column) for column in self._columns()]
+        return PackedTimeline(
+            columns, bytes(rows.codes), rows.changes, rows.facts, self._builder, self._checkpoints, self._spacing
+        )
+
+    def _unpack(self, packed: PackedTimeline) -> None:
+        for column, content in zip(self._columns(), packed.columns, strict=True):
+            del column[:]
+            column.frombytes(content)
+        self.rows.codes = bytearray(packed.codes)
+        self.rows.changes = packed.changes
+        self.rows.facts = packed.facts
+        self._builder = packed.builder
+        self._checkpoints = packed.checkpoints
+        self._spacing = packed.spacing
 
     def fold(self, state: SessionState, event: Event) -> None:
         if event.position - self._checkpoints[-1].position >= self._spacing:
             self._checkpoints.append(_checkpoint(event.position, state))
             if sum(len(checkpoint.state) for checkpoint in self._checkpoints) > _CHECKPOINT_BUDGET:
-                self._checkpoints, self._spacing = self._checkpoints[::2], 2 * self._spacing
-        self.rows.add(event, apply(state, event))
+                self._checkpoints = self._checkpoints[::2]
+                self._spacing *= 2
+        self._builder.fold(self.rows, state, event)
+
+    def unsettled(self) -> set[int]:
+        """The rows that may still change. Only the thread that folds may ask."""
+        return self._builder.unsettled()
 
     def reader(self) -> Rereader:
         return Rereader(self.path, self.table)
 
     def read(self, numbers: Iterable[int], reader: Rereader | None = None) -> list[Row]:
         rows = self.rows
-        places = [(number, rows.positions[number], rows.partners[number]) for number in numbers]
-        wanted = [position for _number, *positions in places for position in positions[: 2 if positions[1] else 1]]
+        # Taken once, since the rows may be settled in another thread meanwhile.
+        versions = {number: rows.version(number) for number in numbers}
+        wanted = [rows.positions[number] for number in versions]
+        for partner, facts in versions.values():
+            wanted += filter(None, (partner, facts.earlier))
         try:
             found = (reader or self.reader()).events_at(wanted)
         except OSError:
@@ -92,11 +137,14 @@ class Timeline:
                 number,
                 rows.kind(number),
                 rows.failed(number),
-                found.get(own),
-                found.get(partner or -1),
-                rows.changes.get(number),
+                event=found.get(rows.positions[number]),
+                partner=found.get(partner) if partner else None,
+                change=rows.changes.get(number),
+                facts=facts,
+                earlier=found.get(facts.earlier) if facts.earlier else None,
+                folder=self._builder.folder,
             )
-            for number, own, partner in places
+            for number, (partner, facts) in versions.items()
         ]
 
     def state_at(self, position: int) -> SessionState:

@@ -18,28 +18,34 @@ def neighbour(rows: Sequence[int], row: int, step: int) -> int | None:
 
 
 def find_place(timeline: Timeline, row_count: int, last_turn: int, wanted: str) -> int:
-    """A turn's number, a time of day (the latest such), or a date and time. Reads the log."""
+    """The row of a turn's number, a time of day (the latest such), or a date and time. Reads the log."""
     if wanted.isdecimal():
         if not 1 <= int(wanted) <= last_turn:
             raise Problem(_("There is no turn {number}; the last is {last}.").format(number=wanted, last=last_turn))
         return min(_turn_start(timeline, row_count, int(wanted)), row_count - 1)
-    end = datetime.fromtimestamp(timeline.rows.seconds[row_count - 1])
+    seconds = timeline.rows.seconds
     try:
-        if "-" in wanted:
-            moment = datetime.fromisoformat(wanted)
-        else:
-            moment = datetime.combine(end, time(*map(int, wanted.split(":", 2))))  # type: ignore[arg-type]
-            if moment > end and (moment - timedelta(days=1)).timestamp() >= timeline.rows.seconds[0]:
-                moment -= timedelta(days=1)
-        return min(timeline.rows.at_time(moment.timestamp(), row_count), row_count - 1)
+        moment = _moment(wanted, seconds[0], seconds[row_count - 1]).timestamp()
     except (ValueError, OverflowError):
         raise Problem(_("Give a turn's number, a time such as 02:14, or 2027-01-02 02:14.")) from None
+    return min(timeline.rows.at_time(moment, row_count), row_count - 1)
+
+
+def _moment(wanted: str, first_second: int, last_second: int) -> datetime:
+    if "-" in wanted:
+        return datetime.fromisoformat(wanted)
+    end = datetime.fromtimestamp(last_second)
+    moment = datetime.combine(end, time(*map(int, wanted.split(":", 2))))  # type: ignore[arg-type]
+    day_before = moment - timedelta(days=1)
+    return day_before if moment > end and day_before.timestamp() >= first_second else moment
 
 
 def _turn_start(timeline: Timeline, row_count: int, turn: int) -> int:
     def number_at(row: int) -> int:
         event = timeline.read([row])[0].event
-        return (event.data.turn or 0) if isinstance(event, TurnEnd) else 0
+        if not isinstance(event, TurnEnd):
+            return 0
+        return event.data.turn or 0
 
     ends = timeline.rows.matching([Kind.TURN_END], 0, row_count)
     earlier = bisect_left(ends, turn, key=number_at)

@@ -3,22 +3,25 @@
 import json
 from typing import Any
 
+from dsh_tui.i18n import _
 from dsh_tui.log import events
 from dsh_tui.log.decode import parse
-from dsh_tui.log.shapes import Message, failure_text, text_of
-from dsh_tui.state.messages import Sender, sender_of
+from dsh_tui.log.shapes import failure_text, text_of
 from dsh_tui.state.task.records import Job, Repair
+from dsh_tui.timeline.index import Row
+from dsh_tui.timeline.messages import messages_of
 from dsh_tui.timeline.rows import Kind
 
 # The events that settle a row.
 RESULTS = (events.ToolResult, events.CommandDone, events.ApprovalDecided)
 
 
-def messages_of(event: events.Event | None) -> list[Message]:
-    if isinstance(event, events.UserMessage):
-        return [event.data]
-    inserted = event.data.inserted if isinstance(event, events.Splice) else []
-    return [message for message in inserted if sender_of(message) is not Sender.CONTEXT]
+def row_texts(row: Row) -> tuple[str, str | None]:
+    """The row's own text, and that of its result if it has one. A message's text is as it was last edited."""
+    if message := row.message:
+        return message.text, None
+    has_result = isinstance(row.partner, RESULTS) and row.partner is not row.event
+    return full_text(row.kind, row.event), full_text(row.kind, row.partner) if has_result else None
 
 
 def full_text(kind: Kind, event: events.Event | None) -> str:
@@ -49,6 +52,18 @@ def full_text(kind: Kind, event: events.Event | None) -> str:
             return event.data.goal.objective if event.data.goal else ""
         case events.SupervisorRecord():
             return _finding(event)
+        case events.ModelSelection():
+            return _("the model is now {model}").format(model=event.data.model)
+        case events.PermissionPreset():
+            return _("the permission is now {preset}").format(preset=event.data.preset)
+        case events.PlanMode():
+            return _("plan mode is on") if event.data.active else _("plan mode is off")
+        case events.DirectoryChange():
+            return _("the working directory is now {path}").format(path=event.data.cwd)
+        case events.HookResult():
+            return _("a {point} hook objected: {reason}").format(
+                point=event.data.point, reason=event.data.stderr_summary
+            )
         case events.Other():
             return f"{event.name}\n{_json(event.data)}"
     return ""
@@ -70,7 +85,9 @@ def _json(value: object) -> str:
 def _finding(event: events.SupervisorRecord) -> str:
     record = event.data
     if record.kind == "job" and (job := parse(record.payload, Job)):
-        return job.decision.finding if job.decision else job.fault.message if job.fault else ""
+        if job.decision:
+            return job.decision.finding
+        return job.fault.message if job.fault else ""
     if record.kind == "proposal" and (repair := parse(record.payload, Repair)):
         return repair.reason
     return ""

@@ -1,56 +1,103 @@
-"""Searching the whole log. Raw bytes are scanned first, and only the lines that may match are decoded."""
+"""Searching a whole log. Raw bytes are scanned first, and only the lines that may match are decoded."""
 
 import json
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from dsh_tui.log import events
 from dsh_tui.log.decode import decode
-from dsh_tui.log.seek import lines_from
+from dsh_tui.log.lines import Splitter
+from dsh_tui.log.seek import SeekTable, content_from
+from dsh_tui.state.task.history import Change
 from dsh_tui.text import printable, unemphasised
 from dsh_tui.timeline.index import Timeline
+from dsh_tui.timeline.messages import messages_of
 from dsh_tui.timeline.row_text import RESULTS, full_text
-from dsh_tui.timeline.rows import Rows
+from dsh_tui.timeline.rows import Kind, Rows
 
-# Letters that JSON may write as they are, and that have no case outside ASCII.
-_LITERAL = re.compile(r"[a-z0-9_]+|[\u3040-\ud7ff]+")
+# Runs of letters that JSON may write as they are, and that have no case outside ASCII.
+_ASCII_WORD = re.compile(r"[a-z0-9_]+")
+_WIDE_WORD = re.compile(r"[\u3040-\ud7ff]+")
+# A colour code can stand inside a word.
 _ESCAPE = rb"\u001b"
 _BATCH_BYTES = 1 << 20
+_NEARBY = 64
 
 
-def search(timeline: Timeline, query: str, row_count: int) -> Iterator[set[int]]:
-    """Yield the rows that contain the query in any case, in batches, so that the caller can give up."""
-    rows, wanted = timeline.rows, query.lower()
-    changes = [(row, change) for row, change in list(rows.changes.items()) if row < row_count]
-    found = {row for row, change in changes if wanted in f"{change.subject} {change.value} {change.text}".lower()}
-    # Word by word, since emphasis marks and colour codes may stand between them.
-    words = sorted(_LITERAL.findall(wanted), key=len, reverse=True)
-    needle, *more = [word for word in map(str.encode, words) if word.isascii()] or [b""]
-    wide = next(({word.encode(), json.dumps(word)[1:-1].encode()} for word in words if not word.isascii()), {b""})
+class Query:
+    """Text to find, in any case, as it was logged or as it is shown."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text.lower()
+        # Word by word, since emphasis marks and JSON's escapes may stand between them. The longest is the rarest.
+        self._words = sorted((word.encode() for word in _ASCII_WORD.findall(self.text)), key=len, reverse=True)
+        wide = max(_WIDE_WORD.findall(self.text), key=len, default="")
+        self._wide_forms = (wide.encode(), json.dumps(wide)[1:-1].encode())
+
+    def may_be_in(self, raw: bytes) -> bool:
+        lowered = raw.lower()
+        has_words = all(word in lowered for word in self._words)
+        return (has_words and any(form in lowered for form in self._wide_forms)) or _ESCAPE in lowered
+
+    def is_in(self, text: str) -> bool:
+        return self.text in text.lower() or self.text in unemphasised(printable(text)).lower()
+
+    def is_in_change(self, change: Change) -> bool:
+        return self.is_in(f"{change.subject} {change.value} {change.text}")
+
+
+def likely_events(path: Path, query: Query) -> Iterator[list[events.Event]]:
+    """The events whose bytes may hold the query, a batch for each stretch of the log."""
+    splitter = Splitter()
+    batch: list[events.Event] = []
     batch_end = _BATCH_BYTES
-    for position, line in lines_from(timeline.path, timeline.table, 0):
-        lowered = line.lower()
-        likely = needle in lowered and all(word in lowered for word in more) and any(form in lowered for form in wide)
-        if likely or _ESCAPE in lowered:
-            event = decode(line, position)
-            found.update(
-                row for row in _rows_of(rows, event, row_count) if _holds(full_text(rows.kind(row), event), wanted)
-            )
-        if position > batch_end:
-            yield found
-            found, batch_end = set(), position + _BATCH_BYTES
-    yield found
+    for content in content_from(path, SeekTable(), 0):
+        is_whole_lines = content.startswith(b'{"') and content.endswith(b"}\n") and splitter.is_between_events
+        if is_whole_lines and not query.may_be_in(content):
+            splitter.position += len(content)
+        else:
+            batch += [decode(line, position) for position, line in splitter.feed(content) if query.may_be_in(line)]
+        if splitter.position > batch_end:
+            yield batch
+            batch = []
+            batch_end = splitter.position + _BATCH_BYTES
+    yield batch + [decode(line, position) for position, line in splitter.finish() if query.may_be_in(line)]
 
 
-def _holds(text: str, wanted: str) -> bool:
-    """As it was logged, or as it is shown."""
-    return wanted in text.lower() or wanted in unemphasised(printable(text)).lower()
+def search(timeline: Timeline, text: str, row_count: int) -> Iterator[set[int]]:
+    """Yield the rows that contain the text, in batches, so that the caller can give up."""
+    query = Query(text)
+    rows = timeline.rows
+    yield {row for row, change in list(rows.changes.items()) if row < row_count and query.is_in_change(change)}
+    for batch in likely_events(timeline.path, query):
+        yield {row for event in batch for row in rows_holding(query, event, rows, row_count)}
 
 
-def _rows_of(rows: Rows, event: events.Event, row_count: int) -> range:
-    after = bisect_right(rows.positions, event.position, hi=row_count)
-    if not isinstance(event, RESULTS):
-        return range(bisect_left(rows.positions, event.position, hi=after), after)
-    opening = next((row for row in reversed(range(after)) if rows.partners[row] == event.position), None)
-    return range(0) if opening is None else range(opening, opening + 1)
+def rows_holding(query: Query, event: events.Event, rows: Rows, row_count: int) -> Iterator[int]:
+    """The rows to which the event gives a text with the query in it."""
+    if not any(query.is_in(full_text(kind, event)) for kind in (Kind.REPLY, Kind.REASONING)):
+        return
+    first = bisect_left(rows.positions, event.position, hi=row_count)
+    end = bisect_left(rows.positions, event.position + 1, lo=first, hi=row_count)
+    if messages := messages_of(event):
+        # A message counts as it was last edited, so only where this event is its row's partner.
+        holding = {message.id for message in messages if query.is_in(message.text)}
+        settled = [row for row in range(first, end) if rows.partners[row] == event.position]
+        for row in settled or _settled_by(rows, event, first):
+            if rows.version(row)[1].message_id in holding:
+                yield row
+        return
+    yield from (row for row in range(first, end) if query.is_in(full_text(rows.kind(row), event)))
+    if isinstance(event, RESULTS):
+        yield from _settled_by(rows, event, first)
+
+
+def _settled_by(rows: Rows, event: events.Event, end: int) -> list[int]:
+    """The row before `end` whose partner the event is, if any. That is nearly always one of the last few."""
+    for start in (max(end - _NEARBY, 0), 0):
+        with suppress(ValueError):
+            return [rows.partners.index(event.position, start, end)]
+    return []

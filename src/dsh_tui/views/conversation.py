@@ -4,12 +4,12 @@ from dsh_tui.i18n import _, ngettext
 from dsh_tui.state.recent import remember
 from dsh_tui.text import Line, dotted, printable
 from dsh_tui.timeline.index import Row, Timeline
-from dsh_tui.timeline.row_text import full_text
-from dsh_tui.timeline.rows import Kind
+from dsh_tui.timeline.row_text import row_texts
+from dsh_tui.timeline.rows import Kind, RowVersion
+from dsh_tui.timeline.summary import summarise
 from dsh_tui.units import date_and_clock
 from dsh_tui.views.document import PROSE_WIDTH, Choice, Document, Link, Markdown, ToEvent, lay_out
 from dsh_tui.views.fit import wrap
-from dsh_tui.views.rows import summarise
 
 EARLIER = Choice("earlier")
 _PAGE = 60
@@ -22,8 +22,8 @@ class Conversation:
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
         self._shown = _PAGE
-        # By the row, its partner and the width.
-        self._rendered: dict[tuple[int, int, int], Document] = {}
+        # By the row, its version and the width.
+        self._rendered: dict[tuple[int, RowVersion, int], Document] = {}
 
     def show_more(self) -> None:
         self._shown += _PAGE
@@ -43,7 +43,7 @@ class Conversation:
         return [*document, *self._folded(after, row_count)][:-1] or [[(_("Nothing has been said yet."), "dim")]]
 
     def _message(self, number: int, width: int) -> Document:
-        key = (number, self._timeline.rows.partners[number], width)
+        key = (number, self._timeline.rows.version(number), width)
         if key not in self._rendered:
             remember(self._rendered, key, _message(self._timeline.read([number])[0], width), 2 * self._shown)
         return self._rendered[key]
@@ -65,7 +65,7 @@ class Conversation:
 
 
 def _message(row: Row, width: int) -> Document:
-    text = full_text(row.kind, row.event)
+    text, _result = row_texts(row)
     if row.kind is Kind.REPLY:
         return [*lay_out([Markdown(text)], width)]
     summary = summarise(row)

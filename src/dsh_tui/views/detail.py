@@ -8,16 +8,16 @@ from dsh_tui.state.session import Call
 from dsh_tui.text import Line, one_line, plain, printable
 from dsh_tui.timeline.edits import FileEdit, edit_of
 from dsh_tui.timeline.index import Row
-from dsh_tui.timeline.row_text import RESULTS, full_text
+from dsh_tui.timeline.row_text import row_texts
 from dsh_tui.timeline.rows import Kind
+from dsh_tui.timeline.summary import summarise
 from dsh_tui.units import duration
 from dsh_tui.views.document import Document, Markdown
-from dsh_tui.views.rows import summarise
 
 # The languages of the tools' arguments, by their names.
 _CODE = {"command": "bash", "code": "javascript", "script": "javascript"}
 _MARKDOWN = (Kind.REPLY, Kind.REASONING, Kind.REVIEW)
-_IN_THE_DIFF = ("old_string", "new_string", "old_str", "new_str")
+_IN_THE_DIFF = ("old_string", "new_string", "old_str", "new_str", "content")
 _MOST_LINES = 100_000
 
 
@@ -30,7 +30,7 @@ def row_heading(row: Row) -> str:
 
 def row_document(row: Row) -> Document:
     """Slow for a large row, so not for the event loop."""
-    text = full_text(row.kind, row.event)
+    text, result = row_texts(row)
     document: Document = []
     if isinstance(row.event, events.ToolCall):
         document += _call(row.event.data, row.partner) or _as_written(text)
@@ -38,9 +38,15 @@ def row_document(row: Row) -> Document:
         document.append(Markdown(text))
     else:
         document += _as_written(text or plain(summarise(row).text))
-    if isinstance(row.partner, RESULTS) and row.partner is not row.event:
-        document += [[], [("── " + _("result") + " ──", "dim")], *_as_written(full_text(row.kind, row.partner))]
+    if row.first_message and row.first_message.text != text:
+        document += _section(_("as first typed"), row.first_message.text)
+    if result is not None:
+        document += _section(_("result"), result)
     return document
+
+
+def _section(title: str, text: str) -> list[Line]:
+    return [[], [(f"── {title} ──", "dim")], *_as_written(text)]
 
 
 def _as_written(text: str) -> list[Line]:

@@ -9,9 +9,10 @@ from dsh_tui.store.visits import Visit
 from dsh_tui.text import dotted, plain
 from dsh_tui.timeline.index import Timeline
 from dsh_tui.timeline.rows import Kind
+from dsh_tui.timeline.summary import summarise
 from dsh_tui.units import amount, date_and_clock, duration
 from dsh_tui.views.document import Document, Link, ToEvent, heading
-from dsh_tui.views.rows import row_line, summarise
+from dsh_tui.views.rows import row_line
 from dsh_tui.views.watchdog import subagent_link
 
 _SHOWN = 25

@@ -6,15 +6,16 @@ from dsh_tui.state.needs import pause_reason
 from dsh_tui.state.task.history import Attempt
 from dsh_tui.state.task.records import Check, Job, epoch_ms
 from dsh_tui.state.task.status import PlanNode, TaskStatus
+from dsh_tui.state.task.words import attempt_text, word
 from dsh_tui.state.usage import node_spend
 from dsh_tui.text import Line, Span, dotted, one_line, verbatim
 from dsh_tui.timeline.rows import Rows
+from dsh_tui.timeline.summary import change_line
 from dsh_tui.units import clock, duration
 from dsh_tui.views.document import Document, Link, ToEvent, ToSession, ViewContext, heading, paragraph
 from dsh_tui.views.plan import PlanGraph
-from dsh_tui.views.rows import change_line
 from dsh_tui.views.task_notes import review_lines
-from dsh_tui.views.task_words import attempt_text, mark_of, word
+from dsh_tui.views.task_words import mark_of
 from dsh_tui.views.usage import spend_line
 
 

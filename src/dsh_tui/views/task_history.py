@@ -6,11 +6,11 @@ from dsh_tui.i18n import N_, _
 from dsh_tui.state.status import review_name
 from dsh_tui.state.task.records import epoch_ms
 from dsh_tui.state.task.status import TaskStatus, status_of_task
+from dsh_tui.state.task.words import word
 from dsh_tui.text import Line, Tone, dotted, one_line
 from dsh_tui.units import clock, date_and_clock, duration
 from dsh_tui.views.document import Document, Link, ToEvent, ToSession, ToTask, ViewContext
 from dsh_tui.views.fit import fit, spread
-from dsh_tui.views.task_words import word
 
 _KINDS: dict[str, tuple[str, Tone]] = {N_("work"): ("█", "accent"), N_("review"): ("▒", "warn")}
 

@@ -6,10 +6,10 @@ from dsh_tui.state.report import Report
 from dsh_tui.state.status import review_name
 from dsh_tui.state.task.records import Job, epoch_ms
 from dsh_tui.state.task.status import TaskStatus
+from dsh_tui.state.task.words import attempt_text
 from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.units import age
 from dsh_tui.views.document import ViewContext
-from dsh_tui.views.task_words import attempt_text
 
 _AFTER_A_PASS = {
     "planning": N_("next: planning goes on"),

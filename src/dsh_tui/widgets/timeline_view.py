@@ -1,7 +1,6 @@
 """The timeline, of any length. It follows the end until the reader moves away."""
 
 import asyncio
-from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -9,9 +8,10 @@ from textual.message import Message
 
 from dsh_tui.i18n import _
 from dsh_tui.text import Line
-from dsh_tui.timeline.rows import Kind
-from dsh_tui.views.rows import row_line
-from dsh_tui.views.summaries import Summaries
+from dsh_tui.timeline.listing import EVERYTHING, Listing, RowFilter
+from dsh_tui.timeline.rows import Rows
+from dsh_tui.timeline.summaries import Summaries
+from dsh_tui.views.rows import date_line, row_line
 from dsh_tui.widgets.cursor_list import CursorList
 
 
@@ -28,60 +28,68 @@ class TimelineView(CursorList):
     # Rows to mark as matching a search.
     found: Collection[int] = ()
     row_count = 0
-    _rows: Sequence[int] = ()
-    _filter: tuple[Collection[Kind], bool] | None = None
+    row_filter = EVERYTHING
+    _listing = Listing(Rows(), 0)
     _trailer: Sequence[Line] = ()
     _running_at: int | None = None
     _fetching = False
 
     @property
     def row(self) -> int | None:
-        return self._rows[min(self.cursor, len(self._rows) - 1)] if self._rows else None
+        """The row under the cursor."""
+        return self._listing.row_at(self.cursor)
 
     def show(self, summaries: Summaries, row_count: int, trailer: Sequence[Line], running_at: int | None) -> None:
         """`trailer` is what has no row yet: streaming text, queued messages."""
-        if summaries is not self.summaries:
-            self.following, self.found = True, ()
-        renewed = summaries is not self.summaries or row_count != self.row_count
-        self.summaries, self.row_count, self._trailer, self._running_at = summaries, row_count, trailer, running_at
-        if renewed:
-            self._select_rows()
+        is_another_log = summaries is not self.summaries
+        if is_another_log:
+            self.following = True
+            self.found = ()
+        has_grown = row_count != self.row_count
+        self.summaries = summaries
+        self.row_count = row_count
+        self._trailer = trailer
+        self._running_at = running_at
+        # A row that is already there can fail later.
+        if is_another_log or has_grown or self.row_filter.failures:
+            self._list_rows()
         self._settle()
 
-    def filter(self, kinds: Collection[Kind] | None, *, failures: bool = False) -> None:
-        row, self._filter = self.row, None if kinds is None else (kinds, failures)
-        self._select_rows()
+    def filter(self, row_filter: RowFilter) -> None:
+        row = self.row
+        self.row_filter = row_filter
+        self._list_rows()
         self._settle()
         if row is not None and not self.following:
-            self.move_to(bisect_left(self._rows, row), centre=True)
+            self.go_to(row)
 
     def shows(self, row: int) -> bool:
-        index = bisect_left(self._rows, row)
-        return index < len(self._rows) and self._rows[index] == row
+        return self._listing.row_at(self._listing.line_of(row)) == row
 
     def go_to(self, row: int) -> None:
-        self.move_to(bisect_left(self._rows, row), centre=True)
+        self.move_to(self._listing.line_of(row), centre=True)
 
     def move_to(self, index: int, *, centre: bool = False) -> None:
-        last = len(self._rows) - 1
+        last = len(self._listing) - 1
+        index = max(min(index, last), 0)
+        if self._listing.date_at(index):
+            # The cursor steps over a date, but brings it into view.
+            step = -1 if 0 < index < self.cursor else 1
+            super().move_to(index)
+            index += step
         self.following = index >= last
-        super().move_to(min(index, last), centre=centre)
+        super().move_to(index, centre=centre)
         self._settle()
         self.post_message(self.Moved())
 
     def line_at(self, index: int) -> Line:
-        if index < len(self._rows) and self.summaries:
-            row = self._rows[index]
-            if not (summary := self.summaries.get(row)):
-                return [("…", "dim")]
-            line = row_line(summary, self.line_width, self._running_at)
-            return [(line[0][0][:-1] + "★", "warn"), *line[1:]] if row in self.found else line
-        if index - len(self._rows) < len(self._trailer):
-            return self._trailer[index - len(self._rows)]
-        if index == 0:
-            empty = _("No row is of this kind.") if self._filter else _("Nothing has happened yet.")
-            return [(empty if self.summaries else _("Reading the log…"), "dim")]
-        return []
+        beyond = index - len(self._listing)
+        if beyond < 0:
+            day = self._listing.date_at(index)
+            return date_line(day) if day else self._row_line(self._listing.row_at(index) or 0)
+        if beyond < len(self._trailer):
+            return self._trailer[beyond]
+        return [(self._why_empty(), "dim")] if index == 0 else []
 
     def repaint(self) -> None:
         super().repaint()
@@ -101,22 +109,37 @@ class TimelineView(CursorList):
         if self.row is not None:
             self.post_message(self.Opened(self.row))
 
-    def _select_rows(self) -> None:
-        self._rows = range(self.row_count)
-        if self._filter and self.summaries:
-            kinds, failures = self._filter
-            self._rows = self.summaries.timeline.rows.matching(kinds, 0, self.row_count, failures=failures)
+    def _row_line(self, row: int) -> Line:
+        summary = self.summaries.get(row) if self.summaries else None
+        if summary is None:
+            return [("…", "dim")]
+        line = row_line(summary, self.line_width, self._running_at)
+        if row in self.found:
+            time, _tone = line[0]
+            line[0] = (time[:-1] + "★", "warn")
+        return line
+
+    def _why_empty(self) -> str:
+        if self.summaries is None:
+            return _("Reading the log…")
+        return _("Nothing has happened yet.") if self.row_filter is EVERYTHING else _("No row is of this kind.")
+
+    def _list_rows(self) -> None:
+        if self.summaries:
+            self._listing = Listing(self.summaries.timeline.rows, self.row_count, self.row_filter)
 
     def _settle(self) -> None:
-        self.set_length(len(self._rows) + len(self._trailer))
+        self.set_length(len(self._listing) + len(self._trailer))
         if self.following:
-            self.cursor = max(len(self._rows) - 1, 0)
+            self.cursor = max(len(self._listing) - 1, 0)
             self.scroll_to(y=self.max_scroll_y, animate=False, immediate=True, force=True)
         self.repaint()
 
     def _near(self, pages: int) -> Sequence[int]:
-        top, height = self.scroll_offset.y, self.size.height
-        return self._rows[max(top - pages * height, 0) : top + (pages + 1) * height]
+        """The rows in sight, and those of as many pages on either side."""
+        top = self.scroll_offset.y
+        height = self.size.height
+        return self._listing.rows_between(top - pages * height, top + (pages + 1) * height)
 
     async def _fetch(self, summaries: Summaries) -> None:
         await asyncio.to_thread(summaries.fetch, self._near(1))

@@ -6,31 +6,18 @@ from collections.abc import Callable, Sequence
 from textual.screen import Screen
 
 from dsh_tui.errors import Problem
-from dsh_tui.i18n import N_, _
+from dsh_tui.i18n import _
 from dsh_tui.screens.popups import AskScreen, DocumentScreen
 from dsh_tui.screens.session.feed import Feed
 from dsh_tui.screens.session.row import RowScreen, copy_row, save_row
 from dsh_tui.text import Line
 from dsh_tui.timeline.index import Row, Timeline
+from dsh_tui.timeline.listing import EVERYTHING, FILTERS
 from dsh_tui.timeline.places import find_place, neighbour
-from dsh_tui.timeline.rows import Kind
 from dsh_tui.timeline.search import search
 from dsh_tui.views.document import Choice, Document, Link, Target
 from dsh_tui.views.keys import key_label
 from dsh_tui.widgets.board import Board
-
-_EVERYTHING, _ERRORS = N_("everything"), N_("errors")
-_FILTERS: dict[str, tuple[Kind, ...] | None] = {
-    _EVERYTHING: None,
-    N_("conversation"): (Kind.PROMPT, Kind.REPLY, Kind.TURN_END),
-    N_("reasoning"): (Kind.REASONING,),
-    N_("tools"): (Kind.TOOL, Kind.EDIT),
-    N_("edits"): (Kind.EDIT,),
-    _ERRORS: (),
-    N_("task and reviews"): (Kind.TASK, Kind.REVIEW, Kind.GOAL),
-    N_("gate and watchdog"): (Kind.NUDGE, Kind.RECOVERY),
-    N_("commands and approvals"): (Kind.COMMAND, Kind.APPROVAL),
-}
 
 
 class Explorer:
@@ -42,7 +29,6 @@ class Explorer:
         self._view = board.timeline
         self._feed = feed
         self._plan_query = ""
-        self._filter = _EVERYTHING
         self.query = ""
         self._searching = False
         self._searched_rows = 0
@@ -58,7 +44,8 @@ class Explorer:
         if self.query:
             count = _("searching…") if self._searching else _("{count} found").format(count=len(self._view.found))
             notes.insert(0, f"/{self.query[:20]}: {count}")
-        shown: Line = [] if self._filter == _EVERYTHING else [("· " + _(self._filter), "accent")]
+        row_filter = self._view.row_filter
+        shown: Line = [] if row_filter is EVERYTHING else [("· " + _(row_filter.name), "accent")]
         self._board.describe_timeline(shown, " · ".join(filter(None, notes)))
 
     def go_to_event(self, position: int) -> None:
@@ -68,20 +55,20 @@ class Explorer:
     def go_to(self, row: int) -> None:
         self._board.select(self._view)
         if not self._view.shows(row):
-            self._apply_filter(Choice(_EVERYTHING))
+            self._apply_filter(Choice(EVERYTHING.name))
         self._view.go_to(row)
 
     def choose_filter(self) -> None:
         document: Document = [
-            Link([(_(name), "bold" if name == self._filter else "")], Choice(name)) for name in _FILTERS
+            Link([(_(each.name), "bold" if each is self._view.row_filter else "")], Choice(each.name))
+            for each in FILTERS
         ]
         self._screen.app.push_screen(DocumentScreen(_("Show only"), lambda _width: document), self._apply_filter)
 
     def _apply_filter(self, choice: Target | None) -> None:
         if isinstance(choice, Choice):
-            self._filter = choice.value
             self._board.select(self._view)
-            self._view.filter(_FILTERS[choice.value], failures=choice.value == _ERRORS)
+            self._view.filter(next(each for each in FILTERS if each.name == choice.value))
             self.retitle()
 
     def ask_query(self) -> None:

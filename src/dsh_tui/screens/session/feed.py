@@ -7,7 +7,7 @@ from dsh_tui.actions.session_controller import SessionController
 from dsh_tui.log.home import Session
 from dsh_tui.sessions.live import LiveSession
 from dsh_tui.sessions.watch import Snapshot
-from dsh_tui.views.summaries import Summaries
+from dsh_tui.timeline.summaries import Summaries
 
 _NEWEST_ROWS = 60
 # Streaming text changes with every token.

@@ -8,9 +8,10 @@ from textual.app import App
 from dsh_tui.screens.popups import DocumentScreen
 from dsh_tui.screens.taking_away import copy_text, save_text
 from dsh_tui.timeline.index import Row
+from dsh_tui.timeline.summary import summarise
 from dsh_tui.units import date_and_clock
 from dsh_tui.views.detail import row_document, row_heading
-from dsh_tui.views.rows import row_as_text, summarise
+from dsh_tui.views.rows import row_as_text
 from dsh_tui.widgets.keymap import bind
 from dsh_tui.widgets.paint import set_title
 

@@ -10,19 +10,8 @@ from dsh_tui.state.report import Report
 from dsh_tui.timeline.index import Timeline
 from dsh_tui.timeline.past import report_then
 from dsh_tui.timeline.places import neighbour
-from dsh_tui.timeline.rows import Kind
+from dsh_tui.timeline.rows import STATE_CHANGES, Kind
 from dsh_tui.widgets.timeline_view import TimelineView
-
-_CHANGE_NOTHING = {
-    Kind.REASONING,
-    Kind.REPLY,
-    Kind.TOOL,
-    Kind.EDIT,
-    Kind.RETRY,
-    Kind.NOTICE,
-    Kind.COMPACTION,
-    Kind.OTHER,
-}
 
 
 class TimeTravel:
@@ -59,7 +48,7 @@ class TimeTravel:
         snapshot, row = self._feed.snapshot, self._view.row
         if not (snapshot and snapshot.timeline) or row is None:
             return None
-        return neighbour(snapshot.timeline.rows.matching(set(Kind) - _CHANGE_NOTHING, 0, snapshot.row_count), row, step)
+        return neighbour(snapshot.timeline.rows.matching(STATE_CHANGES, 0, snapshot.row_count), row, step)
 
     async def _travel(self, snapshot: Snapshot) -> None:
         """A held key moves on meanwhile; only its latest row is worked out next."""

@@ -1,0 +1,57 @@
+"""`diff`: what changed in a session's workspace."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from dsh_tui.cli.invocation import Invocation
+from dsh_tui.errors import Exit, Problem
+from dsh_tui.sessions.reports import ReportBuilder
+from dsh_tui.text import Line, one_line
+from dsh_tui.workspace.changes import read_changes
+from dsh_tui.workspace.model import Changes
+from dsh_tui.workspace.scope import Scope
+
+
+def run(call: Invocation) -> int:
+    session = call.session()
+    builder = ReportBuilder(session.home)
+    report = builder.report(session)
+    builder.save()
+    if report.status == "unreadable":
+        raise Problem(f"{report.id}: {report.reason}")
+    changes = read_changes(session, report, Scope(call.args.turn, call.args.node), ask_host=True)
+    if call.args.json:
+        call.output.json(_json(changes, with_hunks=not call.args.stat))
+    else:
+        call.output.lines(_text(changes, with_hunks=not call.args.stat))
+    return Exit.DONE
+
+
+def _json(changes: Changes, *, with_hunks: bool) -> object:
+    fields = msgspec.to_builtins(changes)
+    for file in fields["files"]:
+        for touch in file["calls"]:
+            del touch["position"]  # it means nothing outside this program
+        if not with_hunks:
+            del file["hunks"]
+    return fields
+
+
+def _text(changes: Changes, *, with_hunks: bool) -> Iterator[Line]:
+    from dsh_tui.views import changes as view  # scripts want JSON, and want it fast
+
+    yield view.baseline_line(changes)
+    for note in changes.notes:
+        yield [(one_line(note), "warn")]
+    yield from view.file_lines(changes)
+    yield from map(view.commit_line, changes.commits)
+    yield view.totals_line(changes) if changes.files or changes.commits else [(view.nothing_changed(changes), "")]
+    if not with_hunks:
+        return
+    for file in changes.files:
+        if file.hunks:
+            yield []
+            yield view.file_heading(changes, file)
+        for hunk in file.hunks:
+            yield from view.hunk_lines(hunk)

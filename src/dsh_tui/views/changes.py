@@ -1,0 +1,132 @@
+"""A session's changes as lines: the parts that the Changes pane, `diff` and the review screen share."""
+
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+
+from dsh_tui.i18n import N_, _, ngettext
+from dsh_tui.text import Line, Span, Tone, dotted, one_line
+from dsh_tui.timeline.edits import Hunk, counts
+from dsh_tui.workspace.model import Changes, ChangeType, Commit, FileChange, Omission, Origin
+
+_LETTERS: dict[ChangeType, Span] = {
+    "added": ("A", "good"),
+    "modified": ("M", "warn"),
+    "deleted": ("D", "bad"),
+    "renamed": ("R", "accent"),
+}
+_ORIGINS: dict[Origin, str] = {
+    "mixed": N_("partly not by this session"),
+    "before": N_("there before"),
+    "other": N_("not by this session"),
+}
+_OMISSIONS: dict[Omission, str] = {
+    "binary": N_("binary"),
+    "huge": N_("too large to show"),
+    "too-many": N_("not read: too much has changed"),
+    "repository": N_("a repository of its own"),
+    "unreadable": N_("cannot be read"),
+}
+_CONCERNS = {
+    "skipped": N_("a test was skipped"),
+    "deleted": N_("a test was deleted"),
+    "assertions": N_("a test was weakened"),
+}
+_SIGNS: dict[str, Tone] = {"+": "good", "-": "bad"}
+_NAME_COLUMN = 40
+
+
+def nothing_changed(changes: Changes) -> str:
+    return _("The log has no edits.") if changes.source == "log" else _("Nothing has changed.")
+
+
+def totals_line(changes: Changes) -> Line:
+    """Such as `+41 −12 · 1 commit`. What was there before the session is not counted."""
+    line = counts(changes.added, changes.removed)
+    files = sum(file.origin != "before" for file in changes.files)
+    commits = len(changes.commits)
+    if files and not line:
+        line = [(ngettext("{count} file", "{count} files", files).format(count=files), "")]
+    if commits:
+        words = ngettext("{count} commit", "{count} commits", commits).format(count=commits)
+        line += [(" · " if line else "", "dim"), (words, "")]
+    return line or [(_("none"), "dim")]
+
+
+def concern_words(changes: Changes) -> str:
+    """Such as "a test was skipped", or nothing."""
+    return _(_CONCERNS[changes.concerns[0].how]) if changes.concerns else ""
+
+
+def file_name(file: FileChange) -> str:
+    return one_line(f"{file.old_path} → {file.path}" if file.old_path else file.path)
+
+
+def file_lines(changes: Changes) -> Iterator[Line]:
+    """A line for each file, in columns."""
+    name_width = min(max((cell_len(file_name(file)) for file in changes.files), default=0), _NAME_COLUMN)
+    added_width = max((len(f"+{file.added}") for file in changes.files), default=0)
+    removed_width = max((len(f"−{file.removed}") for file in changes.files), default=0)
+    for file in changes.files:
+        name = file_name(file)
+        added = f"+{file.added}" if file.added else ""
+        removed = f"−{file.removed}" if file.removed else ""
+        yield [
+            _LETTERS[file.change],
+            (f" {name}" + " " * (name_width - cell_len(name)), "" if file.by_session else "dim"),
+            (" " + added.rjust(added_width), "good"),
+            (" " + removed.rjust(removed_width) + "  ", "bad"),
+            *file_remarks(changes, file),
+        ]
+
+
+def file_heading(changes: Changes, file: FileChange) -> Line:
+    """The line above a file's diff."""
+    name: Span = (f" {file_name(file)}  ", "bold")
+    return [_LETTERS[file.change], name, *counts(file.added, file.removed), ("  ", ""), *file_remarks(changes, file)]
+
+
+def file_remarks(changes: Changes, file: FileChange) -> Line:
+    """What a reader should know of a file besides its lines."""
+    remarks: list[Span] = [
+        ("! " + one_line(concern.detail), "warn") for concern in changes.concerns if concern.path == file.path
+    ]
+    if file.origin != "session":
+        remarks.append((_(_ORIGINS[file.origin]), "dim" if file.origin == "before" else "warn"))
+    if file.omitted:
+        remarks.append((_(_OMISSIONS[file.omitted]), "dim"))
+    if file.wider:
+        remarks.append((_("with its changes from other times"), "dim"))
+    if file.source == "log" and changes.source != "log":
+        remarks.append((_("from the log"), "dim"))
+    return dotted(*remarks)
+
+
+def commit_line(commit: Commit) -> Line:
+    return [(f"● {commit.id[:7]} ", "dim"), (one_line(commit.subject), "")]
+
+
+def baseline_line(changes: Changes) -> Line:
+    """What the changes are measured against."""
+    if changes.source == "host":
+        against = _("the host's record")
+    elif changes.base:
+        against = _("since {commit}").format(commit=changes.base[:7])
+    else:
+        against = ""
+    return [(text, "dim") for text, _tone in dotted(one_line(changes.root), one_line(changes.branch or ""), against)]
+
+
+def hunk_header(hunk: Hunk) -> str:
+    """As in a unified diff, but with no numbers where the log gives none."""
+    if hunk.old_start is None or hunk.new_start is None:
+        return "@@"
+    old = sum(not line.startswith("+") for line in hunk.lines)
+    new = sum(not line.startswith("-") for line in hunk.lines)
+    return f"@@ -{hunk.old_start},{old} +{hunk.new_start},{new} @@ {hunk.heading}".rstrip()
+
+
+def hunk_lines(hunk: Hunk) -> Iterator[Line]:
+    yield [(hunk_header(hunk), "accent")]
+    for line in hunk.lines:
+        yield [(line.removesuffix("\r"), _SIGNS.get(line[:1], ""))]
