@@ -40,6 +40,14 @@ def test_a_night_has_totals_on_top_and_whatever_needs_a_look_first(cli, tmp_path
     assert "Last month" in cli("report", "--since", "2026-01-01").out
 
 
+def test_a_cached_report_is_the_same_and_follows_the_log(cli, tmp_path):
+    log = skip_a_test_and_commit(make_repository(tmp_path / "shop"))
+    cold, cached = (cli("report", log.id).out for _run in range(2))
+    assert cached == cold
+    log.prompt().write("NOTES.md", "Rounding\n").end().flush()
+    assert "A `NOTES.md`" in cli("report", log.id).out
+
+
 def test_a_subagent_named_beside_its_parent_counts_once(cli):
     parent = Log().turn()
     child = parent.child().turn()

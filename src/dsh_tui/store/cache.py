@@ -15,7 +15,7 @@ from dsh_tui.store.folders import cache_dir, write_private
 
 T = TypeVar("T")
 LIMIT_BYTES = 256 << 20
-_FOLDING_CODE = ("log/*.py", "state/**/*.py", "timeline/*.py", "sessions/follower.py")
+_FOLDING_CODE = ("log/*.py", "state/**/*.py", "timeline/*.py", "sessions/follower.py", "workspace/calls.py")
 
 # Bytes written since the folder was last measured. It starts full, so that every writing process measures once.
 _unmeasured = LIMIT_BYTES
@@ -60,7 +60,7 @@ def save(log: Path, kind: str, entry: object) -> None:
 
 
 def _drop_oldest() -> None:
-    ours = [path for kind in ("state", "timeline") for path in cache_dir().glob(f"{'[0-9a-f]' * 32}.{kind}")]
+    ours = [path for kind in ("state", "timeline", "calls") for path in cache_dir().glob(f"{'[0-9a-f]' * 32}.{kind}")]
     room = LIMIT_BYTES
     for path, stat in sorted(((path, path.stat()) for path in ours), key=lambda entry: -entry[1].st_mtime_ns):
         room -= stat.st_size

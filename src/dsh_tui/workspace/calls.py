@@ -3,15 +3,17 @@
 import os
 from bisect import bisect_right
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 
 from dsh_tui.log import events
 from dsh_tui.log.endings import SHELL_TOOLS, ending_of
 from dsh_tui.log.home import Session
-from dsh_tui.log.tail import Cursor, open_log, read_on
+from dsh_tui.log.tail import Cursor, Stamp, open_log, read_on
 from dsh_tui.state.report import Report
 from dsh_tui.state.session import Call
+from dsh_tui.store import cache
 from dsh_tui.timeline.edits import FileEdit, edit_of, is_edit
 from dsh_tui.units import now_ms
 from dsh_tui.workspace.model import CallPlace
@@ -54,6 +56,13 @@ class SessionCalls(Struct):
         return self.turns[index - 1].number if index else None
 
 
+class _CachedCalls(Struct):
+    """What was found in one log, when its file had this stamp."""
+
+    stamp: Stamp
+    found: SessionCalls
+
+
 def read_calls(session: Session, report: Report) -> SessionCalls:
     """The calls of the whole tree in order of time, with the turns of its root."""
     found = _LogReader(report).read(session)
@@ -78,11 +87,22 @@ class _LogReader:
     def read(self, session: Session) -> SessionCalls:
         with suppress(OSError):  # the status says that the log cannot be read
             if path := session.log():
-                with open_log(path) as file:
-                    for event in read_on(file, Cursor()):
-                        self._take(event)
+                self._read_log(path)
         self._close_open_calls(now_ms() if self._report.live else self._report.state.last_time)
         return self._found
+
+    def _read_log(self, path: Path) -> None:
+        stamp = Stamp.of(path.stat())
+        cached = cache.load(path, "calls", _CachedCalls)
+        if cached and cached.stamp == stamp:
+            self._found = cached.found
+            return
+        with open_log(path) as file:
+            for event in read_on(file, Cursor()):
+                self._take(event)
+        # A log with a turn open is about to change, and the calls that are open in it depend on the clock.
+        if not self._open and not self._report.state.turn_open:
+            cache.save(path, "calls", _CachedCalls(stamp, self._found))
 
     def _take(self, event: events.Event) -> None:
         match event:
