@@ -1,6 +1,5 @@
 """The Textual application: what all screens share."""
 
-import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +19,6 @@ from dsh_tui.widgets.themes import THEMES
 
 if TYPE_CHECKING:
     from dsh_tui.actions.controller import Controller
-
-WORD_GAP_S = 0.4
 
 
 def _palette() -> type[Provider]:
@@ -68,7 +65,6 @@ class MonitorApp(TerminalApp):
         self._first_screen = first_screen
         self.remapped_keys = resolve_keymap(settings.keys)
         use_keys(self.remapped_keys)
-        self._typed_at = (-math.inf, -math.inf)
         self.animation_level = "none"
         for theme in THEMES:
             self.register_theme(theme)
@@ -89,16 +85,6 @@ class MonitorApp(TerminalApp):
     def on_ready(self) -> None:
         """The first frame has been painted. A screen hears of it a frame sooner than through `call_after_refresh`."""
         self.screen.post_message(events.Ready())
-
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and event.is_printable and not event.is_forwarded:
-            self._typed_at = (self._typed_at[1], event.time)
-        await super().on_event(event)
-
-    @property
-    def key_stood_alone(self) -> bool:
-        """The latest key was not part of a word, as it is when someone types into the wrong window."""
-        return self._typed_at[1] - self._typed_at[0] > WORD_GAP_S
 
     def notify(
         self,

@@ -1,11 +1,9 @@
-import asyncio
 import json
 import shutil
 from types import SimpleNamespace
 
 from textual import events
 
-from dsh_tui.app import WORD_GAP_S
 from dsh_tui.demo.replies import Reply, call
 from dsh_tui.screens.dialogs import dialog
 from dsh_tui.store.logins import load_logins, remove_logins
@@ -115,7 +113,7 @@ async def test_only_a_deliberate_y_confirms(plugins):
     assert commands(plugins, session) == ["/cancel"]
 
 
-async def test_the_dialog_of_a_lone_key_takes_its_answer_at_once(plugins, monkeypatch):
+async def test_no_answer_counts_before_the_dialog_is_armed(plugins, monkeypatch):
     monkeypatch.setattr(dialog, "QUIET_SECONDS", 600)
     session, _tool = busy_session(plugins)
     async with using(plugins, session) as user:
@@ -123,21 +121,6 @@ async def test_the_dialog_of_a_lone_key_takes_its_answer_at_once(plugins, monkey
         await user.press("x")
         await user.sees("Sends /cancel")
         await user.press("y")
-        await user.outcome("in-effect")
-    assert await until(lambda: commands(plugins, session)) == ["/cancel"]
-
-
-async def test_the_rest_of_a_word_takes_a_quick_answer_back(asking, monkeypatch):
-    monkeypatch.setattr(dialog, "QUIET_SECONDS", 600)
-    session = started_session(asking, needs_approval(), event="approval/asked")
-    async with using(asking, session) as user:
-        await user.can("approve")
-        await user.press("a")
-        await user.sees("echo deployed")
-        burst(user, *"ye")
-        timers_done = asyncio.Event()
-        user.app.set_timer(2 * WORD_GAP_S, timers_done.set)
-        await timers_done.wait()
         assert (user.in_dialog, user.controller.sent) == (True, [])
 
 

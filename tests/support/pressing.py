@@ -47,7 +47,7 @@ class User:
     async def picks(self, menu_key, label):
         await self.press(menu_key)
         await self.sees(label)
-        labels = [option.label for option in self.app.screen._options]
+        labels = [option.label for option in self.app.screen.options.offered]
         await self.press(*["down"] * (labels.index(label) + 1), "enter")
 
 

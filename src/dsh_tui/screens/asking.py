@@ -40,7 +40,7 @@ class DialogAsker:
         draft = _drafts.read(name)
         if draft == _in_flight.get(name):
             draft = ""
-        dialog = FormDialog(asking.offer, form, lambda _answer: None, draft or form.initial)
+        dialog = FormDialog(asking.offer, form, draft or form.initial)
         if asking.refusal:
             dialog.error = one_line(str(asking.refusal))
         saved = dialog.text

@@ -144,4 +144,4 @@ class Controls:
 
         notes = (" · ".join(outlook(context)),) if menu.id == "pause-menu" else ()
         offer = ActionOffer(_(menu.title), about=controller.about, notes=notes)
-        self._screen.app.push_screen(FormDialog(offer, Form(options=options), lambda _picked: None), closed)
+        self._screen.app.push_screen(FormDialog(offer, Form(options=options)), closed)

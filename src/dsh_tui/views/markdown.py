@@ -25,6 +25,7 @@ _LONGEST_LABEL = 24
 _INLINE_TONES: dict[str, Tone] = {"strong": "bold", "em": "bold", "s": "dim"}
 
 
+@lru_cache(8)
 def markdown_lines(text: str, width: int) -> list[Line]:
     """The text rendered, in lines of at most that width."""
     blocks = parse_markdown(text)

@@ -11,9 +11,9 @@ from dsh_tui.state.session import Call
 from dsh_tui.state.task.records import Repair
 from dsh_tui.state.task.records import Stage as PlanStage
 from dsh_tui.state.task.status import TaskStatus
-from dsh_tui.text import Line, Span, Tone, dotted, one_line, verbatim
+from dsh_tui.text import Line, Span, Tone, dotted, one_line, printable, verbatim
 from dsh_tui.units import clock
-from dsh_tui.views.document import heading, lines_of, paragraph
+from dsh_tui.views.document import Markdown, heading, lines_of, paragraph
 
 _STAGES: dict[Stage, tuple[str, Tone, str]] = {
     "waiting": ("◐", "warn", N_("waiting")),
@@ -29,43 +29,54 @@ _BLANK_LINES = re.compile(r"\n((?: *\n){2,})")
 _SPACES = re.compile(r"( {17,})")
 
 
-def offer_lines(offer: ActionOffer) -> list[Line]:
-    about = [_quoted(offer), _plan_lines(offer.plan, offer.repair) if offer.plan else []]
-    sending: list[list[Line]] = [[[(note, "")] for note in offer.notes], list(_sending(offer))]
-    # A plan is long, and what is sent must be in view when the dialog opens.
-    is_plan = offer.reply or (offer.plan and not offer.repair)
+def about_lines(offer: ActionOffer) -> list[Line]:
+    """Which session it is about, to stand above everything else."""
+    return [[(one_line(offer.about), "accent")], []] if offer.about else []
+
+
+def offer_lines(offer: ActionOffer, width: int = 80) -> list[Line]:
+    """The thing to decide first, and the exact command last. Only Markdown is fitted to the width."""
     blocks: list[list[Line]] = [
         [[("◆ " + one_line(warning), "warn")] for warning in offer.warnings],
         *(call_in_full(call) if offer.in_full else _call_in_brief(call) for call in offer.calls),
-        *([*sending, *about] if is_plan else [*about, *sending]),
+        _quoted(offer, width),
+        _plan_lines(offer.plan, offer.repair) if offer.plan else [],
+        [[(note, "")] for note in offer.notes],
+        [[("│ ", "dim"), (line, "")] for line in printable(offer.output).splitlines()],
+        list(_sending(offer)),
     ]
     return [line for block in blocks if block for line in ([], *block)][1:]
 
 
-def _quoted(offer: ActionOffer) -> list[Line]:
+def _quoted(offer: ActionOffer, width: int) -> list[Line]:
     if offer.in_full and any(offer.quote.endswith(str(call.fields.get("justification"))) for call in offer.calls):
         return []  # the host's reason only repeats the call's arguments
-    return lines_of(paragraph(offer.quote))
+    # Beside a command, an asterisk is an asterisk.
+    if offer.in_full or offer.job or not offer.quote:
+        return lines_of(paragraph(offer.quote, indent=""))
+    return lines_of([Markdown(offer.quote)], width)
 
 
 def _sending(offer: ActionOffer) -> Iterator[Line]:
     for choice in offer.choices:
+        lead = _("{key} sends").format(key=choice.key) if len(offer.choices) > 1 else _("Sends")
         for number, step in enumerate(choice.steps):
-            lead = _("{key} sends").format(key=choice.key) if len(offer.choices) > 1 else _("Sends")
             first, *rest = verbatim(step.text).split("\n")
-            yield [(lead + " " if not number else "  + ", "dim"), (first, "accent")]
+            yield [(f"  + {first}" if number else f"{lead} {first}", "dim")]
             for line in rest:
-                yield [("  " + line, "accent")]
+                yield [("  " + line, "dim")]
 
 
 def _call_in_brief(call: Call) -> list[Line]:
-    purpose, gist = one_line(call.purpose), one_line(call.gist)
+    purpose = one_line(call.purpose)
+    gist = one_line(call.gist)
     return [dotted((one_line(call.name), "bold"), purpose), *lines_of(paragraph(gist if gist != purpose else ""))]
 
 
 def call_in_full(call: Call) -> list[Line]:
     """Every argument, the most telling first. Nothing is dropped, and padding cannot push any of it out of sight."""
-    fields, gist = call.fields or {_("arguments"): call.arguments}, call.gist
+    fields = call.fields or {_("arguments"): call.arguments}
+    gist = call.gist
     lines: list[Line] = []
     for name, value in sorted(fields.items(), key=lambda field: field[1] != gist):
         label = (verbatim(name).replace("\n", "\\n") + ": ", "dim")

@@ -1,18 +1,12 @@
 """What the dialogs share: a frame around text that scrolls, and deafness to keys that were not meant for them."""
 
-import math
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from textual import events
-from textual._time import get_time
 from textual.app import ComposeResult
-from textual.containers import Vertical
-from textual.geometry import Size
+from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
 from textual.timer import Timer
 from textual.widget import Widget
 
@@ -20,7 +14,7 @@ from dsh_tui.i18n import _, ngettext
 from dsh_tui.text import Line
 from dsh_tui.views.fit import width_of, wrap
 from dsh_tui.widgets.lines import Lines
-from dsh_tui.widgets.paint import set_title, to_strip
+from dsh_tui.widgets.paint import set_title
 
 T = TypeVar("T")
 # Longer than the gap between a held key's repeats, and shorter than it takes to read anything.
@@ -28,48 +22,33 @@ QUIET_SECONDS = 0.3
 _TYPING_SECONDS = 1.0
 _WIDEST = 100
 _FRAME_COLUMNS = 4
-_TALLEST_BOX = 5
-
-
-class Body(ScrollView, can_focus=False):
-    lines: Sequence[Line] = ()
-    painted_at = math.inf
-
-    def show(self, lines: Sequence[Line], room: int) -> None:
-        self.styles.height = min(len(lines), room)
-        if lines != self.lines:
-            self.lines, self.virtual_size = lines, Size(0, len(lines))
-            self.refresh()
-
-    @property
-    def below(self) -> int:
-        return max(len(self.lines) - self.scroll_offset.y - self.size.height, 0)
-
-    def go(self, y: int) -> None:
-        self.scroll_to(y=y, animate=False, immediate=True, force=True)
-
-    def render_line(self, y: int) -> Strip:
-        self.painted_at = min(self.painted_at, get_time())
-        index = self.scroll_offset.y + y
-        strip = to_strip(self, self.lines[index] if index < len(self.lines) else [])
-        return strip.adjust_cell_length(self.size.width, self.rich_style)
+_FRAME_ROWS = 2
+_ERROR_LINES = 4
 
 
 class Dialog(ModalScreen[T], inherit_bindings=False):
-    """Esc closes it with None. It is `armed` only after a moment with no key and no change to what it asks."""
+    """A window that asks something. From the top: its text, its `fields`, and hints. Esc closes it with None.
+
+    It is `armed` only after a moment with no key and no change to what it asks.
+    """
 
     CSS_PATH = Path(__file__).with_name("dialogs.tcss")
     SCOPED_CSS = False
     AUTO_FOCUS = "#box"
 
-    def __init__(self, box: Widget | None = None, name: str | None = None) -> None:
+    def __init__(self, *fields: Widget, name: str | None = None) -> None:
         super().__init__(name)
-        self.body, self.has_box, self._hints = Body(), box is not None, Lines()
-        self._frame = Vertical(self.body, *filter(None, [box]), self._hints, id="frame")
+        self.has_box = any(field.id == "box" for field in fields)
         self.armed = False
         self.error = ""
-        self._typing = False
-        self._timers_by_use: dict[str, Timer] = {}
+        self._body_lines = Lines()
+        self._body = VerticalScroll(self._body_lines, can_focus=False)
+        self._hints = Lines()
+        self._frame = Vertical(self._body, *fields, self._hints, id="frame")
+        self._hidden_rows = 0
+        self._is_typing = False
+        self._arming: Timer | None = None
+        self._typing_pause: Timer | None = None
 
     @property
     def heading(self) -> str:
@@ -79,21 +58,34 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         raise NotImplementedError
 
     def hints(self) -> list[tuple[str, str]]:
+        """Each key, and what it does."""
         raise NotImplementedError
 
     def press(self, event: events.Key) -> bool:
         """Return whether the key was used."""
         return False
 
+    def fit_fields(self, room: int, text_rows: int) -> int:
+        """Size the fields, which share `room` rows with the text. Return how many they take."""
+        return 0
+
     @property
     def line_width(self) -> int:
         return max(min(self.app.size.width, _WIDEST) - _FRAME_COLUMNS, 4)
+
+    @property
+    def rows_below(self) -> int:
+        """How much of the text is still to be scrolled to."""
+        return max(self._hidden_rows - self._body.scroll_offset.y, 0)
+
+    def scroll_text(self, y: int) -> None:
+        self._body.scroll_to(y=y, animate=False, immediate=True, force=True)
 
     def compose(self) -> ComposeResult:
         yield self._frame
 
     def on_mount(self) -> None:
-        self.watch(self.body, "scroll_y", self.retitle, init=False)
+        self.watch(self._body, "scroll_y", self.scrolled, init=False)
         self.redraw()
         self.call_after_refresh(self.disarm)
 
@@ -107,23 +99,37 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
     def redraw(self) -> None:
         width = self.line_width
-        errors = wrap([("✗ " + self.error, "bad")], width)[:4] if self.error else []
-        hints = [*(errors or ([] if self.has_box else [[]])), *self._hint_lines(width)]
-        room = self.app.size.height - 2 - len(hints) - (_TALLEST_BOX if self.has_box else 0)
-        self.body.show([part for line in self.lines(width) for part in wrap(line, width)], max(room, 1))
-        self._hints.show(hints)
-        self.call_after_refresh(self.retitle)
+        foot: list[Line] = [] if self.has_box else [[]]
+        if self.error:
+            foot = wrap([("✗ " + self.error, "bad")], width)[:_ERROR_LINES]
+        foot += self._hint_lines(width)
+        lines = [part for line in self.lines(width) for part in wrap(line, width)]
+        room = self.app.size.height - _FRAME_ROWS - len(foot)
+        room -= self.fit_fields(room, len(lines))
+        height = min(len(lines), max(room, 1))
+        self._hidden_rows = len(lines) - height
+        self._body.styles.height = height
+        self._body_lines.show(lines)
+        self._hints.show(foot)
+        self._retitle()
 
-    def retitle(self) -> None:
-        below, above = self.body.below, self.body.scroll_offset.y
-        more = ngettext("↓ {count} more line", "↓ {count} more lines", below).format(count=below)
-        set_title(self._frame, self.heading, more if below else _("↑ more above") if above else "")
+    def scrolled(self) -> None:
+        self._retitle()
+
+    def _retitle(self) -> None:
+        more = ""
+        if below := self.rows_below:
+            more = ngettext("↓ {count} more line", "↓ {count} more lines", below).format(count=below)
+        elif self._hidden_rows:
+            more = _("↑ more above")
+        set_title(self._frame, self.heading, more)
 
     def _hint_lines(self, width: int) -> list[Line]:
         lines: list[Line] = [[]]
         for key, label in [*self.hints(), ("Esc", _("Close") if self.has_box else _("Do nothing"))]:
-            live = self.armed or self.has_box or key == "Esc"
-            hint: Line = [(key, "accent" if live else "dim"), (f" {label}", "" if live else "dim")]
+            hint: Line = [(f"{key} {label}", "dim")]
+            if self.armed or self.has_box or key == "Esc":
+                hint = [(key, "accent"), (f" {label}", "")]
             if lines[-1] and width_of([*lines[-1], *hint]) > width:
                 lines.append([])
             lines[-1] += [*hint, ("  ", "")]
@@ -131,16 +137,13 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
     def disarm(self) -> None:
         self._set_armed(False)
-        self._later("arm", QUIET_SECONDS, lambda: self._set_armed(True))
+        if self._arming:
+            self._arming.stop()
+        self._arming = self.set_timer(QUIET_SECONDS, lambda: self._set_armed(True))
 
     def _set_armed(self, armed: bool) -> None:
         self.armed = armed
         self.redraw()
-
-    def _later(self, use: str, seconds: float, callback: Callable[[], object]) -> None:
-        if earlier := self._timers_by_use.get(use):
-            earlier.stop()
-        self._timers_by_use[use] = self.set_timer(seconds, callback)
 
     def close(self, result: T | None = None) -> None:
         if self.is_active:
@@ -154,11 +157,17 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         """Go at once, but swallow the rest of what is being typed: on the screen below, letters are actions."""
         self._frame.display = False
         self.add_class("-gone")
-        if not self._typing:
+        if not self._is_typing:
             self.close()
 
+    def _note_typing(self) -> None:
+        self._is_typing = True
+        if self._typing_pause:
+            self._typing_pause.stop()
+        self._typing_pause = self.set_timer(_TYPING_SECONDS, self._typing_ended)
+
     def _typing_ended(self) -> None:
-        self._typing = False
+        self._is_typing = False
         if self.gone:
             self.close()
 
@@ -170,20 +179,20 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
             event.stop()
 
     def take(self, event: events.Key) -> bool:
+        """Return whether the key was used. The dialog sees each key before its fields do."""
         if event.is_printable:
-            self._typing = True
-            self._later("typing", _TYPING_SECONDS, self._typing_ended)
+            self._note_typing()
         if event.key == "escape":
             self.close()
             return True
         return self.gone or self.press(event) or self._scroll(event.key)
 
     def _scroll(self, key: str) -> bool:
-        page = max(self.body.size.height - 1, 1)
+        page = max(self._body.size.height - 1, 1)
         steps = {"pageup": -page, "pagedown": page}
         if not self.has_box:
-            end = len(self.body.lines)
+            end = self._hidden_rows
             steps |= {"up": -1, "k": -1, "down": 1, "j": 1, "space": page, "home": -end, "end": end, "G": end}
         if key in steps:
-            self.body.go(self.body.scroll_offset.y + steps[key])
+            self.scroll_text(self._body.scroll_offset.y + steps[key])
         return key in steps

@@ -10,6 +10,8 @@ from dsh_tui.i18n import _
 from dsh_tui.screens.dialogs.dialog import Dialog
 from dsh_tui.text import Line, one_line
 
+_INPUT_ROWS = 3
+
 
 class LoginDialog(Dialog[str]):
     """Returns the address that is now logged in."""
@@ -28,12 +30,16 @@ class LoginDialog(Dialog[str]):
         ask = _("Paste the URL that `dsh web` printed. Only the cookie that it is traded for is kept.")
         return [[(_("Connecting…"), "accent") if self._trying else (ask, "")]]
 
+    def fit_fields(self, room: int, text_rows: int) -> int:
+        return _INPUT_ROWS
+
     def hints(self) -> list[tuple[str, str]]:
         return [("Enter", _("Connect"))]
 
     def on_input_submitted(self, message: Input.Submitted) -> None:
         if message.value.strip() and not self._trying:
-            self._trying, self.error = True, ""
+            self._trying = True
+            self.error = ""
             self.redraw()
             self.run_worker(self._log_in(), description="login")
 
@@ -44,6 +50,7 @@ class LoginDialog(Dialog[str]):
         try:
             self.close((await login(self._input.value)).address)
         except Problem as problem:
-            self._trying, self.error = False, one_line(str(problem))
+            self._trying = False
+            self.error = one_line(str(problem))
             self._input.clear()
             self.redraw()
