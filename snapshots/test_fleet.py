@@ -67,6 +67,9 @@ class Dropped:
         tell(Update(self.name, MachineStatus("live"), [entry_of(status | {"since": MORNING - 20 * MINUTE}, self.name)]))
         tell(Update(self.name, MachineStatus("lost", problem="No route to host", lost_at=MORNING - 12 * MINUTE)))
 
+    def look_closer(self, sessions):
+        pass
+
     def stop(self):
         pass
 

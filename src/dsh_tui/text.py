@@ -17,7 +17,7 @@ _RETURNS = re.compile(r"\r+\n?")
 # Every glyph of ours, cell for cell. A crossing is drawn as its upright so that it cannot be read as a join.
 ASCII = str.maketrans(
     dict(zip("│─╭╮╰╯┌┐└┘├┤┬┴┼▼▶◀▲→←↑↓", "|-..''++++++++|v><^><^v", strict=True))
-    | dict(zip("●○◐◆◇✓✗‖■↻·…×—–★▸▾�•", "*o%#?+x=#@-~x--*>v?*", strict=True))
+    | dict(zip("●○◐◆◇✓✗‖■↻·…×—–★▸▾�•−", "*o%#?+x=#@-~x--*>v?*-", strict=True))
     | dict(zip("┏┓┗┛┯┠", "####++", strict=True))
     | dict(zip("▁▂▃▄▅▆▇█░▒▏▎▍▌▋▊▉▐▔▊━┃", "__.:-=+#.:||||||||-|=|", strict=True))
 )

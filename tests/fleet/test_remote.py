@@ -1,7 +1,6 @@
 """What another machine may send. Here `ssh` is a script that runs the command on this one."""
 
 import json
-import os
 import shlex
 import sys
 
@@ -14,14 +13,13 @@ from dsh_tui.fleet.remote import RemoteSource
 from dsh_tui.fleet.ssh import Remote
 from dsh_tui.store.settings import Machine, settings_path
 from tests.support import wait_for
+from tests.support.fleets import ssh_to_here
 from tests.support.logs import Log
 
 
 @pytest.fixture(autouse=True)
-def ssh_to_here(tmp_path, monkeypatch):
-    (tmp_path / "ssh").write_text('#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n')
-    (tmp_path / "ssh").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+def no_real_ssh(tmp_path, monkeypatch):
+    ssh_to_here(tmp_path, monkeypatch)
 
 
 def configure(**machines):

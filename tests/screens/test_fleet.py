@@ -1,19 +1,26 @@
+import shlex
 import shutil
+import sys
 from contextlib import suppress
 
 import pytest
 
 from dsh_tui.demo.replies import Reply, bash
 from dsh_tui.fleet import local
+from dsh_tui.fleet.local import LocalSource
+from dsh_tui.fleet.remote import RemoteSource
+from dsh_tui.fleet.ssh import Remote
+from dsh_tui.log.home import Home
 from dsh_tui.screens.session.screen import SessionScreen
-from dsh_tui.store.settings import settings_path
+from dsh_tui.store.settings import Machine, settings_path
 from dsh_tui.widgets import fleet_list
 from tests.support import until
 from tests.support.controlling import busy_session, decisions, endings, log_in, started_session
-from tests.support.fleets import MORNING, asking, fleet_shown, night
-from tests.support.logs import Log
+from tests.support.fleets import MORNING, archive, asking, fleet_shown, night, ssh_to_here
+from tests.support.logs import Log, text
 from tests.support.screens import gone, screen_text, shown
 from tests.support.terminal import DSH_TUI, Terminal
+from tests.support.workspaces import make_repository, skip_a_test_and_commit
 
 
 @pytest.fixture(autouse=True)
@@ -199,3 +206,73 @@ def test_each_kind_of_alert_can_be_turned_off():
         assert terminal.exit_code() == 0
     assert b"\x1b]2;" not in terminal.output
     assert b"\x1b]9;" not in terminal.output
+
+
+def line_with(app, words):
+    return next(line for line in screen_text(app).splitlines() if words in line)
+
+
+async def test_a_finished_session_is_unread_until_it_is_opened_and_again_when_it_next_ends():
+    log = Log().title("Changelog").turn(reply="## Summary\n\nIt covers **all 14** commits.")
+    async with fleet_shown(log.home, now=lambda: log.time + 1) as (app, pilot):
+        await shown(app, "1 unread", "It covers all 14 commits.")
+        await pilot.press("enter")
+        await shown(app, "Timeline")
+        await pilot.press("escape")
+        await until(lambda: "1 session" in screen_text(app) and "unread" not in screen_text(app))
+        log.turn()
+        await shown(app, "1 unread")
+        await pilot.press("U")
+        assert "unread" not in screen_text(app)
+    async with fleet_shown(log.home) as (app, pilot):
+        assert "unread" not in screen_text(app)
+
+
+@pytest.mark.parametrize("machine", ["local", "box"])
+async def test_changes_concerns_cost_and_todays_total_show_for_any_machine(tmp_path, monkeypatch, machine):
+    ssh_to_here(tmp_path, monkeypatch)
+    settings_path().parent.mkdir(exist_ok=True)
+    settings_path().write_text("[prices.m]\ninput = 1000000\noutput = 0\n")
+    log = skip_a_test_and_commit(make_repository(tmp_path / "shop"))
+    message = {"content": text("All tests pass.\n\nSecond paragraph."), "source": {"model": "m"}}
+    for each in (log, log.worker()):
+        each.prompt().add("assistant/message", message=message, usage={"inputTokens": 2}).end().flush()
+    there = Machine(command=f"{shlex.quote(sys.executable)} -m dsh_tui", home=str(log.home))
+    source = LocalSource(Home(log.home)) if machine == "local" else RemoteSource(Remote(machine, there))
+    async with fleet_shown(log.home, (200, 50), sources=[source], now=lambda: log.time) as (app, _pilot):
+        await shown(app, "+3 −2", "D legacy.py", "Second paragraph.", "1 unread", "today 1 session · ~$4.00")
+        row = line_with(app, "+3 −2")
+        assert all(words in row for words in ("◇ DONE", "test_dst is skipped · All tests pass.", "~$4.00"))
+
+
+async def test_grouped_by_project_the_cursor_steps_over_the_headings():
+    with night() as logs:
+        async with fleet_shown(logs.plan.home) as (app, pilot):
+            await pilot.press("g")
+            await shown(app, "converter  1 session", "shop  4 sessions · /srv/shop")
+            grouped = [logs.plan, logs.parent, logs.failed, logs.working, logs.stopped, logs.crashed, logs.done]
+            visited = []
+            for key in "kjjjjjjjkkkkkk":
+                await pilot.press(key)
+                visited.append(app.screen.list.row.key.session)
+            assert visited == [log.id for log in [*grouped, *reversed(grouped)]]
+
+
+async def test_archived_and_blank_sessions_take_a_filter_and_an_orphan_comes_last():
+    kept, old, _blank = Log().turn(), Log().title("Old work").turn(end="error"), Log()
+    orphan = kept.child("Check prices", parentSession="session-gone").turn(end="error")
+    async with fleet_shown(kept.home) as (app, pilot):
+        await shown(app, "Old work", "(subagent) Check prices", "its parent is missing")
+        archive(old)
+        await shown(app, "2 sessions · 2 archived or blank")
+        assert order(app) == [kept.id, orphan.id]
+        await pilot.press("/", *"archived")
+        await shown(app, "(archived) Old work")
+
+
+async def test_on_a_phone_the_title_has_most_of_the_width_and_approve_is_in_the_footer():
+    log = asking(Log().title("Move the orders table to the new cluster").prompt()).flush()
+    with log.held():
+        async with fleet_shown(log.home, (40, 20)) as (app, _pilot):
+            assert "Move the orders table to" in line_with(app, "▸")
+            assert screen_text(app).splitlines()[-1].startswith(" a ")

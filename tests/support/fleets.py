@@ -1,6 +1,7 @@
 """A night's worth of sessions, and ways to watch them."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -61,9 +62,16 @@ def night(home=None):
         yield logs
 
 
+def ssh_to_here(folder, monkeypatch):
+    """Make `ssh` a script that runs the command on this machine."""
+    (folder / "ssh").write_text('#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n')
+    (folder / "ssh").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}:{os.environ['PATH']}")
+
+
 def fleet_app(home, settings=None, sources=None, **options):
     Path(home).mkdir(exist_ok=True)
-    sources = sources or [LocalSource(Home(Path(home)), stand_ins=True)]
+    sources = sources or [LocalSource(Home(Path(home)), stand_ins=True, now=lambda: MORNING)]
     return MonitorApp(lambda: FleetScreen(sources), settings or Settings(), **{"now": lambda: MORNING} | options)
 
 

@@ -5,6 +5,8 @@ from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+import msgspec
+
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.cli.sources import sources_of
@@ -16,6 +18,12 @@ from dsh_tui.fleet.receiver import FleetReceiver
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.store.dismissals import read_dismissals
 from dsh_tui.units import now_ms
+
+
+class _Request(msgspec.Struct):
+    """A line on a feed's standard input."""
+
+    look_closer: list[str]
 
 
 def run(call: Invocation) -> int:
@@ -41,7 +49,7 @@ def _feed(call: Invocation, receiver: FleetReceiver, sources: Sequence[Source]) 
         threading.Thread(target=_read_input, args=(receiver, sources), daemon=True).start()
     is_listed = False
     while not receiver.closed:
-        call.output.json(*(entry.json for entry in receiver.receive()))
+        call.output.json(*(entry.feed_json for entry in receiver.receive()))
         if not is_listed and not receiver.fleet.loading:
             is_listed = True
             call.output.json(LISTED)
@@ -52,8 +60,11 @@ def _feed(call: Invocation, receiver: FleetReceiver, sources: Sequence[Source]) 
 def _read_input(receiver: FleetReceiver, sources: Sequence[Source]) -> None:
     # Not through sys.stdin, whose lock would keep the interpreter from ending.
     with suppress(OSError), open(0, "rb", closefd=False) as lines:
-        for _line in lines:
-            pass
+        for line in lines:
+            with suppress(msgspec.DecodeError):
+                request = msgspec.json.decode(line, type=_Request)
+                for source in sources:
+                    source.look_closer(request.look_closer)
     receiver.close()
 
 
@@ -93,9 +104,9 @@ def _chosen_rows(fleet: Fleet, args: Namespace) -> list[Row]:
     if args.since is not None:
         roots = [family for family in roots if family.updated >= args.since]
     everything = rows(roots, None if args.all or args.status else ())
-    chosen = [row for row in everything if _is_wanted(row.family.entry, row.depth > 0, args, bool(args.status))]
-    # Chosen by status, a subagent may come without its parent.
-    return [Row(row.family) for row in chosen] if args.status else chosen
+    if args.status:  # a subagent may then come without its parent
+        return [Row(row.family) for row in everything if _is_wanted(row.family.entry, row.depth > 0, args, True)]
+    return [row for row in everything if args.all or not row.family.is_hidden]
 
 
 def _print_fleet(call: Invocation, fleet: Fleet) -> None:

@@ -9,7 +9,7 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.errors import Exit, Problem, UsageProblem
 from dsh_tui.fleet.calls import SETTLE_SECONDS
-from dsh_tui.fleet.entry import Entry, Key, local_entry
+from dsh_tui.fleet.entry import ENDED, Entry, Key, local_entry
 from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.receiver import FleetReceiver
 from dsh_tui.i18n import _
@@ -21,8 +21,6 @@ from dsh_tui.state.status_object import status_json
 from dsh_tui.units import now_ms
 from dsh_tui.views.fleet import change_line
 from dsh_tui.views.status import status_line
-
-_ENDED = ("done", "failed", "stopped", "crashed", "unreadable")
 
 
 def run(call: Invocation) -> int:
@@ -83,7 +81,7 @@ def _counts(entry: Entry, args: Namespace, is_first_listing: bool) -> bool:
         return False
     if entry.under and entry.status != "needs-you":
         return False
-    if is_first_listing and entry.status in _ENDED:
+    if is_first_listing and entry.status in ENDED:
         return args.since is not None and (entry.since or 0) >= args.since
     return True
 

@@ -14,10 +14,10 @@ def occasions(entry: Entry) -> Occasions:
     """What there is to tell of a session. Each request, and each turn's end, is an occasion of its own."""
     if entry.status == "needs-you":
         return frozenset([(need.kind, need.expect or entry.turns) for need in entry.needs] or [("", entry.turns)])
-    # A fork begins with a copy of its parent's ending.
-    inherited = (entry.since or 0) < (entry.created or 0)
-    ended = entry.status in ("crashed", "failed") or (entry.status == "done" and entry.turns)
-    return frozenset([(entry.status, entry.turns)] if ended and not (inherited or entry.under) else [])
+    # Whoever stopped a session knows of it.
+    if entry.has_finished and entry.status != "stopped":
+        return frozenset([(entry.status, entry.turns)])
+    return frozenset()
 
 
 class _Settling(NamedTuple):

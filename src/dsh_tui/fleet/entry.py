@@ -1,9 +1,10 @@
 """One session as the fleet knows it: its status object, from this machine or from another."""
 
 import re
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import msgspec
+from msgspec import Struct
 
 from dsh_tui.state.report import Report, Status
 from dsh_tui.state.status_object import Json, StatusObject, status_object
@@ -13,14 +14,40 @@ HERE = "local"
 # The one line of `ls --feed` that is not a status object.
 LISTED = {"listed": True}
 STATUS_NAMES: tuple[Status, ...] = get_args(Status)
+ENDED: tuple[Status, ...] = ("done", "failed", "stopped", "crashed")
+# The fields that only a feed has, for the fleet's screen on another machine.
+_FEED_FIELDS = ("unread", "recent_costs", "answer", "changes")
 # A consultation's header names no parent.
 _CONSULTATION = re.compile(r"supervisor-chat-(.+)|task-chat-(session-[0-9a-f-]{36})-.+")
 
 
 class Key(NamedTuple):
+    """What tells one session of the fleet from all others."""
+
     machine: str
     # What a command takes as SESSION.
     session: str
+
+
+class FileCount(Struct, frozen=True):
+    """One changed file, without its diff."""
+
+    path: str
+    change: str
+    added: int = 0
+    removed: int = 0
+
+
+class ChangeCounts(Struct, frozen=True):
+    """The changes in a workspace that a session's own calls account for."""
+
+    added: int = 0
+    removed: int = 0
+    file_count: int = 0
+    # The first few.
+    files: tuple[FileCount, ...] = ()
+    # What was done to each test that was skipped, deleted or lost assertions.
+    weakened: tuple[str, ...] = ()
 
 
 class Entry(StatusObject, frozen=True, kw_only=True):
@@ -30,6 +57,13 @@ class Entry(StatusObject, frozen=True, kw_only=True):
     # Given only where the id does not lead to the session.
     folder: str | None = None
     gone: bool = False
+    # It has ended, and has not been opened on its machine since.
+    unread: bool = False
+    # Its own cost in each quarter of an hour of the last day, so that any time zone can add up today's.
+    recent_costs: tuple[tuple[int, float | None], ...] = ()
+    # These two are there only once a screen has had its row in view.
+    answer: str = ""
+    changes: ChangeCounts | None = None
     # Only the start of the log has been read so far.
     loading: bool = False
     # The object as another machine sent it. It is passed on whole, since a newer dsh-tui has fields that we lack.
@@ -49,9 +83,36 @@ class Entry(StatusObject, frozen=True, kw_only=True):
         return None
 
     @property
+    def has_finished(self) -> bool:
+        """Whether work of its own has come to an end. A fork begins with a copy of its parent's ending."""
+        is_inherited = (self.since or 0) < (self.created or 0)
+        return self.status in ENDED and not (is_inherited or self.under or (self.status == "done" and not self.turns))
+
+    @property
     def is_out_of_the_way(self) -> bool:
         """Whether lists leave it out, as the host's own does. They never hide one that runs or needs you."""
         return (self.archived or self.blank) and self.status not in ("working", "needs-you")
+
+    @property
+    def is_concerning(self) -> bool:
+        return bool(self.concerns or self.weakened_tests)
+
+    @property
+    def weakened_tests(self) -> tuple[str, ...]:
+        """As with other concerns, they count once it has ended."""
+        return self.changes.weakened if self.changes and self.status in ENDED else ()
+
+    @property
+    def fresh_tokens(self) -> int:
+        """The headline count, with its descendants'. An older machine tells only the session's own."""
+        total = self.spent.total
+        return total.input + total.cache_write + total.output or self.tokens.input + self.tokens.output
+
+    @property
+    def feed_json(self) -> Json:
+        """What `ls --json --feed` prints."""
+        extras = {name: getattr(self, name) for name in _FEED_FIELDS}
+        return self.json | {name: msgspec.to_builtins(value) for name, value in extras.items() if value}
 
     @property
     def json(self) -> Json:
@@ -60,7 +121,7 @@ class Entry(StatusObject, frozen=True, kw_only=True):
             everything = msgspec.to_builtins(self)
             fields = {name: everything[name] for name in StatusObject.__struct_fields__}
         else:
-            fields = dict(self.received)
+            fields = {name: value for name, value in self.received.items() if name not in _FEED_FIELDS}
         if self.machine != HERE:
             fields["machine"] = self.machine
         if self.folder:
@@ -70,8 +131,8 @@ class Entry(StatusObject, frozen=True, kw_only=True):
         return fields
 
 
-def local_entry(report: Report, folder: str | None = None) -> Entry:
-    return Entry(**msgspec.structs.asdict(status_object(report)), folder=folder)
+def local_entry(report: Report, **besides: Any) -> Entry:
+    return Entry(**msgspec.structs.asdict(status_object(report)), **besides)
 
 
 def entry_of(received: Json, machine: str = HERE) -> Entry:

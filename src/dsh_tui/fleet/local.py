@@ -1,48 +1,73 @@
 """The sessions of a home on this machine, as entries of the fleet."""
 
-import threading
+import queue
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
+import msgspec
+
+from dsh_tui.fleet.change_counter import ChangeCounter
 from dsh_tui.fleet.entry import HERE, Entry, Key, farewell, local_entry
 from dsh_tui.fleet.model import MachineStatus, Tell, Update
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session
 from dsh_tui.sessions.home_reports import HomeReader
 from dsh_tui.sessions.lineage import MAIN_PREFIX
+from dsh_tui.sessions.scanner import stamp_of
 from dsh_tui.state.report import Report
+from dsh_tui.state.spending import price_bucket
+from dsh_tui.store.visits import read_visit, visited_ids, visits_dir
+from dsh_tui.units import now_ms
 
 LOOK_SECONDS = 1.0
 _BATCH_SECONDS = 0.1
 _STAND_INS = 40
+_ANSWER_LENGTH = 4000
+# Today is at most this long, in any time zone.
+_RECENT_MS = 25 * 3600_000
 
 
 class LocalSource:
-    """With `stand_ins`, the latest sessions are first told of by title alone, so that a screen has rows at once."""
+    """This machine's sessions. With `stand_ins`, the latest are first told of by title alone, to show at once."""
 
     name = HERE
 
-    def __init__(self, home: Home, *, stand_ins: bool = False) -> None:
+    def __init__(self, home: Home, *, stand_ins: bool = False, now: Callable[[], int] = now_ms) -> None:
         self.home = home
         self._wants_stand_ins = stand_ins
         self._reader = HomeReader(home)
         self._owners: dict[Key, Session] = {}
         self._entries: dict[Session, Entry] = {}
-        self._stopped = threading.Event()
+        self._now = now
+        self._stopped = False
+        self._visits_stamp = stamp_of(visits_dir())
+        self._visited = visited_ids()
+        # The names of the rows in view, and every session that has been among them.
+        self._in_view: list[str] = []
+        self._last_in_view = self._in_view
+        self._looked_at: set[Session] = set()
+        self._counter = ChangeCounter(self._reader.reports, self._on_count)
+        self._counted: queue.SimpleQueue[Session] = queue.SimpleQueue()
 
     def session_of(self, entry: Entry) -> Session | None:
         return self._owners.get(entry.key)
 
+    def look_closer(self, sessions: list[str]) -> None:
+        self._in_view = sessions
+        self._reader.scanner.wake()
+
     def stop(self) -> None:
-        self._stopped.set()
+        self._stopped = True
         self._reader.stop()
+        self._reader.scanner.wake()
 
     def run(self, tell: Tell, *, follow: bool) -> None:
         self._list(tell)
         self._reader.save()
         if follow:
-            with closing(self._reader.scanner) as scanner:
+            with closing(self._reader.scanner) as scanner, closing(self._counter):
+                self._counter.start()
                 scanner.watch_home()
                 self._follow(tell)
             self._reader.save()
@@ -63,12 +88,46 @@ class LocalSource:
 
     def _follow(self, tell: Tell) -> None:
         told = self._status()
-        while not self._stopped.wait(LOOK_SECONDS):
-            changes = self._reader.read_changes()
-            entries = [entry for session, report in changes for entry in self._entries_for(session, report)]
+        poll_at = time.monotonic() + LOOK_SECONDS
+        while not self._stopped:
+            self._reader.scanner.wait(max(poll_at - time.monotonic(), 0))
+            changes: dict[Session, Report | None] = {}
+            if time.monotonic() >= poll_at:
+                poll_at = time.monotonic() + LOOK_SECONDS
+                changes = dict(self._reader.read_changes())
+            for session in [*self._newly_in_view(bool(changes)), *self._newly_counted(), *self._newly_opened()]:
+                if session in self._reader.reports:
+                    changes[session] = self._reader.reports[session]
+            entries = [entry for session, report in changes.items() for entry in self._entries_for(session, report)]
             if entries or self._status() != told:
                 told = self._status()
                 tell(Update(HERE, told, entries))
+
+    def _newly_in_view(self, reports_changed: bool) -> set[Session]:
+        names = self._in_view
+        if names is self._last_in_view and not reports_changed:
+            return set()
+        self._last_in_view = names
+        in_view = [self._owners[key] for name in names if (key := Key(HERE, name)) in self._owners]
+        self._counter.update(in_view)
+        new = set(in_view) - self._looked_at
+        self._looked_at |= new
+        return new
+
+    def _on_count(self, session: Session) -> None:
+        self._counted.put(session)
+        self._reader.scanner.wake()
+
+    def _newly_counted(self) -> list[Session]:
+        return [self._counted.get() for _session in range(self._counted.qsize())]
+
+    def _newly_opened(self) -> list[Session]:
+        stamp = stamp_of(visits_dir())
+        if stamp == self._visits_stamp:
+            return []
+        self._visits_stamp = stamp
+        self._visited = visited_ids()
+        return [session for session, entry in self._entries.items() if entry.unread and entry.id in self._visited]
 
     def _status(self) -> MachineStatus:
         return MachineStatus("live", problem=" ".join(self.home.blind_spots()))
@@ -100,4 +159,22 @@ class LocalSource:
     def _entry(self, session: Session, report: Report) -> Entry:
         is_named_for_it = report.id == session.name or self.home.is_export
         is_a_second_copy = self._owners.get(Key(HERE, report.id), session) != session
-        return local_entry(report, None if is_named_for_it and not is_a_second_copy else str(session.folder))
+        entry = local_entry(
+            report,
+            folder=None if is_named_for_it and not is_a_second_copy else str(session.folder),
+            recent_costs=_costs_since(report, self._now() - _RECENT_MS),
+            answer=report.state.answer[:_ANSWER_LENGTH] if session in self._looked_at else "",
+            changes=self._counter.counts.get(session),
+        )
+        return msgspec.structs.replace(entry, unread=True) if self._is_unread(entry) else entry
+
+    def _is_unread(self, entry: Entry) -> bool:
+        if not entry.has_finished or entry.is_out_of_the_way:
+            return False
+        visit = read_visit(entry.id) if entry.id in self._visited else None
+        return visit is None or visit.at < (entry.since or 0)
+
+
+def _costs_since(report: Report, since: int) -> tuple[tuple[int, float | None], ...]:
+    recent = [bucket for bucket in report.state.ledger.buckets if bucket.start >= since]
+    return tuple((bucket.start, price_bucket(bucket, report.around.price).cost) for bucket in recent)

@@ -38,6 +38,9 @@ class Source(Protocol):
     def run(self, tell: Tell, *, follow: bool) -> None:
         """List every session, and with `follow` go on until `stop`."""
 
+    def look_closer(self, sessions: list[str]) -> None:
+        """From any thread: these are in view, so tell of their answers and changes too, the first soonest."""
+
     def stop(self) -> None: ...
 
 

@@ -1,7 +1,7 @@
 """The fleet as rows: children under their parents, the most pressing first."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -12,10 +12,14 @@ _DEEPEST = 32
 
 
 class Group(IntEnum):
+    """The parts of the list, from the top."""
+
     NEEDS_YOU = 0
     TROUBLE = 1
     RUNNING = 2
     REST = 3
+    # Archived and blank sessions, and subagents whose parent is missing.
+    ASIDE = 4
 
 
 _GROUPS = {
@@ -26,12 +30,17 @@ _GROUPS = {
 
 
 class Family(NamedTuple):
+    """A session and its descendants."""
+
     entry: Entry
     children: "Sequence[Family]"
     # Whose status the row shows: its own, or that of a descendant that needs you.
     lead: Entry
-    dismissed: bool
     group: Group
+    dismissed: bool = False
+    unread: bool = False
+    # It is a subagent whose parent is missing.
+    orphaned: bool = False
 
     @property
     def updated(self) -> int:
@@ -39,11 +48,24 @@ class Family(NamedTuple):
         return max([self.entry.updated or 0, *(child.updated for child in self.children)])
 
     @property
+    def is_hidden(self) -> bool:
+        """Whether it takes a filter, or `ls --all`, to see it."""
+        return self.lead.is_out_of_the_way
+
+    @property
     def token(self) -> str:
-        return _token(self.entry, self.lead)
+        """What a dismissal holds on to. It lapses when this changes."""
+        return _dismissal_token(self.entry, self.lead)
+
+    @property
+    def read_token(self) -> str:
+        """Stored in a dismissal's place, it marks the session as read until it ends again."""
+        return _read_token(self.entry)
 
 
 class Row(NamedTuple):
+    """One session's line in the list."""
+
     family: Family
     depth: int = 0
     unfolded: bool = False
@@ -53,12 +75,20 @@ class Row(NamedTuple):
         return self.family.entry.key
 
 
-def _token(entry: Entry, lead: Entry) -> str:
-    """What a dismissal holds on to. It lapses when this changes."""
-    return f"{lead.status}:{entry.events}:{lead.events}"
+class Project(NamedTuple):
+    """A folder on a machine, and the sessions in it. It heads their rows when the list is grouped."""
+
+    machine: str
+    cwd: str
+    families: list[Family]
+
+    @property
+    def key(self) -> Key:
+        return Key(self.machine, "project:" + self.cwd)
 
 
 def families(entries: Mapping[Key, Entry], dismissed: Mapping[tuple[str, str], str]) -> list[Family]:
+    """Every entry is in exactly one family. The most pressing come first."""
     below: dict[Key | None, list[Key]] = defaultdict(list)
     for key, entry in entries.items():
         under = entry.under
@@ -66,25 +96,17 @@ def families(entries: Mapping[Key, Entry], dismissed: Mapping[tuple[str, str], s
     left = dict(entries)
 
     def gather(key: Key, depth: int) -> Family:
-        entry = lead = left.pop(key)
-        keys = below.get(key, ()) if depth < _DEEPEST else ()
-        children = sorted((gather(child, depth + 1) for child in keys if child in left), key=_rank) if keys else ()
-        if entry.status != "needs-you" and children and children[0].group is Group.NEEDS_YOU:
-            lead = children[0].lead
-        is_dismissed = key in dismissed and dismissed[key] == _token(entry, lead)
-        group = Group.REST if is_dismissed or lead.loading else _GROUPS.get(lead.status, Group.REST)
-        return Family(entry, children, lead, is_dismissed, group)
+        entry = left.pop(key)
+        children = []
+        if key in below and depth < _DEEPEST:
+            children = sorted((gather(child, depth + 1) for child in below[key] if child in left), key=_rank)
+        orphaned = entry.parent is not None and entry.under not in entries
+        return _family(entry, children, dismissed.get(key), orphaned=orphaned)
 
     roots = [gather(key, 0) for key in below[None]]
-    while left:  # parents that form a loop
+    while left:  # too deep, or in a loop of parents
         roots.append(gather(next(iter(left)), 0))
     return sorted(roots, key=_rank)
-
-
-def _rank(family: Family) -> tuple[Group, int, str]:
-    # Running sessions change all the time, and would keep trading places.
-    moment = family.lead.created if family.group is Group.RUNNING else family.lead.updated
-    return family.group, -(moment or 0), family.entry.id
 
 
 def rows(roots: Sequence[Family], unfolded: Container[Key] | None, depth: int = 0) -> Iterator[Row]:
@@ -103,3 +125,50 @@ def matching(roots: Sequence[Family], matches: Callable[[Family], bool], depth: 
         if inner or matches(family):
             yield Row(family, depth, bool(inner))
             yield from inner
+
+
+def by_project(listed: Iterable[Row]) -> list[Row | Project]:
+    """The same rows under their projects. The project of the most pressing session comes first."""
+    grouped: dict[tuple[str, str], list[Row]] = {}
+    current: list[Row] = []
+    for row in listed:
+        if row.depth == 0:  # a subagent stays with its parent, wherever it works
+            entry = row.family.entry
+            current = grouped.setdefault((entry.machine, entry.cwd or ""), [])
+        current.append(row)
+    result: list[Row | Project] = []
+    for (machine, cwd), members in grouped.items():
+        result += [Project(machine, cwd, [row.family for row in members if row.depth == 0]), *members]
+    return result
+
+
+def _family(entry: Entry, children: list[Family], stored: str | None, *, orphaned: bool) -> Family:
+    """`stored` is the token of its dismissal, if it has had one."""
+    lead = entry
+    if entry.status != "needs-you" and children and children[0].group is Group.NEEDS_YOU:
+        lead = children[0].lead
+    dismissed = stored is not None and stored == _dismissal_token(entry, lead)
+    is_marked_read = stored is not None and stored == _read_token(entry)
+
+    if lead.is_out_of_the_way or (orphaned and lead.status not in ("needs-you", "working")):
+        group = Group.ASIDE
+    elif dismissed or lead.loading:
+        group = Group.REST
+    else:
+        group = _GROUPS.get(lead.status, Group.REST)
+    unread = entry.unread and not (dismissed or is_marked_read)
+    return Family(entry, children, lead, group, dismissed, unread, orphaned)
+
+
+def _dismissal_token(entry: Entry, lead: Entry) -> str:
+    return f"{lead.status}:{entry.events}:{lead.events}"
+
+
+def _read_token(entry: Entry) -> str:
+    return f"read:{entry.since}"
+
+
+def _rank(family: Family) -> tuple[Group, int, str]:
+    # Running sessions change all the time, and would keep trading places.
+    moment = family.lead.created if family.group is Group.RUNNING else family.lead.updated
+    return family.group, -(moment or 0), family.entry.id

@@ -1,6 +1,7 @@
 """The sessions of another machine: its `ls --json --follow`, read through ssh and started again when it drops."""
 
 import json
+import os
 import subprocess
 import threading
 import time
@@ -19,11 +20,16 @@ from dsh_tui.units import now_ms
 
 RETRY_SECONDS = (1, 2, 5, 10, 30, 60)
 _LONGEST_LINE = 8 << 20
+_MOST_IN_VIEW = 80
 
 
 class RemoteSource:
+    """Another machine's sessions. An older dsh-tui there ignores what `look_closer` sends it."""
+
     def __init__(self, remote: Remote) -> None:
-        self.name, self.remote = remote.name, remote
+        self.name = remote.name
+        self.remote = remote
+        self._in_view: list[str] = []
         self._known: dict[Key, Entry] = {}
         self._reach = MachineStatus()
         self._stopped = threading.Event()
@@ -33,6 +39,14 @@ class RemoteSource:
         self._stopped.set()
         if self._ssh:
             self._ssh.terminate()
+
+    def look_closer(self, sessions: list[str]) -> None:
+        self._in_view = sessions
+        # One short write is whole or nothing, and never waits for a stalled connection.
+        line = json.dumps({"look_closer": sessions[:_MOST_IN_VIEW]}).encode() + b"\n"
+        if self._ssh and self._ssh.stdin and self._reach.state == "live":
+            with suppress(OSError, ValueError):  # the connection has ended
+                os.write(self._ssh.stdin.fileno(), line)
 
     def run(self, tell: Tell, *, follow: bool) -> None:
         failures = 0
@@ -55,6 +69,8 @@ class RemoteSource:
         errors: deque[bytes] = deque(maxlen=4)
         # With no terminal of its own, not even a jump host's ssh can prompt on ours.
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True) as ssh:
+            assert ssh.stdin
+            os.set_blocking(ssh.stdin.fileno(), False)
             self._ssh = ssh
             if self._stopped.is_set():
                 ssh.terminate()
@@ -72,6 +88,8 @@ class RemoteSource:
                 self._reach = MachineStatus("live")
                 tell(Update(self.name, self._reach, [farewell(self._known.pop(key)) for key in unheard]))
                 unheard = set()
+                if self._in_view:
+                    self.look_closer(self._in_view)
             elif entry := self._entry(value):
                 unheard.discard(entry.key)
                 if entry == self._known.get(entry.key):

@@ -1,42 +1,37 @@
-"""Folding many logs with a process per core.
+"""Folding many logs with a process per core. Run as a program, this module is one of those processes."""
 
-Not `multiprocessing`: its workers outlive a parent that is killed, and it cannot start them under Textual.
-"""
-
-import json
 import os
 import queue
-import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
-from subprocess import DEVNULL, PIPE
 
 from dsh_tui.log.home import Session
-from dsh_tui.sessions.worker import LENGTH_BYTES
+from dsh_tui.sessions.follower import LogFollower
+from dsh_tui.sessions.worker import Worker, serve
+from dsh_tui.tuning import tune_for_folding
 
 _MOST_WORKERS = 8
 
 
 def cores() -> int:
-    return min(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1, _MOST_WORKERS)
+    available = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(available or 1, _MOST_WORKERS)
 
 
 class Pool:
-    """It starts on the groups at once, in their order. Whatever a worker fails to fold is simply left out."""
+    """Folds groups of logs, in their order, starting at once. Whatever a worker fails to fold is simply left out."""
 
     def __init__(self, groups: Mapping[Session, Sequence[Session]]) -> None:
-        # -P keeps the working directory, which may be an agent's, off the import path.
-        command = [sys.executable, "-P", "-m", "dsh_tui.sessions.worker"]
-        self._workers = [subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) for _core in range(cores())]
-        self._idle: queue.SimpleQueue[subprocess.Popen[bytes]] = queue.SimpleQueue()
+        self._workers = [Worker(__name__) for _core in range(cores())]
+        self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
         for worker in self._workers:
             self._idle.put(worker)
         self._threads = ThreadPoolExecutor(len(self._workers), "fold")
-        self._futures = {self._threads.submit(self._fold, group): name for name, group in groups.items()}
+        self._futures = {self._threads.submit(self._fold_group, group): name for name, group in groups.items()}
 
     def results(self) -> Iterator[tuple[Session, dict[Session, bytes]]]:
+        """Each group as it is finished, with what `LogFollower.take_over` needs for each of its logs."""
         for future in as_completed(self._futures):
             yield self._futures.pop(future), future.result()
 
@@ -49,19 +44,22 @@ class Pool:
         self.kill()
         self._threads.shutdown(cancel_futures=True)
         for worker in self._workers:
-            with suppress(BrokenPipeError), worker:
-                pass
+            worker.close()
 
-    def _fold(self, group: Sequence[Session]) -> dict[Session, bytes]:
-        worker, folded = self._idle.get(), {}
-        assert worker.stdin
-        assert worker.stdout
-        with suppress(BrokenPipeError):
-            for session in group:
-                worker.stdin.write(json.dumps(str(session.folder)).encode() + b"\n")
-                worker.stdin.flush()
-                length = int.from_bytes(worker.stdout.read(LENGTH_BYTES))
-                if length and len(state := worker.stdout.read(length)) == length:
-                    folded[session] = state
+    def _fold_group(self, group: Sequence[Session]) -> dict[Session, bytes]:
+        worker = self._idle.get()
+        folded = {session: state for session in group if (state := worker.ask(session))}
         self._idle.put(worker)
         return folded
+
+
+def _fold(session: Session) -> bytes:
+    follower = LogFollower(session)
+    follower.catch_up()
+    follower.save()
+    return b"" if follower.trouble else follower.hand_over()
+
+
+if __name__ == "__main__":
+    tune_for_folding()
+    serve(_fold)

@@ -1,26 +1,55 @@
-"""A process that folds logs for `Pool`: a folder's path in, as a line of JSON; its state out, after its length."""
+"""A process of our own that answers questions about sessions, one at a time, and ends when its parent does.
+
+Not `multiprocessing`: its workers outlive a parent that is killed, and they start with the working directory, which
+may be an agent's, on the import path.
+"""
 
 import json
+import subprocess
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 from dsh_tui.log.home import Session
-from dsh_tui.sessions.follower import LogFollower
-from dsh_tui.tuning import tune_for_folding
 
-LENGTH_BYTES = 8
+_LENGTH_BYTES = 8
 
 
-def main() -> None:
-    tune_for_folding()
+class Worker:
+    """The parent's end. `module` is run as a program, and must call `serve`."""
+
+    def __init__(self, module: str) -> None:
+        # -P keeps the working directory off the import path.
+        self._process = subprocess.Popen([sys.executable, "-P", "-m", module], stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+
+    def ask(self, session: Session) -> bytes | None:
+        """None if the worker has no answer, or has died."""
+        assert self._process.stdin
+        assert self._process.stdout
+        try:
+            self._process.stdin.write(json.dumps([path and str(path) for path in session]).encode() + b"\n")
+            self._process.stdin.flush()
+        except BrokenPipeError:
+            return None
+        length = int.from_bytes(self._process.stdout.read(_LENGTH_BYTES))
+        answer = self._process.stdout.read(length)
+        return answer if length and len(answer) == length else None
+
+    def kill(self) -> None:
+        """From any thread."""
+        self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        with suppress(BrokenPipeError), self._process:
+            pass
+
+
+def serve(answer: Callable[[Session], bytes]) -> None:
+    """The worker's end: a session's paths come in as a line of JSON, and its answer goes out after its length."""
     for line in sys.stdin:
-        follower = LogFollower(Session(Path(json.loads(line))))
-        follower.catch_up()
-        follower.save()
-        folded = b"" if follower.trouble else follower.hand_over()
-        sys.stdout.buffer.write(len(folded).to_bytes(LENGTH_BYTES) + folded)
+        content = answer(Session(*(path and Path(path) for path in json.loads(line))))
+        sys.stdout.buffer.write(len(content).to_bytes(_LENGTH_BYTES) + content)
         sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,10 +1,12 @@
 """How far each session had got when its user last looked."""
 
 from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
 
 import msgspec
 
-from dsh_tui.store.folders import note_path, write_private
+from dsh_tui.store.folders import note_path, state_dir, write_private
 
 
 class Visit(msgspec.Struct, frozen=True):
@@ -14,6 +16,14 @@ class Visit(msgspec.Struct, frozen=True):
     second: int
     tokens: int
     format: int = 1
+
+
+def visits_dir() -> Path:
+    return state_dir() / "visits"
+
+
+def visited_ids() -> set[str]:
+    return {unquote(path.stem) for path in visits_dir().glob("*.json")}
 
 
 def read_visit(session_id: str) -> Visit | None:

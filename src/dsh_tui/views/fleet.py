@@ -1,16 +1,19 @@
 """The fleet in words: one session's name and status, the counts, and how each machine stands."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from dsh_tui.fleet.entry import HERE, Entry
 from dsh_tui.fleet.model import Fleet, MachineStatus
 from dsh_tui.fleet.order import Family, Group
-from dsh_tui.i18n import _, ngettext
-from dsh_tui.text import Line, Span, dotted, one_line
-from dsh_tui.units import age, clock
+from dsh_tui.i18n import N_, _, ngettext
+from dsh_tui.state.status_object import SpendJson
+from dsh_tui.text import Line, Span, Tone, dotted, one_line
+from dsh_tui.units import age, amount, clock
 from dsh_tui.views.fit import spread, width_of
-from dsh_tui.views.status import STATUSES, badge, short_path
+from dsh_tui.views.status import STATUSES, badge, cost_text, short_path
+
+UNREAD = "▍"
 
 
 def name_of(entry: Entry) -> str:
@@ -27,19 +30,36 @@ def short_id(entry: Entry) -> str:
     return one_line(rest[:8] if rest[8:9] == "-" and len(rest) == 36 else entry.id)
 
 
-def place_of(entry: Entry) -> str:
-    return short_path(entry.cwd) if entry.machine == HERE else one_line(entry.cwd or "")
+def folder_text(cwd: str | None, machine: str) -> str:
+    """`~` would mislead for another machine."""
+    return short_path(cwd) if machine == HERE else one_line(cwd or "")
 
 
 def badge_of(entry: Entry) -> Span:
     if entry.gone:
         return "× " + _("removed").upper(), "dim"
-    return ("○ " + _("loading").upper(), "dim") if entry.loading else badge(entry.status)
+    if entry.loading:
+        return "○ " + _("loading").upper(), "dim"
+    return badge(entry.status, concerned=entry.is_concerning)
 
 
 def reason_of(family: Family) -> str:
-    reason = one_line(family.lead.reason)
+    parts = [*family.lead.weakened_tests[:1], family.lead.reason]
+    if family.orphaned:
+        parts.insert(0, _("its parent is missing"))
+    reason = one_line(" · ".join(parts))
     return reason if family.lead is family.entry else f"{name_of(family.lead)}: {reason}"
+
+
+def lines_changed(added: int, removed: int) -> Line:
+    plus: Line = [(f"+{amount(added)}", "good")] if added else []
+    minus: Line = [(f"−{amount(removed)}", "bad")] if removed else []
+    return [*plus, (" ", ""), *minus] if plus and minus else plus + minus
+
+
+def sum_of_costs(spends: Sequence[SpendJson]) -> SpendJson:
+    known = sum(spend.known_cost for spend in spends)
+    return SpendJson(cost=None if any(spend.cost is None for spend in spends) else known, known_cost=known)
 
 
 def call_line(entry: Entry) -> Line:
@@ -55,46 +75,68 @@ def change_line(entry: Entry, now: int) -> Line:
 
 
 def searchable(family: Family) -> str:
-    entry, lead = family.entry, family.lead
-    words = (
-        entry.title,
-        entry.id,
-        entry.cwd or "",
-        entry.machine,
-        lead.status,
-        _(STATUSES[lead.status][2]),
-        lead.reason,
-    )
+    """All that the filter looks in."""
+    entry = family.entry
+    lead = family.lead
+    marks = {N_("unread"): family.unread, N_("archived"): entry.archived, N_("blank"): entry.blank}
+    words = [entry.title, entry.id, entry.cwd or "", entry.machine, lead.status, _(STATUSES[lead.status][2])]
+    words += [lead.reason, *(_(mark) for mark, applies in marks.items() if applies)]
     return " ".join(words).casefold()
 
 
 def counts(roots: Sequence[Family], *, brief: bool = False) -> Line:
     found = Counter(family.group for family in roots)
-    needing = ngettext("{count} needs you", "{count} need you", found[Group.NEEDS_YOU])
-    parts: dict[Group, Span] = {
-        Group.NEEDS_YOU: ("◆ " + needing, "warn"),
-        Group.TROUBLE: ("✗ " + ("{count}" if brief else _("{count} in trouble")), "bad"),
-        Group.RUNNING: ("● " + ("{count}" if brief else _("{count} running")), "accent"),
-    }
-    return dotted(*((text.format(count=found[group]), tone) for group, (text, tone) in parts.items() if found[group]))
+    needing = found[Group.NEEDS_YOU]
+    parts: list[tuple[int, str, str, Tone]] = [
+        (needing, "◆ ", ngettext("{count} needs you", "{count} need you", needing), "warn"),
+        (found[Group.TROUBLE], "✗ ", "{count}" if brief else _("{count} in trouble"), "bad"),
+        (found[Group.RUNNING], "● ", "{count}" if brief else _("{count} running"), "accent"),
+        (sum(family.unread for family in roots), UNREAD, "{count}" if brief else _("{count} unread"), "bold"),
+    ]
+    return dotted(*((glyph + text.format(count=count), tone) for count, glyph, text, tone in parts if count))
 
 
-def header_line(roots: Sequence[Family], places: str, tags: Sequence[str], width: int) -> Line:
+def today_totals(entries: Iterable[Entry], midnight: int) -> tuple[str, str]:
+    """How many sessions have been active since midnight, and what that has cost. Either may be empty."""
+    # By id, so that a copy of a log does not count twice.
+    active = {(entry.machine, entry.id): entry for entry in entries if (entry.updated or 0) >= midnight}.values()
+    count = sum(not (entry.under or entry.blank) for entry in active)
+    costs = [cost for entry in active for start, cost in entry.recent_costs if start >= midnight]
+    total = sum_of_costs([SpendJson(cost=cost, known_cost=cost or 0) for cost in costs])
+    sessions = ngettext("{count} session", "{count} sessions", count).format(count=count) if count else ""
+    return sessions, cost_text(total) if total.known_cost else ""
+
+
+def header_line(roots: Sequence[Family], today: tuple[str, str], places: str, tags: Sequence[str], width: int) -> Line:
     """The counts always show. The rest gives way, from the least telling."""
-    labels: Line = [(f" {tag.upper()}", "warn") for tag in tags]
     name: Line = [("dsh-tui  ", "bold")]
     full = counts(roots)
-    where: Line = [(places, "dim"), *labels]
-    for left, right in ((name + full, where), (name + full, labels), (full, labels)):
-        if width_of(left) + width_of(right) < width:
-            return spread(left, right, width)
-    return spread(counts(roots, brief=True), labels, width)
+    brief = counts(roots, brief=True)
+    labels: Line = [(f" {tag.upper()}", "warn") for tag in tags]
+    sessions, cost = today
+    lead: Line = [(_("today") + " ", "dim")]
+    totals = [*lead, *dotted(sessions, (cost, "bold"))] if sessions or cost else []
+    money: Line = [*lead, (cost, "bold")] if cost else []
+    where: Line = [("  " + places, "dim")]
+    choices = [
+        (name + full, totals + where),
+        (name + full, totals),
+        (full, totals),
+        (full, money),
+        (brief, money),
+        (full, []),
+    ]
+    for left, right in choices:
+        if width_of(left + right + labels) < width:
+            return spread(left, right + labels, width)
+    return spread(brief, labels, width)
 
 
 def machine_notices(fleet: Fleet, now: int) -> list[Line]:
     """A line for each machine that is not current, the lost ones first."""
     behind = sorted(fleet.machines.items(), key=lambda machine: machine[1].state != "lost")
-    return [_notice(name, reach, name in fleet.listed, now) for name, reach in behind if reach.state != "live"]
+    troubled = [(name, reach) for name, reach in behind if reach.state != "live" or reach.problem]
+    return [_notice(name, reach, name in fleet.listed, now) for name, reach in troubled]
 
 
 def _notice(name: str, reach: MachineStatus, was_listed: bool, now: int) -> Line:
@@ -102,6 +144,8 @@ def _notice(name: str, reach: MachineStatus, was_listed: bool, now: int) -> Line
     if reach.state == "lost":
         lead = _("{machine} has been stale for {age}, reconnecting") if was_listed else _("{machine} cannot be listed")
         return dotted(("✗ " + lead.format(**fields), "bad"), reach.problem)
+    if reach.state == "live":
+        return [("◆ " + one_line(reach.problem), "warn")]
     if name == HERE:
         text = _("Reading logs: {done} of {total}") if reach.total else _("Looking for sessions…")
     else:

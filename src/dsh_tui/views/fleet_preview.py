@@ -6,35 +6,72 @@ from dsh_tui.fleet.order import Family
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.units import amount
-from dsh_tui.views.document import Document
-from dsh_tui.views.fleet import badge_of, name_of, place_of, reason_of, short_id
+from dsh_tui.views.document import Document, Markdown
+from dsh_tui.views.fleet import badge_of, folder_text, lines_changed, name_of, reason_of, short_id
 from dsh_tui.views.fleet_table import plan_bar
 from dsh_tui.views.keys import key_label
-from dsh_tui.views.status import since_text
+from dsh_tui.views.status import cost_text, since_text
 
 _CHILDREN = 20
+_FILES = 6
 
 
 def preview_document(family: Family, fleet: Fleet, now: int) -> Document:
     """The most telling first, since a small screen shows only the top."""
-    entry, lead = family.entry, family.lead
+    entry = family.entry
+    lead = family.lead
+    document: Document = [_standing(family, now)]
     reach = fleet.machines[entry.machine]
-    document: Document = [
-        [badge_of(lead), ("  ", ""), *dotted(reason_of(family), (since_text(lead.since or 0, now), "dim"))]
-    ]
     if reach.state == "lost":
         document.append([("✗ " + _("As it was when its machine was lost: {why}").format(why=reach.problem), "bad")])
     document += [[("│ ", "warn"), (one_line(need.detail), "")] for need in lead.needs if need.detail]
     document += [dotted((one_line(call.name), "bold"), one_line(call.gist)) for call in lead.running]
+    concerns = [*entry.weakened_tests[1:], *(concern.detail for concern in entry.concerns)]
+    document += [[("◇ " + one_line(concern), "warn")] for concern in concerns if concern not in lead.reason]
     document += [[("◆ " + one_line(warning), "warn")] for warning in entry.warnings]
     document += [line for line in (_plan(entry), _facts(entry)) if line]
-    if entry.said:
-        document.append([(_("Last said:") + " ", "dim"), (one_line(entry.said), "")])
-    for child in family.children[:_CHILDREN]:
-        document.append([("└ ", "dim"), *dotted(badge_of(child.lead), name_of(child.entry), (reason_of(child), "dim"))])
-    if (more := len(family.children) - _CHILDREN) > 0:
-        document.append([(_("and {count} more").format(count=more), "dim")])
+    for part in (_changed_files(entry), _last_words(entry), _children(family)):
+        if part:
+            document += [[], *part]
     return document
+
+
+def _standing(family: Family, now: int) -> Line:
+    since = since_text(family.lead.since or 0, now)
+    return [badge_of(family.lead), ("  ", ""), *dotted(reason_of(family), (since, "dim"))]
+
+
+def _changed_files(entry: Entry) -> Document:
+    if not entry.changes:
+        return []
+    files = entry.changes.files[:_FILES]
+    document: Document = [
+        [
+            (one_line(file.change[:1].upper()) + " ", "dim"),
+            (one_line(file.path) + "  ", ""),
+            *lines_changed(file.added, file.removed),
+        ]
+        for file in files
+    ]
+    return document + _and_more(entry.changes.file_count - len(files))
+
+
+def _last_words(entry: Entry) -> Document:
+    if entry.answer:
+        return [Markdown(entry.answer)]
+    return [[(_("Last said:") + " ", "dim"), (one_line(entry.said), "")]] if entry.said else []
+
+
+def _children(family: Family) -> Document:
+    document: Document = [
+        [("└ ", "dim"), *dotted(badge_of(child.lead), name_of(child.entry), (reason_of(child), "dim"))]
+        for child in family.children[:_CHILDREN]
+    ]
+    return document + _and_more(len(family.children) - _CHILDREN)
+
+
+def _and_more(count: int) -> Document:
+    return [[(_("and {count} more").format(count=count), "dim")]] if count > 0 else []
 
 
 def _plan(entry: Entry) -> Line:
@@ -45,12 +82,15 @@ def _plan(entry: Entry) -> Line:
 
 
 def _facts(entry: Entry) -> Line:
-    facts = [
-        ngettext("{count} turn", "{count} turns", entry.turns).format(count=entry.turns),
-        ngettext("{count} tool call", "{count} tool calls", entry.tool_calls).format(count=entry.tool_calls),
-        _("{count} tokens").format(count=amount(entry.tokens.input + entry.tokens.output)),
-    ]
-    return dotted(*((fact, "dim") for fact in (place_of(entry), *facts * (not entry.loading), short_id(entry))))
+    facts = [folder_text(entry.cwd, entry.machine)]
+    if not entry.loading:
+        facts += [
+            cost_text(entry.spent.total) if entry.spent.total.known_cost else "",
+            _("{count} tokens").format(count=amount(entry.fresh_tokens)),
+            ngettext("{count} turn", "{count} turns", entry.turns).format(count=entry.turns),
+            ngettext("{count} tool call", "{count} tool calls", entry.tool_calls).format(count=entry.tool_calls),
+        ]
+    return dotted(*((fact, "dim") for fact in (*facts, short_id(entry))))
 
 
 def empty_document(fleet: Fleet, home: str, query: str) -> Document:
@@ -59,6 +99,9 @@ def empty_document(fleet: Fleet, home: str, query: str) -> Document:
         return [[(message.format(wanted=one_line(query), key=key_label("fleet.clear")), "")]]
     if fleet.loading:
         return []
+    if fleet.entries:
+        hint = _("Every session is archived or blank. {key} finds them.").format(key=key_label("fleet.filter"))
+        return [[(hint, "")]]
     if not fleet.listed:
         return [[(f"{name}: ", "bold"), (reach.problem, "")] for name, reach in fleet.machines.items()]
     ways = (

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from dsh_tui.fleet.entry import HERE
 from dsh_tui.fleet.model import Fleet
-from dsh_tui.fleet.order import Row
-from dsh_tui.i18n import N_, _
-from dsh_tui.state.status_object import ProgressJson
-from dsh_tui.text import Line, dotted, one_line
+from dsh_tui.fleet.order import Group, Project, Row
+from dsh_tui.i18n import N_, _, ngettext
+from dsh_tui.state.status_object import ProgressJson, SpendJson
+from dsh_tui.text import Line, Tone, dotted, one_line
 from dsh_tui.units import age, amount
 from dsh_tui.views.fit import fit, spread, width_of
-from dsh_tui.views.fleet import badge_of, name_of, reason_of, short_id
+from dsh_tui.views.fleet import badge_of, folder_text, lines_changed, name_of, reason_of, short_id, sum_of_costs
+from dsh_tui.views.status import cost_text
 
 _BAR = 5
 
@@ -24,10 +25,17 @@ class Cell(NamedTuple):
 
     row: Row
     now: int
+    # Its machine has been lost.
     stale: bool
+
+    @property
+    def is_faded(self) -> bool:
+        return self.stale or self.row.family.dismissed or self.row.family.group is Group.ASIDE
 
 
 class Column(NamedTuple):
+    """One column: its heading, its room, and how to draw a cell of it."""
+
     title: str
     width: int
     draw: Callable[[Cell], Line]
@@ -42,29 +50,50 @@ class Column(NamedTuple):
 
 def _status(cell: Cell) -> Line:
     text, tone = badge_of(cell.row.family.lead)
-    return [(text, "dim" if cell.stale or cell.row.family.dismissed else tone)]
+    return [(text, "dim" if cell.is_faded else tone)]
+
+
+def _status_glyph(cell: Cell) -> Line:
+    return [(text[0], tone) for text, tone in _status(cell)]
 
 
 def _age(cell: Cell) -> Line:
     """No seconds, or an idle screen would be repainted for a minute."""
     lead = cell.row.family.lead
     moment = lead.since or lead.updated
-    return [("" if not moment else _("now") if cell.now - moment < 60_000 else age(cell.now - moment), "dim")]
+    if not moment:
+        return []
+    return [(_("now") if cell.now - moment < 60_000 else age(cell.now - moment), "dim")]
 
 
 def _title(cell: Cell) -> Line:
     family, depth, unfolded = cell.row
-    branch = "  " * (depth - 1) + "└ " if depth else ""
-    folded = f"{'▾' if unfolded else '+'}{len(family.children)} " if family.children else ""
-    notes = [_("stale")] * cell.stale + [_("dismissed")] * family.dismissed
-    name: Line = [(folded, "accent"), (name_of(family.entry), "dim" if notes else "")]
-    return [(branch, "dim"), *((f"({note}) ", "dim") for note in notes), *name]
+    line: Line = []
+    if depth:
+        line.append(("  " * (depth - 1) + "└ ", "dim"))
+    notes = {
+        N_("stale"): cell.stale,
+        N_("dismissed"): family.dismissed,
+        N_("archived"): family.entry.archived,
+        N_("blank"): family.entry.blank,
+        N_("subagent"): family.orphaned,
+    }
+    line += [(f"({_(note)}) ", "dim") for note, applies in notes.items() if applies]
+    if family.children:
+        line.append((f"{'▾' if unfolded else '+'}{len(family.children)} ", "accent"))
+    tone: Tone = "bold" if family.unread else ""
+    line.append((name_of(family.entry), "dim" if cell.is_faded else tone))
+    return line
 
 
 def _reason(cell: Cell) -> Line:
     family = cell.row.family
-    at_rest = family.lead.status == "done" or family.dismissed or cell.stale
-    return dotted(("!", "warn") if family.entry.warnings else None, (reason_of(family), "dim" if at_rest else ""))
+    tone: Tone = ""
+    if family.lead.is_concerning and not cell.is_faded:
+        tone = "warn"
+    elif cell.is_faded or (family.lead.status == "done" and not family.unread):
+        tone = "dim"
+    return dotted(("!", "warn") if family.entry.warnings else None, (reason_of(family), tone))
 
 
 def plan_bar(progress: ProgressJson | None) -> Line:
@@ -79,9 +108,22 @@ def _steps(cell: Cell) -> Line:
     return [(f"{progress.done}/{progress.total}", "")] if progress else []
 
 
+def _changes(cell: Cell) -> Line:
+    changes = cell.row.family.entry.changes
+    return lines_changed(changes.added, changes.removed) if changes else []
+
+
 def _tokens(cell: Cell) -> Line:
-    tokens = cell.row.family.entry.tokens
-    return [(amount(total), "dim")] if (total := tokens.input + tokens.output) else []
+    total = cell.row.family.entry.fresh_tokens
+    return [(amount(total), "dim")] if total else []
+
+
+def _cost(cell: Cell) -> Line:
+    return [(_cost_if_any(cell.row.family.entry.spent.total), "")]
+
+
+def _cost_if_any(spend: SpendJson) -> str:
+    return cost_text(spend) if spend.known_cost else ""
 
 
 def _project(cell: Cell) -> Line:
@@ -90,33 +132,32 @@ def _project(cell: Cell) -> Line:
 
 _ID = Column(N_("ID"), 8, lambda cell: [(short_id(cell.row.family.entry), "dim")])
 _MACHINE = Column(N_("MACHINE"), 8, lambda cell: [(one_line(cell.row.family.entry.machine), "")], needs=50)
+_PROJECT = Column(N_("PROJECT"), 10, _project, needs=104)
+_CHANGES = Column(N_("CHANGES"), 10, _changes, needs=90, right=True)
 _COLUMNS = (
-    Column(N_("STATUS"), 12, _status),
+    # Where the word does not fit, the preview has it.
+    Column("", 1, _status_glyph, until=48),
+    Column(N_("STATUS"), 11, _status, needs=48),
     Column(N_("AGE"), 4, _age, right=True),
     _MACHINE,
-    Column(N_("TITLE"), 0, _title, share=6),
+    Column(N_("TITLE"), 0, _title, share=4),
     Column(N_("REASON"), 0, _reason, needs=64, share=5),
-    Column(N_("PROJECT"), 10, _project, needs=100),
-    Column(N_("PLAN"), 11, lambda cell: plan_bar(cell.row.family.entry.progress), needs=88),
-    Column(N_("PLAN"), 5, _steps, needs=72, until=88, right=True),
-    Column(N_("TOKENS"), 6, _tokens, needs=72, right=True),
+    _PROJECT,
+    Column(N_("PLAN"), 11, lambda cell: plan_bar(cell.row.family.entry.progress), needs=140),
+    Column(N_("PLAN"), 5, _steps, needs=104, until=140, right=True),
+    _CHANGES,
+    Column(N_("TOKENS"), 6, _tokens, needs=140, right=True),
+    Column(N_("COST"), 8, _cost, needs=70, right=True),
 )
 
 
-def _wanted(fleet: Fleet, width: int) -> list[Column]:
-    fitting = (column for column in _COLUMNS if column.needs <= width < column.until)
-    return [column for column in fitting if column is not _MACHINE or list(fleet.machines) != [HERE]]
-
-
-def columns_for(fleet: Fleet, width: int) -> list[Column]:
-    kept = _wanted(fleet, width)
-    spare = max(width - sum(column.width + 1 for column in kept) + 1, 0)
-    shares = sum(column.share for column in kept)
-    return [column._replace(width=column.width + spare * column.share // shares) for column in kept]
+def columns_for(fleet: Fleet, width: int, *, grouped: bool = False) -> list[Column]:
+    """For the screen. Where the rows are grouped, their headings name the project and the machine."""
+    return _sized(_wanted(fleet, width, without=[_PROJECT, _MACHINE] if grouped else []), width)
 
 
 def heading_line(columns: Sequence[Column]) -> Line:
-    return _joined(columns, [[(_(column.title), "bold")] for column in columns])
+    return _joined(columns, [[(column.title and _(column.title), "dim")] for column in columns])
 
 
 def row_line(columns: Sequence[Column], row: Row, fleet: Fleet, now: int) -> Line:
@@ -124,18 +165,56 @@ def row_line(columns: Sequence[Column], row: Row, fleet: Fleet, now: int) -> Lin
     return _joined(columns, [column.draw(cell) for column in columns])
 
 
+def project_line(project: Project, width: int) -> Line:
+    """The heading over one project's rows."""
+    name = one_line(PurePosixPath(project.cwd).name) or _("no folder")
+    if project.machine != HERE:
+        name = f"{one_line(project.machine)}: {name}"
+    count = len(project.families)
+    sessions = ngettext("{count} session", "{count} sessions", count).format(count=count)
+    cost = _cost_if_any(sum_of_costs([family.entry.spent.total for family in project.families]))
+    right: Line = [(f" {cost}", "bold")] if cost else []
+    about = dotted((sessions, "dim"), (folder_text(project.cwd, project.machine), "dim"))
+    left: Line = [(name, "accent"), ("  ", ""), *about, (" ", "")]
+    return spread([*left, ("─" * (width - width_of(left) - width_of(right)), "dim")], right, width)
+
+
 def listing(rows: Sequence[Row], fleet: Fleet, width: int | None, now: int) -> Iterator[Line]:
-    """For `ls`. In a pipe, where `width` is None, nothing is cut."""
-    cells = [_cell(row, fleet, now) for row in rows]
+    """For `ls`, which reads no repository. In a pipe, where `width` is None, nothing is cut."""
+    if width:
+        room = width - _ID.width - 1
+        columns = [_ID, *_sized(_wanted(fleet, room, without=[_CHANGES]), room)]
+    else:
+        cells = [_cell(row, fleet, now) for row in rows]
+        columns = [_measured(column, cells) for column in (_ID, *_wanted(fleet, sys.maxsize, without=[_CHANGES]))]
+    yield heading_line(columns)
+    yield from (row_line(columns, row, fleet, now) for row in rows)
 
-    def measured(column: Column) -> Column:
-        widths = [width_of(column.draw(cell)) + bool(column.share) for cell in cells]
-        return column._replace(width=max(width_of([(_(column.title), "")]) + bool(column.share), *widths))
 
-    ids = _ID if width else measured(_ID)
-    rest = columns_for(fleet, width - ids.width - 1) if width else list(map(measured, _wanted(fleet, sys.maxsize)))
-    yield heading_line([ids, *rest])
-    yield from (row_line([ids, *rest], row, fleet, now) for row in rows)
+def _wanted(fleet: Fleet, width: int, without: list[Column]) -> list[Column]:
+    if list(fleet.machines) == [HERE]:
+        without = [*without, _MACHINE]
+    return [column for column in _COLUMNS if column.needs <= width < column.until and column not in without]
+
+
+def _sized(columns: list[Column], width: int) -> list[Column]:
+    """Share out what the fixed columns leave."""
+    spare = max(width - sum(column.width + 1 for column in columns) + 1, 0)
+    shares = sum(column.share for column in columns)
+    sized = []
+    for column in columns:
+        extra = spare * column.share // shares if column.share else 0
+        spare -= extra
+        shares -= column.share
+        sized.append(column._replace(width=column.width + extra))
+    return sized
+
+
+def _measured(column: Column, cells: list[Cell]) -> Column:
+    """As wide as its widest cell."""
+    heading: Line = [(_(column.title), "")]
+    widest = max(map(width_of, [heading, *map(column.draw, cells)]))
+    return column._replace(width=widest + 1 if column.share else widest)
 
 
 def _cell(row: Row, fleet: Fleet, now: int) -> Cell:

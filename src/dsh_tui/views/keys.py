@@ -57,6 +57,8 @@ _GROUPS: dict[str, list[Key]] = {
         Key("fleet.attach", "enter", N_("Open the session"), _FLEET, N_("Attach"), rank=2),
         Key("fleet.filter", "/", N_("Filter"), _FLEET, N_("Filter"), rank=3),
         Key("fleet.dismiss", "d", N_("Dismiss, or bring back"), _FLEET, N_("Dismiss")),
+        Key("fleet.read", "U", N_("Mark as read"), _FLEET, gives_way=True),
+        Key("fleet.group", "g", N_("Group by project, or not"), _FLEET, N_("Group"), rank=6, gives_way=True),
         Key("fleet.mark", "space", N_("Mark"), _FLEET, N_("Mark"), rank=6),
         Key("fleet.mark_all", "*", N_("Mark all that are shown, or none"), _FLEET),
         Key("fleet.unfold", "right,l", N_("Show its subagents"), _FLEET),

@@ -7,9 +7,10 @@ from textual.message import Message
 
 from dsh_tui.fleet.entry import Key
 from dsh_tui.fleet.model import Fleet
-from dsh_tui.fleet.order import Row
-from dsh_tui.text import Line
-from dsh_tui.views.fleet_table import columns_for, heading_line, row_line
+from dsh_tui.fleet.order import Project, Row, by_project
+from dsh_tui.text import Line, Span
+from dsh_tui.views.fleet import UNREAD
+from dsh_tui.views.fleet_table import columns_for, heading_line, project_line, row_line
 from dsh_tui.widgets.cursor_list import CursorList
 from dsh_tui.widgets.keymap import bind
 
@@ -33,20 +34,26 @@ class FleetList(CursorList):
     class Moved(Message):
         """The cursor or the marks have changed."""
 
+    class Scrolled(Message):
+        """Other rows are in view."""
+
     class Folded(Message):
-        pass
+        """Subagents were shown or hidden."""
 
     class Opened(Message):
-        pass
+        """The selected session was chosen."""
 
     def __init__(self, fleet: Fleet, now: Callable[[], int]) -> None:
         super().__init__()
-        self.rows: list[Row] = []
+        # The sessions' rows and, while they are grouped, their projects' headings. The cursor skips those.
+        self.items: list[Row | Project] = []
+        self.grouped = False
         self.marked: set[Key] = set()
         self.unfolded: set[Key] = set()
         # The rows are not in their true order just now.
         self.held = False
-        self._fleet, self._now = fleet, now
+        self._fleet = fleet
+        self._now = now
         self._columns = columns_for(fleet, 0)
         self._touched_at = self._swapped_at = float("-inf")
         self._at_top = True
@@ -57,7 +64,19 @@ class FleetList(CursorList):
 
     @property
     def row(self) -> Row | None:
-        return self.rows[self.cursor] if self.rows else None
+        item = self.items[self.cursor] if self.items else None
+        return item if isinstance(item, Row) else None
+
+    @property
+    def rows(self) -> list[Row]:
+        return [item for item in self.items if isinstance(item, Row)]
+
+    @property
+    def in_view(self) -> list[Key]:
+        """The sessions on the screen, the selected one first."""
+        top = self.scroll_offset.y
+        items = [self.row, *self.items[top : top + self.size.height]]
+        return list(dict.fromkeys(item.key for item in items if isinstance(item, Row)))
 
     @property
     def steady(self) -> bool:
@@ -72,48 +91,78 @@ class FleetList(CursorList):
         return [("  ", ""), *heading_line(self._columns)]
 
     def touch(self) -> None:
-        self._touched_at, self._at_top = time.monotonic(), False
+        self._touched_at = time.monotonic()
+        self._at_top = False
 
     def show(self, rows: list[Row], *, asked: bool = False) -> None:
         """`asked`: the user's own key changed them, so nothing is held back."""
-        selected, screen_row = self.row and self.row.key, self.cursor - self.scroll_offset.y
+        selected = self.row.key if self.row else None
+        screen_row = self.cursor - self.scroll_offset.y
         self.held = self.in_use and not asked
-        self.rows = self._as_they_stand(rows) if self.held else rows
+        if self.held:
+            rows = self._as_they_stand(rows)
+        self.items = by_project(rows) if self.grouped else list(rows)
         self.marked -= {key for key in self.marked if key not in self._fleet.entries}
-        if not self._at_top:
-            self.cursor = next((at for at, row in enumerate(self.rows) if row.key == selected), self.cursor)
+        self._place_cursor(selected)
+        if selected and self.row and self.row.key != selected and not asked:
+            self._swapped_at = time.monotonic()
+        if 0 <= screen_row < self.size.height:
+            if self.scroll_offset.y:
+                self.scroll_to(y=self.cursor - screen_row, animate=False, immediate=True, force=True)
+            super().move_to(self.cursor)
+        self._fit_columns()
+        self.repaint()
+
+    def _place_cursor(self, selected: Key | None) -> None:
+        if self._at_top:
+            self.cursor = 0
+        else:
+            self.cursor = next((at for at, item in enumerate(self.items) if item.key == selected), self.cursor)
         unattended = time.monotonic() - self._touched_at > UNATTENDED_SECONDS
         if unattended and not self.scroll_offset.y and self.cursor >= self.size.height:
             self.cursor = 0
         self._at_top = self._at_top and self._fleet.loading
-        self.set_length(len(self.rows))
-        if selected and self.row and self.row.key != selected and not asked:
-            self._swapped_at = time.monotonic()
-        if self.scroll_offset.y and 0 <= screen_row < self.size.height:
-            self.scroll_to(y=self.cursor - screen_row, animate=False, immediate=True, force=True)
-        if 0 <= screen_row < self.size.height:
-            super().move_to(self.cursor)
-        self.repaint()
+        self.set_length(len(self.items))
+        if self.items and not self.row:
+            self.cursor += 1
 
     def _as_they_stand(self, rows: list[Row]) -> list[Row]:
         fresh = {row.key: row for row in rows}
         kept = [fresh.pop(row.key) for row in self.rows if row.key in fresh]
         return [*kept, *(row for row in fresh.values() if not row.depth)]
 
+    def _fit_columns(self) -> None:
+        self._columns = columns_for(self._fleet, self.line_width - 1, grouped=self.grouped)
+
     def on_resize(self) -> None:
-        self._columns = columns_for(self._fleet, self.line_width - 1)
+        self._fit_columns()
         self.move_to(self.cursor)
 
     def line_at(self, index: int) -> Line:
-        if index >= len(self.rows):
+        if index >= len(self.items):
             return []
-        row = self.rows[index]
-        mark = "★" if row.key in self.marked else " "
-        return [(mark, "warn"), *row_line(self._columns, row, self._fleet, self._now())]
+        item = self.items[index]
+        if isinstance(item, Project):
+            return project_line(item, self.line_width)
+        mark: Span = (" ", "")
+        if item.key in self.marked:
+            mark = ("★", "warn")
+        elif item.family.unread:
+            mark = (UNREAD, "bold")
+        return [mark, *row_line(self._columns, item, self._fleet, self._now())]
 
     def move_to(self, index: int, *, centre: bool = False) -> None:
+        index = max(min(index, len(self.items) - 1), 0)
+        if self.items and isinstance(self.items[index], Project):
+            is_going_up = 0 < index < self.cursor
+            super().move_to(index)  # so that the heading comes into view
+            index += -1 if is_going_up else 1
         super().move_to(index, centre=centre)
         self.post_message(self.Moved())
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self.post_message(self.Scrolled())
 
     def on_mouse_down(self) -> None:
         self.touch()
@@ -136,8 +185,10 @@ class FleetList(CursorList):
             self.post_message(self.Folded())
 
     def action_fold(self) -> None:
-        if row := self.row:
-            if row.depth and not row.unfolded:
-                self.move_to(next(at for at in range(self.cursor, -1, -1) if self.rows[at].depth < row.depth or not at))
-            self.unfolded.discard(self.rows[self.cursor].key)
-            self.post_message(self.Folded())
+        """On a subagent with nothing to hide, it is the parent that folds."""
+        if not (row := self.row):
+            return
+        if row.depth and not row.unfolded:
+            self.move_to(next((at for at, item in enumerate(self.items) if item.key == row.family.entry.under), 0))
+        self.unfolded.discard(self.items[self.cursor].key)
+        self.post_message(self.Folded())

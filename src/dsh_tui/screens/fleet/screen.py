@@ -14,7 +14,7 @@ from textual.widgets import Input
 
 from dsh_tui.app import MonitorApp
 from dsh_tui.errors import Problem
-from dsh_tui.fleet.entry import HERE
+from dsh_tui.fleet.entry import HERE, Key
 from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.model import Source
 from dsh_tui.fleet.order import Family, families, matching, rows
@@ -22,13 +22,14 @@ from dsh_tui.fleet.receiver import FleetReceiver
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.screens.alerts import Alerts
 from dsh_tui.screens.fleet.actions import FLEET_ACTIONS, FleetActions, is_likely
-from dsh_tui.store.dismissals import change_dismissals, read_dismissals
+from dsh_tui.store.dismissals import Name, change_dismissals, read_dismissals
 from dsh_tui.text import Line, one_line, plain
 from dsh_tui.tuning import keep_what_is_loaded
 from dsh_tui.views.fit import wrap
-from dsh_tui.views.fleet import call_line, counts, full_name, header_line, machine_notices, searchable
+from dsh_tui.views.fleet import call_line, counts, full_name, header_line, machine_notices, searchable, today_totals
 from dsh_tui.views.fleet_preview import empty_document, preview_document
 from dsh_tui.views.status import short_path
+from dsh_tui.when import parse_when
 from dsh_tui.widgets.document_view import DocumentView
 from dsh_tui.widgets.fleet_list import FleetList
 from dsh_tui.widgets.key_hints import KeyHints
@@ -41,6 +42,10 @@ _PACE_S = 0.25
 _SLOWEST_PACE_S = 0.75
 _NOTICE_LINES = 4
 _TALL_ENOUGH_TO_PREVIEW = 16
+_SMALLEST_PREVIEW = 5
+_USUAL_PREVIEW = 14
+# The header, the list's frame and headings, the footer, and a line for a notice.
+_LINES_AROUND_LIST = 6
 # Ages are shown to the minute, so an idle fleet needs no tick each second.
 _IDLE_REDRAW_S = 15
 
@@ -60,6 +65,8 @@ class FleetScreen(Screen[None]):
         # With priority, or the letters that follow at once would be taken for actions.
         bind("fleet.filter", "filter", priority=True),
         bind("fleet.dismiss", "put_aside"),
+        bind("fleet.read", "mark_read"),
+        bind("fleet.group", "group"),
         bind("fleet.report", "report"),
         bind("fleet.usage", "usage"),
         bind("fleet.clear", "back"),
@@ -81,9 +88,16 @@ class FleetScreen(Screen[None]):
         self.actions = FleetActions(self, sources, self.redraw)
         self._home = next((short_path(str(each.home.path)) for each in sources if isinstance(each, LocalSource)), "")
         self._roots: list[Family] = []
+        # The same, without the archived and blank ones.
+        self._listed: list[Family] = []
+        self._in_view: list[Key] = []
         self._counts = ""
+        self._midnight = 0
+        self._today = ("", "")
         self._dismissed = read_dismissals()
-        self._header, self._notices, self._columns = Lines(id="header"), Lines(id="notices"), Lines(id="columns")
+        self._header = Lines(id="header")
+        self._notices = Lines(id="notices")
+        self._columns = Lines(id="columns")
         self._hints = KeyHints(self._is_offered)
         self._empty = DocumentView(id="empty")
         self._filter = _Filter(id="filter", placeholder=_("Words of a title, project, status or machine"))
@@ -130,6 +144,8 @@ class FleetScreen(Screen[None]):
                 await asyncio.sleep(min(_PACE_S + 20 * (self._loop.time() - started), _SLOWEST_PACE_S))
 
     def _tick(self) -> None:
+        if parse_when("today", self.app.now()) != self._midnight:
+            self._add_up_today()
         for entry in self._alerts.ring(self._counts)[:3]:
             if not self.is_active:
                 self.notify(plain(call_line(entry)))
@@ -142,8 +158,14 @@ class FleetScreen(Screen[None]):
 
     def _rearrange(self, *, asked: bool = False) -> None:
         self._roots = families(self.fleet.entries, self._dismissed)
-        self._counts = plain(counts(self._roots))
+        self._listed = [family for family in self._roots if not family.is_hidden]
+        self._counts = plain(counts(self._listed))
+        self._add_up_today()
         self._select(asked=asked)
+
+    def _add_up_today(self) -> None:
+        self._midnight = parse_when("today", self.app.now())
+        self._today = today_totals(self.fleet.entries.values(), self._midnight)
 
     def _select(self, *, asked: bool) -> None:
         def matches(family: Family) -> bool:
@@ -151,9 +173,8 @@ class FleetScreen(Screen[None]):
             return all(word in text for word in words)
 
         words = self._filter.value.casefold().split()
-        self.list.show(
-            list(matching(self._roots, matches) if words else rows(self._roots, self.list.unfolded)), asked=asked
-        )
+        chosen = matching(self._roots, matches) if words else rows(self._listed, self.list.unfolded)
+        self.list.show(list(chosen), asked=asked)
         self.redraw()
 
     def redraw(self) -> None:
@@ -161,9 +182,10 @@ class FleetScreen(Screen[None]):
         if not (self.is_attached and self.is_current):
             return
         now = self.app.now()
-        width, row = self.app.size.width - 2, self.list.row
+        width = self.app.size.width - 2
+        row = self.list.row
         places = ", ".join(self._home if name == HERE else one_line(name) for name in self.fleet.machines)
-        self._header.show([header_line(self._roots, places, self.app.tags, width)])
+        self._header.show([header_line(self._listed, self._today, places, self.app.tags, width)])
         self._notices.show(self._notice_lines(now, width))
         self._columns.show([self.list.heading])
         self.list.repaint()
@@ -176,7 +198,25 @@ class FleetScreen(Screen[None]):
             self.preview.show(preview_document(row.family, self.fleet, now))
         else:
             self._empty.show(empty_document(self.fleet, self._home, self._filter.value))
+        self._share_height()
         self._hints.update()
+        self._look_closer()
+
+    def _share_height(self) -> None:
+        """The preview takes what a short list leaves, and more when it has the focus."""
+        height = self.app.size.height
+        least = max(min(height * 3 // 10, _USUAL_PREVIEW), _SMALLEST_PREVIEW)
+        spare = height - len(self.list.items) - _LINES_AROUND_LIST
+        wanted = height * 7 // 10 if self.focused is self.preview else 0
+        self.preview.styles.height = max(least, min(spare, height * 6 // 10), wanted)
+
+    def _look_closer(self) -> None:
+        """Changes take a while to count, so each machine is asked only about its rows in view."""
+        in_view = self.list.in_view
+        if in_view != self._in_view:
+            self._in_view = in_view
+            for source in self._sources:
+                source.look_closer([key.session for key in in_view if key.machine == source.name])
 
     def _notice_lines(self, now: int, width: int) -> list[Line]:
         notices = [*self.actions.notices(), *machine_notices(self.fleet, now)][:_NOTICE_LINES]
@@ -184,11 +224,14 @@ class FleetScreen(Screen[None]):
         return [line for notice in notices for line in wrap(notice, width)[:each]]
 
     def _list_title(self) -> str:
-        total = len(self._roots)
+        total = len(self._listed)
         if self._filter.value:
             shown = sum(not row.depth for row in self.list.rows)
-            return _("{shown} of {count} sessions").format(shown=shown, count=total)
-        return ngettext("{count} session", "{count} sessions", total).format(count=total)
+            return _("{shown} of {count} sessions").format(shown=shown, count=len(self._roots))
+        title = ngettext("{count} session", "{count} sessions", total).format(count=total)
+        if hidden := len(self._roots) - total:
+            title += " · " + _("{count} archived or blank").format(count=hidden)
+        return title
 
     def _chosen(self) -> list[Family]:
         """The marked sessions, shown or not, or else the one under the cursor."""
@@ -207,11 +250,17 @@ class FleetScreen(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "control" and self.app.read_only:
             return False
-        return not (self.focused is self._filter and action in ("control", "filter", "put_aside"))
+        return not (self.focused is self._filter and action in ("control", "filter", "put_aside", "mark_read", "group"))
 
     def on_fleet_list_moved(self) -> None:
         self.preview.move_to(0)
         self.redraw()
+
+    def on_fleet_list_scrolled(self) -> None:
+        self._look_closer()
+
+    def on_descendant_focus(self) -> None:
+        self._share_height()
 
     def on_fleet_list_folded(self) -> None:
         self._select(asked=True)
@@ -250,17 +299,28 @@ class FleetScreen(Screen[None]):
         """Or bring back, if all that are chosen have been dismissed."""
         chosen = [family for family in self._chosen() if not family.entry.loading]
         undo = all(family.dismissed for family in chosen)
+        self._store_marks({family.entry.key: None if undo else family.token for family in chosen}, move_on=not undo)
+
+    def action_mark_read(self) -> None:
+        unread = [family for family in self._chosen() if family.unread]
+        self._store_marks({family.entry.key: family.read_token for family in unread}, move_on=True)
+
+    def _store_marks(self, tokens: dict[Name, str | None], *, move_on: bool) -> None:
         try:
-            if chosen:
-                self._dismissed = change_dismissals({each.entry.key: None if undo else each.token for each in chosen})
+            if tokens:
+                self._dismissed = change_dismissals(tokens)
         except Problem as problem:
             self.notify(str(problem), severity="error")
             return
-        if chosen and not (undo or self.list.marked):
+        if tokens and move_on and not self.list.marked:
             self.list.action_move(1)
         self.list.marked.clear()
         self.list.touch()
         self._rearrange()
+
+    def action_group(self) -> None:
+        self.list.grouped = not self.list.grouped
+        self._select(asked=True)
 
     def action_report(self) -> None:
         from dsh_tui.screens.fleet.overviews import ReportScreen  # the first frame can do without git
