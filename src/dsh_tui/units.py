@@ -39,3 +39,10 @@ def amount(count: int) -> str:
         if count >= size:
             return f"{count / size:.1f}{unit}" if count < 10 * size else f"{count // size}{unit}"
     return str(count)
+
+
+def dollars(usd: float) -> str:
+    """An amount of money. One under a cent gets more digits, so that it does not read as free."""
+    if 0 < usd < 0.01:
+        return f"${max(usd, 0.0001):.4f}"
+    return f"${usd:,.2f}"

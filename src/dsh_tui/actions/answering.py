@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, assert_never
 
-from dsh_tui.actions import goals, repairs, tasks
+from dsh_tui.actions import budgets, goals, loops, repairs, tasks
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Form, Option, Unavailable, yes
 from dsh_tui.actions.resuming import resume
@@ -165,6 +165,10 @@ def _answer_need(need: Need, context: ActionContext, given: ActionInput) -> Acti
             return resume(context, given)
         case "gate-blocked" | "gate-limit":
             return _reply(need, given)
+        case "loop":
+            return loops.decide(need, context, given)
+        case "budget":
+            return budgets.raise_budget(context, given)
         case _:
             assert_never(need.kind)
 

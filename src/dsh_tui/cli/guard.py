@@ -21,6 +21,8 @@ _WORDS: dict[Outcome, tuple[str, str, Tone]] = {
     "nudge": (N_("nudged"), N_("would nudge"), "accent"),
     "continue": (N_("continued"), N_("would continue"), "accent"),
     "notice": (N_("notified"), N_("would notify"), "accent"),
+    "steer": (N_("steered"), N_("would steer"), "accent"),
+    "pause": (N_("paused"), N_("would pause"), "warn"),
     "load": (N_("loaded"), N_("would load"), "accent"),
     "left": (N_("left alone"), N_("would leave alone"), "warn"),
     "failed": (N_("could not act on"), N_("could not act on"), "bad"),

@@ -14,7 +14,7 @@ from dsh_tui.guard.scope import Scope
 from dsh_tui.host.errors import HostDown, NoLogin, OutcomeUnknown, StaleCopy, Unauthorised
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
-from dsh_tui.rules.acts import Act, Remark, Sight
+from dsh_tui.rules.acts import Act, ActKind, Remark, Sight
 from dsh_tui.rules.boot import is_lockless, last_activity
 from dsh_tui.rules.decide import decide
 from dsh_tui.rules.settings import Rules, ms
@@ -27,7 +27,7 @@ from dsh_tui.units import now_ms
 if TYPE_CHECKING:
     from dsh_tui.host.client import HostClient
 
-Outcome = Literal["nudge", "continue", "notice", "load", "left", "failed"]
+Outcome = ActKind | Literal["load", "left", "failed"]
 Tell = Callable[[Outcome, Report, str], object]
 
 # A host's death changes no file, so a session that it would matter to is looked at every few ticks.

@@ -4,9 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from dsh_tui.state.pause import PauseCause
 from dsh_tui.state.report import Report
 
-ActKind = Literal["nudge", "continue", "notice"]
+ActKind = Literal["nudge", "continue", "notice", "steer", "pause"]
 
 
 class Sight(Struct, frozen=True):
@@ -39,6 +40,8 @@ class Act(Struct, frozen=True):
     text: str = ""
     # It wakes something old, of which only a few are allowed.
     revival: bool = False
+    # What a pause is for.
+    cause: PauseCause = ""
 
 
 class Remark(Struct, frozen=True):

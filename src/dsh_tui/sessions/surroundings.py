@@ -9,8 +9,10 @@ from dsh_tui.sessions.control_file import control_dir, read_control_pause
 from dsh_tui.sessions.follower import LogFollower
 from dsh_tui.sessions.gate_config import read_gate_config
 from dsh_tui.sessions.liveness import HostFacts, Liveness
+from dsh_tui.state.budget import Budget
 from dsh_tui.state.gate_outlook import GateConfig
 from dsh_tui.state.report import Surroundings
+from dsh_tui.store.budgets import Budgets, budgets_dir
 from dsh_tui.store.guards import GuardPost, guarding, guards_dir, read_posts
 from dsh_tui.store.pauses import pauses_dir, read_own_pause
 from dsh_tui.store.prices import current_prices
@@ -22,7 +24,7 @@ _CONFIG_FRESH_MS = 5000
 
 def surrounding_folders(home: Home | None) -> list[Path]:
     """Where those files lie. The scanner watches these folders, so that a change shows at once."""
-    folders = [control_dir(), pauses_dir(), guards_dir(), waivers_dir()]
+    folders = [control_dir(), pauses_dir(), guards_dir(), waivers_dir(), budgets_dir()]
     return [*folders, home.path / "storages"] if home else folders
 
 
@@ -34,6 +36,7 @@ class SurroundingsReader:
         self._storages = HostStorages(home.path) if home else None
         self._guard_posts: list[GuardPost] = []
         self._has_waivers = False
+        self._budgets = Budgets(now_ms())
         self.prices = current_prices()
         # The ids of the sessions whose schedules or archiving have changed. Whoever acts on them clears it.
         self.concerned: set[str] = set()
@@ -42,6 +45,7 @@ class SurroundingsReader:
         """Read again the files that all sessions share."""
         self.prices = current_prices()
         self._has_waivers = waivers_dir().is_dir()
+        self._budgets = Budgets(now_ms())
         if self._home:
             self._guard_posts = read_posts(self._home.path)
         if self._storages:
@@ -78,6 +82,7 @@ class SurroundingsReader:
             archived=storages is not None and session_id in storages.archived,
             price=self.prices,
             guard=None if state.is_subagent else guarding(self._guard_posts, session_id),
+            budget=Budget() if state.is_subagent else self._budgets.of(session_id),
             waived=read_waivers(session_id) if self._has_waivers else (),
         )
 

@@ -29,6 +29,11 @@ _AT_ONCE_MS = 50
 _HISTORY = 128
 
 
+def is_made_once(source_kind: str) -> bool:
+    """Whether a message of the host's is news, such as a subagent's report, rather than context."""
+    return any(word in source_kind for word in _MADE_ONCE)
+
+
 class InboxMessage(Struct):
     """One message, and how far it got."""
 
@@ -61,7 +66,7 @@ class InboxMessage(Struct):
         if self.quotes_lost:
             return True
         if self.sender is Sender.HOST:
-            return any(word in self.source_kind for word in _MADE_ONCE)
+            return is_made_once(self.source_kind)
         return self.sender in (Sender.HUMAN, Sender.WATCHDOG_NOTICE, Sender.GUARD_NOTICE)
 
     @property
@@ -102,6 +107,11 @@ class SessionInbox(Struct):
     def waiting(self) -> list[InboxMessage]:
         """The messages in the queues, each queue in order."""
         return [self.messages[key] for queue in self.queues.values() for key in queue if key in self.messages]
+
+    @property
+    def unread(self) -> list[InboxMessage]:
+        """Those that wait, and those that a step has just taken."""
+        return [*(self.messages[key] for key in self.taken), *self.waiting]
 
     def lost(self, *, host_gone: bool = False) -> list[InboxMessage]:
         """The lost messages that should be sent again, oldest first.

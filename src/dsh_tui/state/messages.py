@@ -8,6 +8,7 @@ from dsh_tui.log.shapes import OWN_MESSAGE_KIND, Message
 GUARD_NUDGE = "dshmon-guard-nudge-"
 GUARD_CONTINUE = "dshmon-guard-continue-"
 GUARD_NOTICE = "dshmon-guard-notice-"
+LOOP_STEER = "dshmon-guard-steer-"
 # Starts the id of the message that resumes a session for a person.
 RESUME = "dshmon-resume-"
 # Ends the id of a continuation that a person asked for.
@@ -22,15 +23,21 @@ class Sender(Enum):
     GUARD_RELAY = "guard-relay"
     WATCHDOG_NOTICE = "watchdog-notice"
     GUARD_NOTICE = "guard-notice"
+    LOOP_STEER = "loop-steer"
     SUPERVISOR = "supervisor"
     GOAL = "goal"
     CONTEXT = "context"
     HOST = "host"
 
 
-_GUARD = {GUARD_NUDGE: Sender.GUARD_NUDGE, GUARD_CONTINUE: Sender.GUARD_RELAY, GUARD_NOTICE: Sender.GUARD_NOTICE}
+_GUARD = {
+    GUARD_NUDGE: Sender.GUARD_NUDGE,
+    GUARD_CONTINUE: Sender.GUARD_RELAY,
+    GUARD_NOTICE: Sender.GUARD_NOTICE,
+    LOOP_STEER: Sender.LOOP_STEER,
+}
 _WATCHDOG = {"relay": Sender.RELAY, "notice": Sender.WATCHDOG_NOTICE}
-_OWN_JOBS = {"gate": Sender.GATE, "task": Sender.SUPERVISOR}
+_OWN_JOBS = {"gate": Sender.GATE, "task": Sender.SUPERVISOR, "loop": Sender.LOOP_STEER}
 _BY_KIND = {
     "task-supervisor": Sender.SUPERVISOR,
     "goal": Sender.GOAL,

@@ -24,6 +24,8 @@ NeedKind = Literal[
     "goal-blocked",
     "gate-blocked",
     "gate-limit",
+    "loop",
+    "budget",
 ]
 PAUSE_REASONS = {
     "user": N_("paused by you"),

@@ -6,10 +6,11 @@ from typing import Literal
 from msgspec import Struct
 
 from dsh_tui.log.shapes import Schedule
+from dsh_tui.state.budget import Budget
 from dsh_tui.state.concerns import Concern
 from dsh_tui.state.gate_outlook import GateConfig, GateOutlook
 from dsh_tui.state.guarding import DueNudge, Guarding
-from dsh_tui.state.needs import Need
+from dsh_tui.state.needs import Need, NeedKind
 from dsh_tui.state.pause import ControlPause, OwnPause, Pause
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.spending import Pricer, Spent, no_prices
@@ -44,6 +45,9 @@ class Surroundings(Struct, frozen=True):
     guard: Guarding | None = None
     # The ids of what a person has said to let be: a nudge, a loop, a lost message.
     waived: tuple[str, ...] = ()
+    budget: Budget = Budget()
+    # The jobs that our plugin does in a running host.
+    plugin_jobs: frozenset[str] = frozenset()
 
 
 class Report(Struct, frozen=True):
@@ -95,6 +99,13 @@ class Report(Struct, frozen=True):
     @property
     def parent(self) -> str | None:
         return self.state.header.subagent_of if self.state.header else None
+
+    def need(self, kind: NeedKind) -> Need | None:
+        return next((need for need in self.needs if need.kind == kind), None)
+
+    def family(self) -> "list[Report]":
+        """This session and every descendant."""
+        return [self, *(child.report for child in self.subagents())]
 
     def subagents(self) -> Iterator["Subagent"]:
         """Every descendant, each after its parent. They can nest deeper than recursion could follow."""

@@ -13,6 +13,7 @@ from dsh_tui.log.shapes import Failure, Goal, Schedule, TeamTask, Todo, Usage
 from dsh_tui.state.checks import CheckRun
 from dsh_tui.state.gate import Gate
 from dsh_tui.state.inbox import InboxMessage, SessionInbox
+from dsh_tui.state.loops import LoopWatch
 from dsh_tui.state.plugin import PluginState
 from dsh_tui.state.recent import EXCERPT
 from dsh_tui.state.spending import Ledger, Tokens
@@ -202,6 +203,7 @@ class SessionState(Struct):
     control: Literal["none", "pausing", "paused"] = "none"
     control_command: Command | None = None
 
+    loops: LoopWatch = field(default_factory=LoopWatch)
     gate: Gate = field(default_factory=Gate)
     recovery: Recovery = field(default_factory=Recovery)
     children: dict[str, ChildNotes] = {}

@@ -16,6 +16,7 @@ from dsh_tui.state.gate_outlook import GateOutlook, gate_outlook
 from dsh_tui.state.needs import Need, needs_of
 from dsh_tui.state.pause import Pause, pause_of
 from dsh_tui.state.report import Report, Status, Surroundings
+from dsh_tui.state.runaway import budget_need, loop_need, loops_in
 from dsh_tui.state.session import SessionState, Turn
 from dsh_tui.state.spending import Spent, price_buckets
 from dsh_tui.state.task.records import epoch_ms
@@ -85,8 +86,12 @@ def assess(name: str, state: SessionState, around: Surroundings, children: list[
     needs = needs_of(state, task, gate, around.live)
     schedules = _schedules(state, around)
     facts = _Facts(state, around, children, task, gate, pause, needs, schedules)
-    verdict = _judge(facts)
     own = price_buckets(state.ledger.buckets, around.price)
+    spent = Spent(own, sum((child.spent.total for child in children), own))
+    # A subagent's loop and its spending are its main session's concern, since that is where a person can act.
+    if not state.is_subagent:
+        needs += _runaway_needs(facts, spent.total.known_cost)
+    verdict = _judge(facts)
     return Report(
         id=state.header.id if state.header else name,
         state=state,
@@ -102,7 +107,7 @@ def assess(name: str, state: SessionState, around: Surroundings, children: list[
         since=verdict.since,
         concerns=list(verdict.concerns),
         schedules=schedules,
-        spent=Spent(own, sum((child.spent.total for child in children), own)),
+        spent=spent,
         warnings=[*warnings_of(state), *around.warnings],
     )
 
@@ -137,6 +142,20 @@ def _schedules(state: SessionState, around: Surroundings) -> list[Schedule]:
     if state.header and state.header.version < 4:
         schedules += state.schedules.values()
     return sorted(schedules, key=lambda schedule: epoch_ms(schedule.scheduled_at) or 0)
+
+
+def _runaway_needs(facts: _Facts, spent: float) -> list[Need]:
+    state = facts.state
+    looping = next(loops_in(state, facts.children, facts.around.waived), None)
+    if not (looping or facts.around.budget.is_set or facts.pause.cause):
+        return []
+    has_work = state.turn_open or _subagents_out(facts) or _driven_by_plugin(facts) or _continuation(facts)
+    goes_on = bool(has_work) and facts.around.live is not False
+    needs = [
+        budget_need(state, facts.around.budget, spent, facts.pause, goes_on=goes_on),
+        loop_need(state, looping, facts.pause, goes_on=goes_on),
+    ]
+    return [need for need in needs if need]
 
 
 def _judge(facts: _Facts) -> _Verdict:
@@ -181,9 +200,11 @@ def _crashed(facts: _Facts) -> _Verdict | None:
 
 
 def _needs_you(facts: _Facts) -> _Verdict | None:
-    if facts.needs:
-        return _Verdict("needs-you", facts.needs[0].reason, facts.needs[0].since)
-    return None
+    if not facts.needs:
+        return None
+    need = facts.needs[0]
+    quoting = f"{need.reason}: {need.detail}" if need.kind == "loop" and need.detail else ""
+    return _Verdict("needs-you", need.reason, need.since, quoting)
 
 
 def _host_may_be_gone(facts: _Facts) -> _Verdict | None:

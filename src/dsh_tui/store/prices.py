@@ -15,12 +15,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from dsh_tui.errors import UsageProblem
 from dsh_tui.log.tail import Stamp
 from dsh_tui.state.spending import Bucket
 from dsh_tui.state.tariffs import PEAK_HOURS, Period, Rate, Tariff
 from dsh_tui.store import cache
-from dsh_tui.store.settings import Price, load_settings, settings_path
+from dsh_tui.store.settings import Price, current_settings
 
 _LIBRARIES = ("genai_prices", "holidays")
 
@@ -39,23 +38,16 @@ class PriceList:
         return tariff.cost(bucket, _is_chinese_holiday) if tariff else None
 
 
-_current: tuple[Stamp | None, PriceList] = (None, PriceList({}))
+_current: tuple[Mapping[str, Price] | None, PriceList] = (None, PriceList({}))
 
 
 def current_prices() -> PriceList:
     """The prices by the config as it is now. It is the same object until the file changes."""
     global _current
-    try:
-        stamp = Stamp.of(settings_path().stat())
-    except OSError:
-        stamp = None
-    stamp_before, prices = _current
-    if stamp != stamp_before:
-        # Every command reports a faulty config as it starts. One that breaks later leaves the prices as they were.
-        with suppress(UsageProblem):
-            prices = PriceList(load_settings().prices)
-        _current = (stamp, prices)
-    return prices
+    overrides = current_settings().prices
+    if overrides is not _current[0]:
+        _current = (overrides, PriceList(overrides))
+    return _current[1]
 
 
 def _flat_tariff(price: Price) -> Tariff:

@@ -1,12 +1,14 @@
 """The one optional config file."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from dsh_tui.errors import UsageProblem
 from dsh_tui.i18n import _
+from dsh_tui.log.tail import Stamp
 from dsh_tui.state.gate_settings import GateSettings
 from dsh_tui.store.folders import config_dir
 
@@ -90,6 +92,18 @@ class WatchdogSettings(_Strict):
 
 
 @dataclass(frozen=True)
+class BudgetSettings(_Strict):
+    """In USD: for each session with its subagents, and for all sessions in a day."""
+
+    session: float | None = None
+    day: float | None = None
+
+    def __post_init__(self) -> None:
+        if not all(usd is None or 0 < usd < float("inf") for usd in (self.session, self.day)):
+            raise ValueError(_("a budget must be an amount above zero"))
+
+
+@dataclass(frozen=True)
 class Settings(_Strict):
     """Plain dataclasses, so that pydantic is imported only when there is a file to check."""
 
@@ -104,6 +118,7 @@ class Settings(_Strict):
     task: TaskSettings = TaskSettings()
     gate: OwnGateSettings = OwnGateSettings()
     watchdog: WatchdogSettings = WatchdogSettings()
+    budget: BudgetSettings = BudgetSettings()
     # By MODEL, or by PROVIDER/MODEL.
     prices: dict[str, Price] = field(default_factory=dict)
 
@@ -120,6 +135,25 @@ def _with_flat_keys(document: dict[str, Any]) -> dict[str, Any]:
             yield from flat(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)]
 
     return document | {"keys": dict(flat(keys, ""))} if isinstance(keys := document.get("keys"), dict) else document
+
+
+_current: tuple[Stamp | None, Settings] = (None, Settings())
+
+
+def current_settings() -> Settings:
+    """The config as it is now, for a process that runs for long. It is the same object until the file changes."""
+    global _current
+    try:
+        stamp = Stamp.of(settings_path().stat())
+    except OSError:
+        stamp = None
+    stamp_before, settings = _current
+    if stamp != stamp_before:
+        # Every command reports a faulty config as it starts. One that breaks later leaves the settings as they were.
+        with suppress(UsageProblem):
+            settings = load_settings()
+        _current = (stamp, settings)
+    return settings
 
 
 def load_settings() -> Settings:

@@ -7,7 +7,7 @@ from dsh_tui.state.report import Report, Status
 from dsh_tui.state.spending import Spend
 from dsh_tui.state.status_object import SpendJson
 from dsh_tui.text import Line, Span, Tone, dotted, one_line
-from dsh_tui.units import age, amount
+from dsh_tui.units import age, amount, dollars
 
 STATUSES: dict[Status, tuple[str, Tone, str]] = {
     "unreadable": ("✗", "bad", N_("unreadable")),
@@ -73,13 +73,6 @@ def short_path(path: str | None) -> str:
 
 def tokens_text(report: Report) -> str:
     return _("{count} tokens").format(count=amount(report.spent.total.fresh_tokens))
-
-
-def dollars(usd: float) -> str:
-    """An amount of money. One under a cent gets more digits, so that it does not read as free."""
-    if 0 < usd < 0.01:
-        return f"${max(usd, 0.0001):.4f}"
-    return f"${usd:,.2f}"
 
 
 def cost_text(spend: Spend | SpendJson) -> str:

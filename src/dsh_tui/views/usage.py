@@ -9,10 +9,10 @@ from dsh_tui.state.report import Report
 from dsh_tui.state.spending import Spend
 from dsh_tui.state.usage import Charge, Grouping, charges_of, group_charges, hourly_rate, total_of
 from dsh_tui.text import Line, Span, Tone, dotted, one_line
-from dsh_tui.units import amount, clock
+from dsh_tui.units import amount, clock, dollars
 from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading
 from dsh_tui.views.fit import fit
-from dsh_tui.views.status import cost_text, dollars, short_path, title_of
+from dsh_tui.views.status import cost_text, short_path, title_of
 
 ACTIVITY_STRETCHES = 24
 _LEVELS = "▁▂▃▄▅▆▇█"

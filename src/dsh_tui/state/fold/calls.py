@@ -6,6 +6,7 @@ from dsh_tui.log import events
 from dsh_tui.log.decode import parse
 from dsh_tui.log.endings import SHELL_TOOLS, ending_of, job_ending
 from dsh_tui.state.checks import check_in, check_in_call, with_check
+from dsh_tui.state.fold import loops
 from dsh_tui.state.gate import DECLARATIONS
 from dsh_tui.state.recent import remember
 from dsh_tui.state.session import Call, CutCall, RunningJob, SessionState
@@ -42,10 +43,12 @@ def result(state: SessionState, event: events.ToolResult) -> list[Change] | None
     ended = state.open_calls.pop(message.tool_call_id, None)
     if ended is None:
         return None
+    if ended.name in SHELL_TOOLS and not message.is_error:
+        _command_ended(state, ended, event)
+        return None
+    _watch_for_loop(state, ended, event, failed=False)
     if message.is_error:
         _refused(state, ended, event)
-    elif ended.name in SHELL_TOOLS:
-        _command_ended(state, ended, event)
     elif ended.name in DECLARATIONS:
         state.gate.declare(DECLARATIONS[ended.name], event.time, state.last_said)
     elif ended.name == "task_rework_node":
@@ -68,11 +71,23 @@ def _refused(state: SessionState, ended: Call, event: events.ToolResult) -> None
 
 
 def _command_ended(state: SessionState, ended: Call, event: events.ToolResult) -> None:
-    if command := check_in_call(ended.arguments):
-        check = command.ran(ending_of(ended.name, event), event.data.message.text, event.time)
-        # One that goes on in the background is judged when its job settles.
-        if check.ending.kind != "background":
-            state.checks = with_check(state.checks, check)
+    ending = ending_of(ended.name, event)
+    failed = ending.failed
+    command = check_in_call(ended.arguments)
+    # One that goes on in the background is judged when its job settles.
+    if command and ending.kind != "background":
+        check = command.ran(ending, event.data.message.text, event.time)
+        state.checks = with_check(state.checks, check)
+        failed = check.failed
+    _watch_for_loop(state, ended, event, failed=failed)
+
+
+def _watch_for_loop(state: SessionState, ended: Call, event: events.ToolResult, *, failed: bool) -> None:
+    was_cut_short = event.data.error is not None and event.data.error.code in _CUT_SHORT
+    # In code mode a program repeats calls by design. Only the program as a whole is the model's own step.
+    is_in_program = bool(state.open_calls) and next(iter(state.open_calls.values())).name == "run_code"
+    if not was_cut_short and not is_in_program:
+        loops.hear_result(state.loops, ended, event.data.message.text, event.time, failed=failed)
 
 
 def approval_asked(state: SessionState, event: events.ApprovalAsked) -> None:

@@ -20,6 +20,8 @@ def done(state: SessionState, event: events.CommandDone) -> None:
     command.text = event.data.text[:EXCERPT]
     if command.kind != "success":
         return
+    if command.name == "resume" or command.args.startswith("resume"):
+        state.loops.hear_person()
     if command.name == "pause" and state.plugin.pause:
         return  # our own plugin answered, and its records say more
     if command.name == "pause" and not command.text.startswith("task is already"):

@@ -31,6 +31,7 @@ def _pause(state: SessionState, pause: PluginPause, time: int) -> None:
         return
     if pause.stage == "over":
         state.plugin.pause = None
+        state.loops.hear_person()
         state.plugin.let_go_at = time
     else:
         state.plugin.pause = pause

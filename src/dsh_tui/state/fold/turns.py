@@ -2,6 +2,7 @@
 
 from dsh_tui.log import events
 from dsh_tui.log.shapes import EndReason
+from dsh_tui.state.fold import loops
 from dsh_tui.state.session import SessionState, Turn, pack_state, unpack_state
 from dsh_tui.state.spending import Ledger
 from dsh_tui.state.watchdog import Recovery
@@ -42,6 +43,7 @@ def end(state: SessionState, event: events.TurnEnd) -> None:
     state.inbox.end_turn(reason, event.time)
     state.gate.end_turn(reason)
     state.recovery.end_turn(reason.kind)
+    loops.end_turn(state.loops, reason.kind, event.time)
 
 
 def reload(state: SessionState, event: events.SeedEnd) -> None:
@@ -70,6 +72,7 @@ def forget_inherited(state: SessionState) -> None:
     state.schedules.clear()
     drop_background_work(state)
     state.inbox.forget_inherited()
+    state.loops.hear_person()
 
 
 def drop_background_work(state: SessionState) -> None:

@@ -1,0 +1,56 @@
+"""What a person can do about a loop: steer the agent, pause it, or let it be."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from dsh_tui.actions.context import ActionContext
+from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Form, Unavailable
+from dsh_tui.actions.own_pause import Waive
+from dsh_tui.actions.pausing import pause
+from dsh_tui.actions.resuming import resume
+from dsh_tui.actions.steps import HostCall, Prompt, Step, once
+from dsh_tui.i18n import _
+from dsh_tui.rules.runaway import steer_text
+from dsh_tui.state.needs import Need
+from dsh_tui.state.runaway import Looping, loops_in
+
+
+def decide(need: Need, context: ActionContext, given: ActionInput) -> ActionOffer:
+    report = context.report
+    looping = next(loops_in(report.state, report.children, report.around.waived), None)
+    if looping is None:
+        return resume(context, given)
+    steer = _steer(looping, given.written or steer_text(looping.loop))
+    waive = Waive((looping.loop.id,), _("nothing to the host; this loop no longer counts"))
+    if report.pause.state == "none":
+        steer_choice = Choice("y", _("Steer"), (steer,))
+        others = [*_pause_choice(context), Choice("d", _("Let it be"), (waive,))]
+    else:
+        # Where the pause holds a call, the first way to resume runs it and the last skips it.
+        ways = resume(context, ActionInput()).choices
+        steer_choice = Choice("y", _("Resume and steer"), (*ways[-1].steps, steer))
+        others = [Choice("d", _("Resume and let it be"), (waive, *ways[0].steps))]
+
+    offer = ActionOffer(_("It is in a loop"), expect=(looping.loop.id,), warnings=(need.reason,), quote=need.detail)
+    if given.written:
+        return replace(offer, choices=(steer_choice,), ask=False)
+    return replace(offer, choices=(steer_choice, *others), reply=Form(_("Steer in your own words")))
+
+
+def _pause_choice(context: ActionContext) -> list[Choice]:
+    with suppress(Unavailable):
+        return [Choice("p", _("Pause"), pause("safe-wait", context, ActionInput()).choices[0].steps)]
+    return []
+
+
+def _steer(looping: Looping, text: str) -> Step:
+    header = looping.state.header
+    if header is None or header.subagent_of is None:
+        return Prompt(text, "steer")
+    parent_id = header.subagent_of
+    request_id = f"dshmon-steer-{looping.loop.id}-{looping.loop.since}"
+    return HostCall(
+        f"subagents/prompt {header.id} (steer): {text}",
+        lambda client: client.load_and_prompt_subagent(parent_id, header.id, text, "steer", request_id),
+        once(lambda context: any(member.state.has_request(request_id) for member in context.report.family())),
+    )
