@@ -27,7 +27,7 @@ def test_a_night_has_totals_on_top_and_whatever_needs_a_look_first(cli, tmp_path
     assert (night["totals"]["statuses"], night["totals"]["with_concerns"]) == ({"failed": 1, "done": 2}, 2)
     assert (night["totals"]["files"], night["totals"]["spent"]["input"]) == (4, 300)
     upgrade, rounding, docs = night["sessions"]
-    assert (upgrade["request"], upgrade["subagents"], upgrade["worked_ms"]) == ("Upgrade it", 1, 5000)
+    assert (upgrade["request"], upgrade["subagents"], upgrade["worked_ms"]) == ("Upgrade it", 1, 9000)
     assert [(check["command"], check["passed"]) for check in upgrade["checks"]] == [("pytest -q", False)]
     assert [concern["kind"] for concern in rounding["concerns"]] == ["tests-weakened"]
     assert (docs["answer"], docs["spent"]["cost"] > 0) == ("Written.", True)

@@ -8,13 +8,17 @@ import pytest
 
 from dsh_tui.fleet import remote
 from dsh_tui.fleet.calls import Notifier
+from dsh_tui.fleet.entry import Entry
 from dsh_tui.fleet.receiver import FleetReceiver
 from dsh_tui.fleet.remote import RemoteSource
 from dsh_tui.fleet.ssh import Remote
+from dsh_tui.fleet.writeup import write_up_fleet
 from dsh_tui.store.settings import Machine, settings_path
+from dsh_tui.units import now_ms
 from tests.support import wait_for
 from tests.support.fleets import ssh_to_here
 from tests.support.logs import Log
+from tests.support.terminal import DSH_TUI
 
 
 @pytest.fixture(autouse=True)
@@ -99,3 +103,14 @@ def test_after_a_drop_only_what_changed_meanwhile_is_news(tmp_path, monkeypatch)
         say(status("same", "failed"), status("changed"), status("new", "crashed"))
         wait_for(lambda: state()[1] == ["changed", "new", "same"])
     assert sorted(entry.id for entry in notifier.due(float("inf"))) == ["changed", "new"]
+
+
+def test_the_report_has_the_sessions_of_other_machines_and_names_those_that_do_not_answer(tmp_path):
+    there = Log(tmp_path / "there", start=now_ms()).title("Fix the cart").turn()
+    box = RemoteSource(Remote("box", Machine(command=shlex.join(DSH_TUI), home=str(there.home))))
+    bare = RemoteSource(Remote("bare", Machine(command="no-such-program")))
+    writeup = write_up_fleet([box, bare], [], now_ms())
+    assert [(session.machine, session.title) for session in writeup.sessions] == [("box", "Fix the cart")]
+    assert writeup.left_out[0].startswith("bare: “no-such-program” is not there")
+    marked = write_up_fleet([box, bare], [Entry(id=there.id, status="done", machine="box")], now_ms())
+    assert (marked.totals.sessions, marked.left_out) == (1, ())

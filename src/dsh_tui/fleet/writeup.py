@@ -22,6 +22,7 @@ from dsh_tui.state.checks import CheckRun, with_check
 from dsh_tui.state.report import Report, Status
 from dsh_tui.state.spending import Spend
 from dsh_tui.state.status_object import ConcernJson, SpendJson, spend_json
+from dsh_tui.state.task.status import TaskStatus
 from dsh_tui.state.usage import topmost
 from dsh_tui.workspace.changes import read_changes
 from dsh_tui.workspace.model import Changes, ChangeType, Commit
@@ -162,6 +163,7 @@ def _is_active(report: Report, since: int) -> bool:
 def _write_up(session: Session, report: Report) -> SessionWriteup:
     """Reads the session's logs and its workspace, so it takes a while."""
     state = report.state
+    family = [report, *(child.report for child in report.subagents())]
     changes = read_changes(session, report)
     concerns = [ConcernJson(concern.kind, concern.detail) for concern in report.concerns]
     concerns += [ConcernJson(concern.kind, concern.detail) for concern in changes.concerns]
@@ -175,11 +177,11 @@ def _write_up(session: Session, report: Report) -> SessionWriteup:
         answer=state.answer,
         concerns=tuple(concerns),
         changes=_summary(changes),
-        checks=_last_checks(report),
+        checks=_last_checks(family, report.task),
         created=(state.header.created_at or None) if state.header else None,
         updated=state.last_time or None,
-        worked_ms=_time_worked(report),
-        subagents=sum(1 for _child in report.subagents()),
+        worked_ms=sum(map(_time_worked, family)),
+        subagents=len(family) - 1,
         spent=spend_json(report.spent.total),
         warnings=tuple(report.warnings),
     )
@@ -245,15 +247,14 @@ def _summary(changes: Changes) -> ChangesSummary:
     )
 
 
-def _last_checks(report: Report) -> tuple[CheckLine, ...]:
+def _last_checks(family: list[Report], task: TaskStatus | None) -> tuple[CheckLine, ...]:
     """The last run of each program by the session or a descendant, and of each check of its task. Oldest first."""
-    family = [report, *(child.report for child in report.subagents())]
     runs: list[CheckRun] = []
     for run in sorted((run for member in family for run in member.state.checks), key=lambda run: run.time):
         runs = with_check(runs, run)
     lines = [CheckLine(run.command, not run.failed, run.time) for run in runs]
-    if report.task:
-        latest = (checks[-1] for checks in report.task.history.checks.values() if checks)
+    if task:
+        latest = (checks[-1] for checks in task.history.checks.values() if checks)
         lines += [CheckLine(check.command, check.passed, check.time) for check in latest]
     by_command = {line.command: line for line in sorted(lines, key=lambda line: line.time)}
     return tuple(sorted(by_command.values(), key=lambda line: line.time))

@@ -21,7 +21,8 @@ def overview(report: Report, now: int) -> list[Line]:
         dotted(*((fact, "dim") for fact in [one_line(report.id), *facts(report)])),
     ]
     lines += [line for need in report.needs for line in _need_lines(need)]
-    lines += [[("! " + one_line(concern.detail), "warn")] for concern in report.concerns]
+    further_concerns = [concern for concern in report.concerns if concern.detail not in report.reason]
+    lines += [[("! " + one_line(concern.detail), "warn")] for concern in further_concerns]
     lines += [[(_("warning: {text}").format(text=one_line(warning)), "warn")] for warning in report.warnings]
     contents = {_(pane.title): pane.content(context) for pane in PANES if pane.in_status and not pane.reload_on}
     sections = [(title, lines_of(content.document)) for title, content in contents.items() if content.room]
