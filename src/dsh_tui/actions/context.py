@@ -5,6 +5,7 @@ from typing import NamedTuple
 from dsh_tui.host.link_state import LinkState
 from dsh_tui.sessions.live import Setup
 from dsh_tui.state.pause import Mechanism
+from dsh_tui.state.plugin import COMMAND_MARK
 from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.status import TaskStatus
@@ -54,11 +55,20 @@ class ActionContext(NamedTuple):
     @property
     def mechanism(self) -> Mechanism:
         """What a pause would use. A plugin that has paused already does not stop a turn that began since."""
-        if self.supervised and self.supervised.task.phase != "paused":
+        task = self.supervised.task if self.supervised else None
+        # Our own task stands still under our pause. A third party's would take a held reviewer for a failed one.
+        if task and task.phase != "paused" and not (task.is_ours and self.has_own_command("pause")):
             return "supervisor"
+        if self.has_own_command("pause"):
+            return "plugin"
         if self.may_have("pause") and not self.unsafe_task_control and not self.report.around.control:
             return "task-control"
         return "goal" if self.goal_phase == "active" else "own"
+
+    def has_own_command(self, name: str) -> bool:
+        """Whether it is our own plugin that answers the command."""
+        commands = self.link.commands or ()
+        return any(command.name == name and command.description.endswith(COMMAND_MARK) for command in commands)
 
     def may_have(self, command: str) -> bool:
         """Nothing is ruled out until the host has loaded the session and listed its commands."""

@@ -6,6 +6,7 @@ from dsh_tui.actions import tasks
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Unavailable, yes
 from dsh_tui.actions.own_pause import GOAL_PAUSE, Forget, Stop, StopAsPause, Waive
+from dsh_tui.actions.plugin_jobs import PluginPauseCommand
 from dsh_tui.actions.steps import IN_EFFECT, Command, Outcome, SaveDefault, Step
 from dsh_tui.host.errors import PluginMissing
 from dsh_tui.i18n import _
@@ -37,7 +38,7 @@ class ControlPauseCommand(Command):
 
 def pause(mode: Mode, context: ActionContext, given: ActionInput, cause: PauseCause = "") -> ActionOffer:
     current = context.report.pause
-    if current.state == "paused" and not context.running:
+    if current.state == "paused" and (current.by == "plugin" or not context.running):
         raise Unavailable(_("It is paused already."))
     if current.state == "pausing" and not current.unattended and mode != "force":
         raise Unavailable(_("A pause is already waiting for a safe point. Resume withdraws it."))
@@ -53,6 +54,8 @@ def pause(mode: Mode, context: ActionContext, given: ActionInput, cause: PauseCa
 
 
 def _pause_step(mode: Mode, context: ActionContext, cause: PauseCause) -> Step:
+    if context.mechanism == "plugin":
+        return PluginPauseCommand(_PAUSE_LINES[mode])
     if context.mechanism == "task-control" and not (context.cold and context.goal_phase != "active"):
         is_default = mode == "safe-wait" and context.setup.default_mode == mode
         return ControlPauseCommand("/pause" if is_default else _PAUSE_LINES[mode])
@@ -66,14 +69,15 @@ def _pause_step(mode: Mode, context: ActionContext, cause: PauseCause) -> Step:
 
 def cancel(context: ActionContext, given: ActionInput) -> ActionOffer:
     title = _("Cancel")
-    if context.mechanism == "supervisor":
+    is_held = context.report.pause.by == "plugin"
+    if context.supervised and context.supervised.task.phase != "paused" and not is_held:
         offer = tasks.pause(context, always_ask=True)
         note = _("This pauses the supervised task. To end it, use off or clear in the task menu.")
         return replace(offer, title=title, notes=(note,))
-    if context.supervised and not context.running:
+    if context.supervised and not context.running and not is_held:
         raise Unavailable(_("The task is paused already. To end it, use off or clear in the task menu."))
     steps: list[Step] = [_PAUSE_GOAL] if context.goal_phase == "active" else []
-    if context.link.has_command("cancel") or (context.cold and context.report.around.control):
+    if context.link.has_command("cancel") or (context.cold and (is_held or context.report.around.control)):
         steps.append(replace(CANCEL, effect=lambda later: _cancelled(context, later)))
     elif context.running:
         steps.append(Stop())
@@ -90,7 +94,8 @@ def cancel(context: ActionContext, given: ActionInput) -> ActionOffer:
 def _cancelled(before: ActionContext, context: ActionContext) -> bool:
     turn = context.state.turn
     same_turn = turn is not None and context.state.turns == before.state.turns and before.running
-    return not context.report.around.control and not (turn and same_turn and turn.end in (None, "interrupted"))
+    is_paused = context.report.around.control or context.state.plugin.pause
+    return not is_paused and not (turn and same_turn and turn.end in (None, "interrupted"))
 
 
 def _cutting_short(title: str, context: ActionContext, *steps: Step) -> ActionOffer:
@@ -101,6 +106,8 @@ def _cutting_short(title: str, context: ActionContext, *steps: Step) -> ActionOf
         warning = _("This stops the turn at once.") if context.running else _("No turn is running.")
     if any(isinstance(step, StopAsPause) for step in steps):
         note = _("Subagents and jobs run to their end, and a schedule can still wake it.")
+    elif context.has_own_command("pause"):
+        note = _("This covers its subagents too. Queued messages are kept, and background jobs go on.")
     else:
         note = _("Subagents, queued prompts and schedules are not stopped.")
     return ActionOffer(
@@ -109,6 +116,8 @@ def _cutting_short(title: str, context: ActionContext, *steps: Step) -> ActionOf
 
 
 def save_default(mode: Mode, context: ActionContext, given: ActionInput) -> ActionOffer:
+    if context.has_own_command("pause"):
+        raise Unavailable(_("With dsh-tui's plugin, a bare /pause always waits."))
     if not context.may_have("pause"):
         raise PluginMissing(context.link.address, "dsh-task-control")
     if context.setup.default_mode == mode:

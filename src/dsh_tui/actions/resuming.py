@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,15 +12,17 @@ from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Unavailable, yes
 from dsh_tui.actions.own_pause import Forget, Waive
 from dsh_tui.actions.pausing import CANCEL
+from dsh_tui.actions.plugin_jobs import PluginResumeCommand
 from dsh_tui.actions.send_once import send_once
 from dsh_tui.actions.steps import IN_EFFECT, Channel, Command, Outcome, Prompt, Receipt, Sent, Step
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.rules.lost import is_urgent, owed, with_lost
+from dsh_tui.rules.pause import named
 from dsh_tui.sessions.follower import LogFollower
 from dsh_tui.state.inbox import SENT_AGAIN, InboxMessage
 from dsh_tui.state.messages import RESUME
 from dsh_tui.state.pause import ControlPause, logged_control_pause
-from dsh_tui.state.session import Call, CutCall
+from dsh_tui.state.session import CutCall
 from dsh_tui.text import one_line
 
 if TYPE_CHECKING:
@@ -76,6 +77,8 @@ class _ContinueSubagent(Step):
 
 def resume(context: ActionContext, given: ActionInput) -> ActionOffer:
     pause = context.report.pause
+    if pause.by == "plugin":
+        return _undo_plugin_pause(context)
     if pause.state == "pausing" and (context.running or pause.by != "own"):
         return _withdraw(context)
     offer = _go_on(context)
@@ -132,10 +135,27 @@ def _go_on(context: ActionContext) -> ActionOffer:
 
 def _withdraw(context: ActionContext) -> ActionOffer:
     is_ours = context.report.pause.by == "own"
-    if not is_ours and context.unsafe_task_control:
+    if context.report.pause.by == "task-control" and context.unsafe_task_control:
         raise Unavailable(unsafe_resume())
     step = Forget() if is_ours else Command("/resume")
     return ActionOffer(_("Withdraw the pause"), yes(_("Withdraw"), step), notes=(_("The agent goes on working."),))
+
+
+def _undo_plugin_pause(context: ActionContext) -> ActionOffer:
+    """The plugin itself starts again whatever a stop or a restart ended, and puts lost messages back."""
+    pause = context.report.pause
+    if not context.cold and not context.has_own_command("resume"):
+        note = _("Our plugin does not answer. If it was removed, a prompt goes on; if not, see `dsh-tui doctor`.")
+        return _choosing(pause.tools, lambda rerun: tuple(_continuing(context, pause.tools, rerun)), (note,))
+    if pause.state == "pausing" and not any(cut.started for cut in pause.tools):
+        return _withdraw(context)
+    return _choosing(pause.tools, lambda rerun: (PluginResumeCommand(_resume_line(pause.tools, rerun)),))
+
+
+def _resume_line(cut: Sequence[CutCall], rerun: bool) -> str:
+    if not cut:
+        return "/resume"
+    return "/resume confirm rerun" if rerun else "/resume confirm skip"
 
 
 def _undo_task_control(context: ActionContext, control: ControlPause) -> ActionOffer:
@@ -151,9 +171,7 @@ def _undo_task_control(context: ActionContext, control: ControlPause) -> ActionO
         return _choosing(cut, lambda rerun: (CANCEL, *_continuing(context, cut, rerun), *goal), (unsafe_resume(),))
 
     def steps(rerun: bool) -> tuple[Step, ...]:
-        line = "/resume"
-        if cut:
-            line += " confirm rerun" if rerun else " confirm skip"
+        line = _resume_line(cut, rerun)
         return _ControlResume(line, lambda later: not later.report.around.control), *_lost_steps(context), *goal
 
     return _choosing(cut, steps)
@@ -196,7 +214,7 @@ def _continuing(context: ActionContext, cut: Sequence[CutCall], rerun: bool) -> 
     state = context.state
     instruction = _CONTINUE
     if cut:
-        calls = ", ".join(_named(each.call) for each in cut)
+        calls = ", ".join(named(each.call) for each in cut)
         instruction += f" {'Rerun' if rerun else 'Skip'} these unfinished tool calls: {calls}."
     own = context.report.around.own
     subagents = own.subagents if own and context.report.pause.state != "none" else []
@@ -239,9 +257,3 @@ def _lost_warnings(lost: list[InboxMessage]) -> list[str]:
     doubt = _('The log cannot tell whether "{text}" was withdrawn, or dropped when the host shut down.')
     doubts = [doubt.format(text=one_line(message.text, 60)) for message in lost if message.doubtful]
     return [summary.format(count=count), *doubts]
-
-
-def _named(call: Call) -> str:
-    """The purpose is quoted and short, so that it does not read as the user's own words."""
-    purpose = json.dumps(one_line(call.purpose, 80), ensure_ascii=False)
-    return f"{one_line(call.name, 60)} {purpose} ({one_line(call.call_id, 60)})"

@@ -13,7 +13,7 @@ from dsh_tui.state.gate import DECLARATIONS, Declaration
 from dsh_tui.state.gate_outlook import gate_outlook, would_revive
 from dsh_tui.state.gate_settings import GateSettings
 from dsh_tui.state.messages import Sender
-from dsh_tui.state.plugin import NAMESPACE, GateRecord, Nudging
+from dsh_tui.state.plugin import COMMAND_MARK, NAMESPACE, GateRecord, Nudging
 from dsh_tui.state.session import SessionState
 from dsh_tui.store.plugin_status import JobStatus
 from dsh_tui.units import now_ms
@@ -39,7 +39,7 @@ class GateJob(Job):
             Tool(name, reminders.DESCRIPTIONS[declaration], NoArguments, partial(_declare, session, declaration))
             for name, declaration in DECLARATIONS.items()
         ]
-        description = _("Nudge the agent now, or stop and start nudging it")
+        description = _("Nudge the agent now, or stop and start nudging it") + COMMAND_MARK
         command = SlashCommand("gate", description, "nudge | stop | start", partial(self._command, session))
         commands = [] if "gate" in self.host.others.commands else [command]
         return Setup(tools=tools, commands=commands, sections={"gate": reminders.GUIDANCE})

@@ -16,7 +16,16 @@ from dsh_tui.plugin.channel import HostCallFailed
 from dsh_tui.plugin.host import Host, HostedSession
 from dsh_tui.plugin.job import Job, Refusal, Setup, SlashCommand
 from dsh_tui.rules import pause as rules
-from dsh_tui.state.plugin import NAMESPACE, HeldCall, HeldSubagent, Nudging, PauseCause, PauseMode, PluginPause
+from dsh_tui.state.plugin import (
+    COMMAND_MARK,
+    NAMESPACE,
+    HeldCall,
+    HeldSubagent,
+    Nudging,
+    PauseCause,
+    PauseMode,
+    PluginPause,
+)
 from dsh_tui.store.plugin_status import JobStatus
 from dsh_tui.units import now_ms
 
@@ -59,19 +68,19 @@ class PauseJob(Job):
             commands=[
                 SlashCommand(
                     "pause",
-                    _("Hold this session and its subagents"),
+                    _("Hold this session and its subagents") + COMMAND_MARK,
                     "[force | safe stop | safe wait]",
                     lambda words: self._pause_command(session, words),
                 ),
                 SlashCommand(
                     "resume",
-                    _("End the pause"),
+                    _("End the pause") + COMMAND_MARK,
                     "[confirm rerun | confirm skip]",
                     lambda words: self._resume_command(session, words),
                 ),
                 SlashCommand(
                     "cancel",
-                    _("Stop this session and its subagents, and end any pause"),
+                    _("Stop this session and its subagents, and end any pause") + COMMAND_MARK,
                     "",
                     lambda _words: self._cancel(session),
                 ),
@@ -79,7 +88,11 @@ class PauseJob(Job):
         )
 
     async def loaded(self, session: HostedSession) -> None:
-        if session.state.plugin.pause and not session.state.is_subagent:
+        if session.state.is_subagent:
+            return
+        if session.state.plugin.has_void_hold:
+            await _record(session, PluginPause(session.id, "over", "safe-wait", now_ms()), hold=False)
+        if session.state.plugin.pause:
             await self._stay_paused(session)
             self._watch(session)
 

@@ -88,7 +88,9 @@ def needs_of(state: SessionState, task: TaskStatus | None, gate: GateOutlook, li
     needs = _pending_requests(state)
     if task and (need := _task_need(task, state)):
         needs.append(need)
-    if not state.turn_open and (need := _goal_need(state, live) or _gate_need(state, gate)):
+    # Resuming our plugin's pause starts the goal again.
+    is_at_rest = not state.turn_open and state.plugin.pause is None
+    if is_at_rest and (need := _goal_need(state, live) or _gate_need(state, gate)):
         needs.append(need)
     return needs
 

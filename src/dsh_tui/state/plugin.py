@@ -8,6 +8,8 @@ from dsh_tui.log.shapes import Shape
 from dsh_tui.state.gate_settings import GateSettings
 
 NAMESPACE = "dsh-tui"
+# Ends the description of our commands, which tells them from a third party's of the same name.
+COMMAND_MARK = " (dsh-tui)"
 PauseMode = Literal["safe-wait", "safe-stop", "force"]
 # Empty where a person paused it.
 PauseCause = Literal["", "budget", "loop"]
@@ -65,6 +67,10 @@ class Nudging(Shape):
 
 class PluginState(Struct):
     pause: PluginPause | None = None
+    # How many turns had begun when it was paused.
+    paused_after: int = 0
+    # It went on while the plugin was away, so the hold that the log still asks for is void.
+    has_void_hold: bool = False
     gate: GateSettings | None = None
     # When a person last ended a pause, or switched the reminders on. The gate's timer starts afresh then.
     let_go_at: int = 0

@@ -69,6 +69,8 @@ def gate_document(context: ViewContext) -> Document:
         return [*_due_nudge(context), dotted((_("no gate in this session"), "dim"), nudges), *history]
     name, tone = _STATES[gate.state]
     document: Document = [*_due_nudge(context), dotted((_(name), tone), _timer(context), nudges)]
+    if context.report.gate.action != "none" and not context.report.gate.is_estimate and not _stands_aside(context):
+        document.append([(_keys(silenced=gate.silenced), "dim")])
     if gate.standing and gate.explanation:
         document.append([(_("It said: "), "dim"), (unemphasised(one_line(gate.explanation, 600)), "")])
     if gate.refused_for:
@@ -79,6 +81,13 @@ def gate_document(context: ViewContext) -> Document:
         dotted(gate.reason, (counters.format(unanswered=gate.unanswered, undeclared=gate.undeclared), "dim"))
     )
     return [*document, *_background(context), *(heading(_("History")) if history else []), *history]
+
+
+def _keys(*, silenced: bool) -> str:
+    hint = (
+        _("{now} nudges now; {switch} starts nudging.") if silenced else _("{now} nudges now; {switch} stops nudging.")
+    )
+    return hint.format(now=key_label("action.nudge-now"), switch=key_label("action.stop-nudging"))
 
 
 def _due_nudge(context: ViewContext) -> Document:

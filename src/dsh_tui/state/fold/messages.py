@@ -31,6 +31,7 @@ def delivered(state: SessionState, event: events.UserMessage) -> list[Sender]:
     if sender is Sender.CONTEXT:
         return []
     is_new = _hear(state, event.data, sender, event)
+    plugin.message_delivered(state)
     state.inbox.deliver(event.data, sender, event)
     if sender is Sender.HUMAN and not state.request:
         state.request = event.data.text[:ANSWER_LIMIT]

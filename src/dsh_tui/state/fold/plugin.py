@@ -26,9 +26,19 @@ def record(state: SessionState, event: events.SupervisorRecord) -> None:
         state.flag("record", event.seq)
 
 
+def message_delivered(state: SessionState) -> None:
+    """No new turn reaches the model under a hold. If one does, the plugin was removed, and the pause is over."""
+    if state.plugin.pause and state.turns > state.plugin.paused_after:
+        state.plugin.pause = None
+        state.plugin.has_void_hold = True
+
+
 def _pause(state: SessionState, pause: PluginPause, time: int) -> None:
     if state.header is None or pause.session != state.header.id:
         return
+    state.plugin.has_void_hold = False
+    if state.plugin.pause is None:
+        state.plugin.paused_after = state.turns
     if pause.stage == "over":
         state.plugin.pause = None
         state.loops.hear_person()
