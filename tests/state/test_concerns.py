@@ -80,6 +80,11 @@ def test_the_last_run_of_a_check_counts(runs, failed):
     assert kinds(after(*runs)) == (["check-failed"] if failed else [])
 
 
+def test_a_check_that_the_host_timed_out_has_failed_and_one_that_was_refused_has_not_run():
+    assert kinds(Log().prompt().call(command="pytest").result(code="TOOL_TIMEOUT").end()) == ["check-failed"]
+    assert kinds(Log().prompt().call(command="pytest").result("Denied", error=True).end()) == []
+
+
 def test_a_check_in_the_background_is_judged_when_its_job_ends():
     log = Log().prompt().call(command="npm test")
     log.add("job/registered", jobId="j", kind="bash", label="npm test", toolCall={"callId": log.call_id})

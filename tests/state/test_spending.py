@@ -16,6 +16,10 @@ from dsh_tui.state.spending import PROMPT_SIZES, Ledger
 from dsh_tui.state.usage import hourly_rate, node_spend
 from dsh_tui.store.prices import PriceList
 from dsh_tui.store.settings import settings_path
+from dsh_tui.text import plain
+from dsh_tui.views.document import ViewContext, lines_of
+from dsh_tui.views.inspector import inspect
+from dsh_tui.views.plan import plan_graphs
 from tests.support.logs import DIAMOND, Log
 
 MILLION = 1_000_000
@@ -237,3 +241,5 @@ def test_a_node_costs_what_its_workers_its_reviewers_and_the_main_agent_spent_on
     spend(session(parent=log, session_id="task-node-1"), 4000)
     report = spend(log, 50_000).report()
     assert [node_spend(report, report.task, node).input for node in DIAMOND] == [320, 4000, 0, 0]
+    window = inspect(ViewContext(report, log.time), plan_graphs(report)[0], "reader", None)
+    assert "  ~$0.0006 · 4.0k in · 0 out" in map(plain, lines_of(window))

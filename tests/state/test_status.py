@@ -56,7 +56,7 @@ CASES = {
     "job after a failure": (
         lambda log: log.prompt().add("job/registered", jobId="j").end("error"),
         "failed",
-        "crashed",
+        "failed",
     ),
     "job of a headless run": (
         lambda log: log.prompt(rpcId="").add("job/registered", jobId="j").end(),

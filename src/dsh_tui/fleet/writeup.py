@@ -156,14 +156,14 @@ def _ask_machine(remote: Remote, chosen: Sequence[Entry]) -> list[SessionWriteup
 
 def _is_active(report: Report, since: int) -> bool:
     """Whether it did something since then, itself or through a descendant, or is still under way."""
-    latest = max([report.state.last_time, *(child.report.state.last_time for child in report.subagents())])
+    latest = max(member.state.last_time for member in report.family())
     return latest >= since or bool(report.live and report.status in ("needs-you", "working"))
 
 
 def _write_up(session: Session, report: Report) -> SessionWriteup:
     """Reads the session's logs and its workspace, so it takes a while."""
     state = report.state
-    family = [report, *(child.report for child in report.subagents())]
+    family = report.family()
     changes = read_changes(session, report)
     concerns = [ConcernJson(concern.kind, concern.detail) for concern in report.concerns]
     concerns += [ConcernJson(concern.kind, concern.detail) for concern in changes.concerns]

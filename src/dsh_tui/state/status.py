@@ -35,6 +35,7 @@ _ABORT_CAUSES = {
     "user": N_("stopped by a person"),
     "parent": N_("stopped by its parent"),
     "hook": N_("stopped by a hook"),
+    "disposed": N_("stopped when its host shut down"),
 }
 _PAUSED_BY = {
     "plugin": N_("paused, with its subagents and queue"),
@@ -194,7 +195,8 @@ def _is_held(facts: _Facts) -> bool:
 def _crashed(facts: _Facts) -> _Verdict | None:
     if facts.around.live is not False or _is_held(facts):
         return None
-    if work := _activity(facts) or _background_work(facts) or _driven_by_plugin(facts):
+    background_work = None if _has_failed(facts.state) else _background_work(facts)
+    if work := _activity(facts) or background_work or _driven_by_plugin(facts):
         return _Verdict("crashed", _("its host is gone; last seen: {work}").format(work=work), facts.state.last_time)
     return None
 
@@ -235,9 +237,7 @@ def _waiting(facts: _Facts) -> _Verdict | None:
     state = facts.state
     since = state.turn.ended if state.turn else state.last_time
     continuation = _driven_by_plugin(facts) or _continuation(facts)
-    # A job or a schedule does nothing to mend a failure, so it must not hide one.
-    has_failed = state.turn is not None and state.turn.end in _FAILURES
-    if has_failed:
+    if _has_failed(state):
         return _Verdict("waiting", continuation, since) if continuation else None
     reason = _background_work(facts) or continuation or _next_schedule(facts)
     if reason is None:
@@ -278,7 +278,7 @@ def _ended(facts: _Facts) -> _Verdict:
     turn = facts.state.turn
     since = turn.ended if turn else facts.state.last_time
     concerns = tuple(concerns_of(facts.state, facts.task))
-    if facts.task and facts.task.task.phase == "closed" and not (turn and turn.end in _FAILURES):
+    if facts.task and facts.task.task.phase == "closed" and not _has_failed(facts.state):
         # Closing a task may stop a turn, which says less than that it was closed.
         status: Status = "stopped" if turn and turn.end == "aborted" else "done"
         return _Verdict(status, concerns[0].detail, since, concerns=concerns)
@@ -289,11 +289,18 @@ def _ended(facts: _Facts) -> _Verdict:
         return _Verdict("failed", _failure_reason(turn, facts.around), since, concerns=concerns)
     if concerns:
         return _Verdict("done", concerns[0].summary, since, concerns[0].detail, concerns)
+    if facts.task and facts.task.task.phase == "complete":
+        return _Verdict("done", _("its task is complete"), since, gist_of(facts.state.answer))
     if turn is None:
         return _Verdict("done", _("no turn yet"), since)
     if turn.end == "completed":
         return _Verdict("done", _("turn {number} completed").format(number=turn.number), since, gist_of(turn.answer))
     return _Verdict("done", _("turn {number} ended: {how}").format(number=turn.number, how=turn.end), since)
+
+
+def _has_failed(state: SessionState) -> bool:
+    """Whether its last turn failed. A job or a schedule does nothing to mend that, and so must not hide it."""
+    return state.turn is not None and state.turn.end in _FAILURES
 
 
 def _failure_reason(turn: Turn, around: Surroundings) -> str:

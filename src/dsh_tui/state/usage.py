@@ -50,7 +50,7 @@ def topmost(reports: Mapping[Session, Report]) -> dict[Session, Report]:
 def charges_of(roots: Iterable[Report], since: int = 0) -> Iterator[Charge]:
     """Those of some sessions and all their descendants, from the quarter of an hour that `since` falls in."""
     for root in roots:
-        for report in (root, *(subagent.report for subagent in root.subagents())):
+        for report in root.family():
             for bucket in report.state.ledger.buckets:
                 if bucket.start + SLOT_MS > since:
                     yield Charge(root, bucket, price_bucket(bucket, report.around.price))

@@ -21,6 +21,7 @@ from dsh_tui.state.tariffs import PEAK_HOURS, Period, Rate, Tariff
 from dsh_tui.store import cache
 from dsh_tui.store.settings import Price, current_settings
 
+_MOST_KEPT = 256
 _LIBRARIES = ("genai_prices", "holidays")
 
 
@@ -81,7 +82,9 @@ class _Published(Struct):
         return self.holidays[year]
 
     def _save(self) -> None:
-        cache.save(Path(__file__), "prices", self)
+        # Each save writes it all, so a log that names thousands of models must not cause one for each.
+        if len(self.tariffs) + len(self.holidays) <= _MOST_KEPT:
+            cache.save(Path(__file__), "prices", self)
 
 
 _learning = threading.Lock()

@@ -66,6 +66,8 @@ def _refused(state: SessionState, ended: Call, event: events.ToolResult) -> None
     code = event.data.error.code if event.data.error else ""
     if code in _CUT_SHORT and state.turn:
         state.turn.cut.append(CutCall(ended, started=_CUT_SHORT[code]))
+    elif code == "TOOL_TIMEOUT" and ended.name in SHELL_TOOLS and (command := check_in_call(ended.arguments)):
+        state.checks = with_check(state.checks, command.ran(ending_of(ended.name, event), "", event.time))
     elif ended.name in DECLARATIONS:
         state.gate.refuse(DECLARATIONS[ended.name], event.time, event.data.message.text, state.open_todos)
 

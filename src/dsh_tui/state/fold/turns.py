@@ -93,5 +93,6 @@ def _drop_pending(state: SessionState) -> None:
     state.open_calls.clear()
     state.approvals.clear()
     state.retry = None
+    state.compacting_since = None
     state.provisional_charge = None
     state.provisional_count = None
