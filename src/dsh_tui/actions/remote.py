@@ -9,7 +9,7 @@ import json
 import subprocess
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from itertools import count
 from typing import Any, Literal
 
@@ -17,7 +17,7 @@ import msgspec
 
 from dsh_tui.actions.controller import Controller
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Unavailable
-from dsh_tui.actions.steps import ActionResult, Channel, Outcome, Sent, Step
+from dsh_tui.actions.steps import ActionResult, Outcome, Step, Worded
 from dsh_tui.actions.table import ACTIONS, Action
 from dsh_tui.errors import Exit, Problem
 from dsh_tui.fleet.ssh import Remote
@@ -29,21 +29,6 @@ FORMAT = 1
 LONGEST_LINE = 64 << 20
 # A working session changes many times a second, and each change that is told brings a request for a new offer.
 _PACE_SECONDS = 0.25
-
-
-@dataclass(frozen=True)
-class _FarStep(Step):
-    """Stands for a step that the relay keeps."""
-
-    wording: str
-    number: int
-
-    @property
-    def text(self) -> str:
-        return self.wording
-
-    async def send(self, via: Channel, sent: Sent) -> None:
-        raise TypeError("only the machine that made a step can send it")
 
 
 class _Request(msgspec.Struct):
@@ -77,8 +62,8 @@ class _ConnectionLost(Unavailable):
 class RemoteController(Controller):
     """The controller of a session on another machine or, with no session, of that machine."""
 
-    def __init__(self, remote: Remote, session: str | None, *, read_only: bool = False) -> None:
-        super().__init__(f"{remote.name}:{session or ''}", read_only=read_only)
+    def __init__(self, remote: Remote, session: str = "", *, read_only: bool = False) -> None:
+        super().__init__(f"{remote.name}:{session}", read_only=read_only)
         self._remote = remote
         self._session = session
         self._ssh: asyncio.subprocess.Process | None = None
@@ -246,10 +231,10 @@ class Relay:
             self._steps[self._steps.index(step)] = step
         else:
             self._steps.append(step)
-        return _FarStep(step.text, self._steps.index(step))
+        return Worded(step.text, self._steps.index(step))
 
     def _original_of(self, step: Step) -> Step:
-        assert isinstance(step, _FarStep)
+        assert isinstance(step, Worded)
         return self._steps[step.number]
 
 
@@ -270,4 +255,4 @@ def _encode(message: msgspec.Struct) -> bytes:
 
 
 def _decode(line: bytes, kind: Any) -> Any:
-    return msgspec.convert(json.loads(line), kind, str_keys=True, dec_hook=lambda _step, value: _FarStep(**value))
+    return msgspec.convert(json.loads(line), kind, str_keys=True, dec_hook=lambda _step, value: Worded(**value))

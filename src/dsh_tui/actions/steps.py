@@ -142,6 +142,22 @@ class Step(ABC):
 
 
 @dataclass(frozen=True)
+class Worded(Step):
+    """Only the wording of a step, where its controller does the sending by other means."""
+
+    wording: str
+    # Tells apart the steps that a relay keeps.
+    number: int = 0
+
+    @property
+    def text(self) -> str:
+        return self.wording
+
+    async def send(self, via: Channel, sent: Sent) -> None:
+        raise TypeError("this step is only its wording")
+
+
+@dataclass(frozen=True)
 class Load(Step):
     @property
     def text(self) -> str:
@@ -223,12 +239,16 @@ def message_outcome(context: ActionContext, message: InboxMessage) -> Outcome | 
     if message.delivery == "withdrawn":
         return Outcome("lapsed", _("It was withdrawn before the model was given it."))
     if message.delivery == "lost":
-        return Outcome("lapsed", _("The turn ended before the model was given it. Resume sends it again."))
+        return message_lost()
     # An idle agent takes a message within moments, which is not worth a word.
     turn = context.state.turn
     behind_a_turn = turn is not None and turn.end is None and turn.started < message.time
     held_up = (behind_a_turn and not message.taken) or context.now - message.time > _TAKEN_WITHIN_MS
     return Outcome("queued", when_read(context, message.target)) if held_up else None
+
+
+def message_lost() -> Outcome:
+    return Outcome("lapsed", _("The turn ended before the model was given it. Resume sends it again."))
 
 
 def when_read(context: ActionContext, target: str) -> str:

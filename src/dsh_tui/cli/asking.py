@@ -23,6 +23,11 @@ class Unsettled(Problem):
     exit_code = Exit.UNKNOWN
 
 
+def failure_of(result: ActionResult) -> Problem:
+    words = plain(sent_line(result))[2:]
+    return Unsettled(words) if result.stage == "unknown" else Problem(words)
+
+
 class ShellAsker:
     """`wanted` is the key of the choice that an option named, and `answers` are for the forms, in order."""
 
@@ -69,12 +74,10 @@ class ShellAsker:
             self._output.record(sent_line(result))
             await controller.settled(result)
         await controller.wait_until(lambda: result.stage != "unknown", _SETTLE_SECONDS)
-        if result.succeeded:
-            # It has happened, whether or not that can be printed.
-            self._output.record(sent_line(result))
-            return
-        words = plain(sent_line(result))[2:]
-        raise Unsettled(words) if result.stage == "unknown" else Problem(words)
+        if not result.succeeded:
+            raise failure_of(result)
+        # It has happened, whether or not that can be printed.
+        self._output.record(sent_line(result))
 
     def _check_denial(self, offer: ActionOffer) -> None:
         if self._wanted == "d" and not (offer.loads or offer.choice("d")):

@@ -142,7 +142,24 @@ def build_parser() -> ArgumentParser:
     say.add_argument("text", metavar="TEXT", help=_("the message, or - to read it from standard input"))
     say.add_argument("--steer", action="store_true", help=_("deliver at the next step, not the next turn"))
 
-    relay = command("relay", _("take actions for a dsh-tui on another machine, which runs this itself"), "latest")
+    examples = ("'Fix the flaky cart tests'", "- --in ~/shop --task --worktree --budget 5 < plan.md")
+    new = command("new", _("start a session, and print its id"), *examples, session=False)
+    new.add_argument("prompt", metavar="PROMPT", help=_("what to do, or - to read it from standard input"))
+    new.add_argument("--in", dest="folder", metavar="DIR", default=".", help=_("where to work (default: here)"))
+    one_of(
+        new,
+        "kind",
+        ("--task", "task", _("a supervised task: you approve a plan, and each part is reviewed")),
+        ("--goal", "goal", _("a goal: the agent goes on until it is met")),
+    )
+    new.add_argument("--worktree", action="store_true", help=_("give it a git branch and a folder of its own"))
+    hint = _("read-only, workspace-write or danger-full-access (default: the host's)")
+    new.add_argument("--permission", metavar="NAME", help=hint)
+    new.add_argument("--budget", metavar="USD", help=_("pause it once it has cost this much"))
+
+    summary = _("take actions for a dsh-tui on another machine, which runs this itself")
+    relay = command("relay", summary, "latest", session=False)
+    relay.add_argument("session", metavar="SESSION", nargs="?", help=_("without one, it starts sessions"))
     relay.add_argument("--format", type=_count, default=1, help=_("the version of the messages (default: 1)"))
 
     login = command("login", _("connect to a host"), "", "- < dsh-web.log", session=False)

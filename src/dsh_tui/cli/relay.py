@@ -3,10 +3,12 @@
 import asyncio
 import os
 import sys
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 
+from dsh_tui.actions.controller import Controller
 from dsh_tui.actions.remote import FORMAT, LONGEST_LINE, Relay
 from dsh_tui.actions.session_controller import controlling
+from dsh_tui.actions.starting import MachineController
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.errors import Exit, UsageProblem
 from dsh_tui.i18n import _
@@ -22,7 +24,12 @@ def run(call: Invocation) -> int:
 async def _relay(call: Invocation) -> None:
     lines = asyncio.StreamReader(LONGEST_LINE)
     await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(lines), sys.stdin)
-    async with controlling(call.session(), read_only="read_only" in call.args) as controller:
+    read_only = "read_only" in call.args
+    if call.args.session:
+        running: AbstractAsyncContextManager[Controller] = controlling(call.session(), read_only=read_only)
+    else:
+        running = MachineController(call.home(), read_only=read_only).running()
+    async with running as controller:
         await Relay(controller, _write).serve(lines)
 
 

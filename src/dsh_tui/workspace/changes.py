@@ -63,20 +63,9 @@ def workspace_of(report: Report) -> str:
     first = header.cwd if header else None
     folders = [folder for folder in (report.state.cwd, first) if folder and os.path.isabs(folder)]  # noqa: PTH117
     for folder in folders:
-        if _repository_root(folder):
+        if repository.repository_root(folder):
             return folder
     return folders[-1] if folders else ""
-
-
-def _repository_root(workspace: str) -> Path | None:
-    if not os.path.isdir(workspace):  # noqa: PTH112 (it never raises)
-        return None
-    folder = Path(workspace).resolve()
-    # The host's sandbox can leave an empty `.git` folder, which is no repository.
-    for root in (folder, *folder.parents):
-        if os.path.isfile(root / ".git") or os.path.isfile(root / ".git" / "HEAD"):  # noqa: PTH113
-            return root
-    return None
 
 
 def _beginning(report: Report, found: SessionCalls) -> int:
@@ -91,7 +80,7 @@ def _beginning(report: Report, found: SessionCalls) -> int:
 
 def _read_git(workspace: str, began: int, calls: list[WritingCall]) -> tuple[Changes, GitRepository | None]:
     """What git says, or else no files and a note that says why."""
-    root = _repository_root(workspace)
+    root = repository.repository_root(workspace)
     if not workspace:
         reason = _("The log names no workspace.")
     elif not os.path.isdir(workspace):  # noqa: PTH112

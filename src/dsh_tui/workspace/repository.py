@@ -38,6 +38,17 @@ _TYPES: dict[DeltaStatus, ChangeType] = {
 }
 
 
+def repository_root(workspace: str) -> Path | None:
+    if not os.path.isdir(workspace):  # noqa: PTH112 (it never raises)
+        return None
+    folder = Path(workspace).resolve()
+    # The host's sandbox can leave an empty `.git` folder, which is no repository.
+    for root in (folder, *folder.parents):
+        if os.path.isfile(root / ".git") or os.path.isfile(root / ".git" / "HEAD"):  # noqa: PTH113
+            return root
+    return None
+
+
 class GitRepository:
     """The repository whose `.git` lies in `root`. Times are epoch milliseconds, though git keeps only seconds."""
 

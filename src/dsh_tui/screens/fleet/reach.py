@@ -57,6 +57,18 @@ class ControllerPool:
         session = self.session_of(entry)
         return await self._get(entry.key, lambda: SessionController(LiveSession(session), read_only=read_only))
 
+    async def controller_of_machine(self, machine: str) -> Controller:
+        """The controller that starts sessions there."""
+        from dsh_tui.actions.starting import MachineController
+
+        read_only = self._app.read_only
+        key = Key(machine, "")
+        if remote := self.remote_of(machine):
+            return await self._get(key, lambda: RemoteController(remote, read_only=read_only))
+        source = self._sources[machine]
+        assert isinstance(source, LocalSource)
+        return await self._get(key, lambda: MachineController(source.home, read_only=read_only))
+
     async def _get(self, key: Key, make: Callable[[], Controller]) -> Controller:
         held = self._held.get(key)
         if held is None or (held.done() and held.result().lost):
