@@ -55,6 +55,7 @@ def test_the_id_is_all_of_the_output_and_the_limits_come_before_the_prompt(cli, 
     wait_for(lambda: "/export 第一行\nsecond line" in given_to_model(host, session))
     assert cli("status", session, "--json").json["cwd"] == str(tmp_path)
     assert read_budget(session) == 2.5
+    assert "Nothing is running that would enforce a budget" in ran.err
     mode = logged_events(host, session, "sandbox/mode")[-1]
     assert mode["data"]["mode"] == "read-only"
     assert mode["seq"] < logged_events(host, session, "turn/start")[0]["seq"]

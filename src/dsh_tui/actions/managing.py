@@ -11,6 +11,7 @@ from dsh_tui.actions.steps import Channel, Command, HostCall, Receipt, Sent, Ste
 from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.host.errors import PluginMissing
 from dsh_tui.i18n import N_, _
+from dsh_tui.sessions.live import FLUSH_SECONDS, new_session_in
 from dsh_tui.store.folders import note_path, write_private
 
 FULL_ACCESS = "danger-full-access"
@@ -81,6 +82,8 @@ class _Fork(Step):
 
     async def send(self, via: Channel, sent: Sent) -> Receipt:
         sent.opens = await via.client.fork(via.session_id)
+        if home := via.session.home:
+            await new_session_in(home, sent.opens, FLUSH_SECONDS)  # so that it can be attached to
         return Receipt(text=_("The copy is {session}.").format(session=sent.opens))
 
 

@@ -39,7 +39,9 @@ def folder_form(given: ActionInput, recent: Sequence[str]) -> Form:
     """Offers recent projects, and the folders that continue what is being typed."""
     initial = next((folder for folder in (given.subject, *recent) if folder.startswith("/")), "")
     typed = (given.typing or "").strip()
-    projects = [Option(folder, folder, _("recent")) for folder in recent if typed.casefold() in folder.casefold()]
+    # A whole project's path was suggested or picked, and narrows nothing.
+    wanted = "" if typed in recent else typed.casefold()
+    projects = [Option(folder, folder, _("recent")) for folder in recent if wanted in folder.casefold()]
     below = [Option(folder, folder) for folder in _continuations(typed) if folder.rstrip("/") not in recent]
     completions = (*projects, *below)[:_MOST_COMPLETIONS]
     return Form(_("The folder to work in"), completions=completions, initial=initial, folders=True)

@@ -23,6 +23,11 @@ class OpenOffer:
     # Why the last answer to this form was not taken.
     refusal: Problem | None = None
 
+    def note_typing(self, text: str) -> None:
+        """Have the next update complete this text."""
+        self.given = self.given._replace(typing=text)
+        self.controller.announce()
+
     async def updates(self) -> AsyncIterator[ActionOffer | Problem]:
         """After each change of the target, what the action would do now, or why it cannot be taken."""
         seen = self.controller.changes

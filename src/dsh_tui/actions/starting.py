@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dsh_tui.actions.budgets import unenforced
 from dsh_tui.actions.controller import Controller
 from dsh_tui.actions.managing import FULL_ACCESS, permission_warnings
 from dsh_tui.actions.new_session import NewSession, folder_form, read_folder, read_forms, settings_form, work_form
@@ -22,7 +23,7 @@ from dsh_tui.i18n import _
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session
 from dsh_tui.observable import in_background
-from dsh_tui.sessions.live import LiveSession
+from dsh_tui.sessions.live import LiveSession, new_session_in
 from dsh_tui.sessions.resolve import newest_first
 from dsh_tui.state.session import SessionState
 from dsh_tui.store.budgets import write_budget
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
 _RECENT_SESSIONS = 60
 _SESSIONS_TO_ASK_FOR = 5
 _TIMEOUT_SECONDS = 15
-_LOG_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -106,11 +106,9 @@ class MachineController(Controller):
         self.advance(result, await self._outcome(session_id, wanted))
 
     async def _outcome(self, session_id: str, wanted: NewSession) -> Outcome:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(EFFECT_SECONDS):
-                while not (session := await asyncio.to_thread(self._home.find, session_id)):
-                    await asyncio.sleep(_LOG_POLL_SECONDS)
-                return await _first_outcome(session, session_id, wanted)
+        if session := await new_session_in(self._home, session_id, EFFECT_SECONDS):
+            with suppress(TimeoutError):
+                return await asyncio.wait_for(_first_outcome(session, session_id, wanted), EFFECT_SECONDS)
         message = _("The host made {session}, but no log in {home} shows that its work began.")
         return Outcome("unknown", message.format(session=session_id, home=self._home.path))
 
@@ -263,7 +261,8 @@ async def _first_outcome(session: Session, session_id: str, wanted: NewSession) 
         await live.wait_until(lambda: live.report and outcome_of(live.report.state))
     assert live.report
     outcome = outcome_of(live.report.state) or IN_EFFECT
-    return outcome._replace(detail=outcome.detail or session_id)
+    caveat = unenforced(live.report) if wanted.budget else None
+    return outcome._replace(detail=outcome.detail or caveat or session_id)
 
 
 def _first_request(session_id: str) -> str:

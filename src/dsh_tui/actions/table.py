@@ -39,7 +39,7 @@ class Action(NamedTuple):
     id: str
     key: str
     title: str
-    # What it would do now; raises a Problem that says why not. None for a window of the screen's own.
+    # What it would do now; raises a Problem that says why not. None where no session offers it.
     offer: Callable[[ActionContext, ActionInput], ActionOffer] | None = None
     menu: Menu | None = None
     in_footer: bool = False
@@ -79,6 +79,8 @@ _ALL = (
     Action("rename", "R", N_("Rename"), managing.rename),
     Action("fork", "F", N_("Fork"), managing.fork, needs_loading=False),
     Action("export", "X", N_("Export"), managing.export, needs_loading=False),
+    # It belongs to a machine, whose controller makes its offers.
+    Action("new", "n", N_("New session"), in_footer=True),
     Action("task-menu", "t", N_("Task menu"), in_footer=True),
     Action("pause-menu", "m", N_("Pause modes")),
     Action("sent", "o", N_("What was sent"), changes=False),

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 
-from dsh_tui.actions.new_session import answers_for
+from dsh_tui.actions.new_session import WorkKind, answers_for
 from dsh_tui.actions.offer import ActionInput
 from dsh_tui.actions.run import OpenOffer, Unattended, run_action
 from dsh_tui.actions.starting import MachineController, no_host
@@ -14,6 +14,8 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.errors import Exit, Problem, UsageProblem
 from dsh_tui.i18n import _
+from dsh_tui.text import plain
+from dsh_tui.views.offer import sent_line
 
 
 class _Informing(Unattended):
@@ -31,6 +33,7 @@ def run(call: Invocation) -> int:
         call.output.say(result.opens)
     if not result.succeeded:
         raise failure_of(result)
+    complain(plain(sent_line(result)))
     return Exit.DONE
 
 
@@ -40,14 +43,9 @@ async def _start(call: Invocation) -> ActionResult:
     if any(value is not None and not value.strip() for value in (args.permission, args.budget, args.folder)):
         raise UsageProblem(_("An option's value is empty, so no session was started."))
     prompt = sys.stdin.read() if args.prompt == "-" else args.prompt
-    kind = args.kind or "plain"
+    kind: WorkKind = args.kind or "plain"
     forms = answers_for(
-        args.folder,
-        prompt,
-        args.kind or "plain",
-        permission=args.permission,
-        budget=args.budget,
-        worktree=args.worktree,
+        args.folder, prompt, kind, permission=args.permission, budget=args.budget, worktree=args.worktree
     )
     try:
         home = call.home()

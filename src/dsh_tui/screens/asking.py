@@ -43,6 +43,8 @@ class DialogAsker:
         dialog = FormDialog(asking.offer, form, draft or form.initial)
         if asking.refusal:
             dialog.error = one_line(str(asking.refusal))
+        if form.folders:
+            dialog.on_typed = asking.note_typing
         saved = dialog.text
 
         def save() -> None:

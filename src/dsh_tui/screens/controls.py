@@ -105,16 +105,26 @@ class Controls:
             ask_for_login(app)
         elif menu_entries(action) and isinstance(controller, SessionController):
             self._open_menu(action, controller)
-        elif (controller.key, action_id) not in self._starting:
-            self._starting.add((controller.key, action_id))
-            self._screen.run_worker(self._run(action, controller, subject))
+        else:
+            self._screen.run_worker(self.run(action, controller, subject))
             # Let it open its dialog before the next key is handled, so that what is typed next goes there.
             await asyncio.sleep(0)
 
-    async def _run(self, action: Action, controller: Controller, subject: str) -> None:
+    async def run(
+        self, action: Action, controller: Controller, subject: str = "", on_asked: Callable[[], object] = lambda: None
+    ) -> None:
+        """Run an action to its outcome, in a worker. `on_asked` is called once it has no more to ask."""
         from dsh_tui.screens.asking import DialogAsker
 
-        asker = DialogAsker(self._screen.app, on_sent=partial(self._starting.discard, (controller.key, action.id)))
+        def asked() -> None:
+            self._starting.discard(job)
+            on_asked()
+
+        job = (controller.key, action.id)
+        if job in self._starting:
+            return
+        self._starting.add(job)
+        asker = DialogAsker(self._screen.app, on_sent=asked)
         try:
             result = await run_action(controller, action, ActionInput(subject), asker)
         except Problem as problem:
@@ -122,7 +132,7 @@ class Controls:
             return
         finally:
             if not asker.has_sent:
-                self._starting.discard((controller.key, action.id))
+                asked()
         if result and result.succeeded and result.opens:
             self._open_session(result.opens)
 

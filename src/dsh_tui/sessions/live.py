@@ -249,6 +249,16 @@ class LiveSession(Observable):
         self.announce()
 
 
+async def new_session_in(home: Home, session_id: str, timeout: float) -> Session | None:
+    """Wait for the folder of a session that a host has just made."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(timeout):
+            while not (session := await asyncio.to_thread(home.find, session_id)):
+                await asyncio.sleep(0.05)
+            return session
+    return None
+
+
 def has_first_task_control(home: Home | None) -> bool:
     return home is not None and any(copy.version == "0.1.0" for copy in installed(home, "dsh-task-control"))
 

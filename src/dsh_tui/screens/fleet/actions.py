@@ -1,12 +1,15 @@
 """The fleet's action keys. They run the same actions as a session's screen, for the row or for the marked ones."""
 
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from functools import partial
 from typing import Any
 
 from textual.binding import Binding
 from textual.screen import Screen
 
-from dsh_tui.actions.table import is_offered
+from dsh_tui.actions.controller import Controller
+from dsh_tui.actions.offer import ActionOffer, Form, FormAnswer, Option
+from dsh_tui.actions.table import ACTIONS, is_offered
 from dsh_tui.app import MonitorApp
 from dsh_tui.errors import Problem
 from dsh_tui.fleet.entry import HERE, Entry, Key
@@ -20,7 +23,10 @@ from dsh_tui.text import Line, one_line
 from dsh_tui.views.fleet import full_name
 from dsh_tui.views.keys import key_label
 
-FLEET_ACTIONS = ("approve", "pause", "force-pause", "resume", "cancel", "say", "login")
+FLEET_ACTIONS = (
+    *("approve", "pause", "force-pause", "resume", "cancel", "say", "new", "login"),
+    *("queue", "job", "schedule", "permission", "rename", "fork", "export"),
+)
 _FOR_MARKED = ("pause", "resume")
 _MOST_MARKED = 40
 # An action, and its session unless it is for the marked ones.
@@ -45,6 +51,7 @@ class FleetActions:
         self._screen = screen
         self._app = screen.app
         self._on_change = on_change
+        self._machines = [source.name for source in sources]
         self._pool = ControllerPool(screen, sources, on_change)
         self._controls = Controls(screen, lambda _session_id: None)
         self._connecting: dict[Key, Entry] = {}
@@ -77,10 +84,30 @@ class FleetActions:
         else:
             ask_for_login(self._app)
 
-    def start(self, action_id: str, family: Family, selected: Callable[[], object]) -> None:
-        """`selected` gives the key under the cursor, which may move while the host is asked."""
+    def start(self, action_id: str, family: Family) -> None:
         entry = family.lead if action_id == "approve" else family.entry
-        self._work((action_id, entry.key), self._start(action_id, entry, lambda: selected() == family.entry.key))
+        if action_id == "pause":
+            self._work((action_id, entry.key), self._pause(entry))
+        else:
+            self._ask(action_id, full_name(entry), partial(self._pool.controller_of, entry))
+
+    def new_session(self, family: Family | None) -> None:
+        """Start a session. The selected one's folder is suggested, if it is on the machine that is picked."""
+        from dsh_tui.screens.dialogs.form import FormDialog
+
+        def start_on(machine: str) -> None:
+            folder = family.entry.cwd if family and family.entry.machine == machine else ""
+            self._ask("new", machine, partial(self._pool.controller_of_machine, machine), folder or "")
+
+        def picked(answer: FormAnswer | None) -> None:
+            if answer:
+                start_on(answer.selected[0])
+
+        if len(self._machines) == 1:
+            start_on(self._machines[0])
+        else:
+            form = Form(options=tuple(Option(machine, machine) for machine in self._machines))
+            self._app.push_screen(FormDialog(ActionOffer(_("New session: on which machine?")), form), picked)
 
     def start_together(self, action_id: str, entries: list[Entry], on_sent: Callable[[], object]) -> None:
         from dsh_tui.screens.fleet.bulk import BulkAction
@@ -114,7 +141,8 @@ class FleetActions:
             self._busy.add(job)
             self._screen.run_worker(run())
 
-    async def _start(self, action_id: str, entry: Entry, is_selected: Callable[[], bool]) -> None:
+    async def _pause(self, entry: Entry) -> None:
+        """A pause usually asks nothing, so the keys stay free for the next row."""
         self._connecting[entry.key] = entry
         self._on_change()
         try:
@@ -122,6 +150,25 @@ class FleetActions:
         finally:
             self._connecting.pop(entry.key, None)
             self._on_change()
-        # Someone who has moved on to another row does not expect a dialog. A pause usually has none.
-        if self._screen.is_active and (is_selected() or action_id == "pause"):
-            await self._controls.start(action_id, controller)
+        await self._controls.start("pause", controller)
+
+    def _ask(self, action_id: str, about: str, reach: Callable[[], Awaitable[Controller]], subject: str = "") -> None:
+        """Run an action that has dialogs. From this moment, no key reaches the fleet until they are over."""
+        from dsh_tui.screens.dialogs.waiting import WaitingDialog
+
+        action = ACTIONS[action_id]
+        waiting = WaitingDialog(_(action.title), about)
+        self._app.push_screen(waiting)
+
+        async def run() -> None:
+            try:
+                controller = await reach()
+                if waiting.is_active:  # else the user gave up
+                    waiting.stand_back()
+                    await self._controls.run(action, controller, subject, on_asked=waiting.vanish)
+            except Problem as problem:
+                warn(self._app, problem)
+            finally:
+                waiting.vanish()
+
+        self._screen.run_worker(run())

@@ -244,7 +244,7 @@ class FleetScreen(Screen[None]):
 
     def _is_offered(self, binding: Binding) -> bool:
         if not (row := self.list.row):
-            return binding.id in ("help", "quit") or self.focused is self._filter
+            return binding.id in ("help", "quit", "action.new", "action.login") or self.focused is self._filter
         return is_likely(binding, row.family, marked=bool(self.list.marked))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -334,12 +334,16 @@ class FleetScreen(Screen[None]):
         self.app.push_screen(usage_screen(self._sources, self.app.now()))
 
     def action_control(self, action_id: str) -> None:
+        selected = self.list.row.family if self.list.row else None
         if action_id == "login":
-            self.actions.log_in(self.list.row.family if self.list.row else None)
+            self.actions.log_in(selected)
+            return
+        if action_id == "new":
+            self.actions.new_session(selected)
             return
         chosen = self._chosen()
         self.list.touch()
         if self.list.marked:
             self.actions.start_together(action_id, [family.entry for family in chosen], self.list.marked.clear)
         elif chosen:
-            self.actions.start(action_id, chosen[0], lambda: self.list.row and self.list.row.key)
+            self.actions.start(action_id, chosen[0])
