@@ -207,7 +207,7 @@ def test_a_fork_does_not_carry_on_with_the_originals_task(own_host):
     status = own_host.command(fork, "/task status")["text"]
     gate.set()
     task.reach("complete")
-    assert "Nodes passed: 0 of 1" in status
+    assert "a fork's copy" in status
     assert len(task.model.briefs("node")) == 1
 
 

@@ -42,6 +42,7 @@ PAUSE_REASONS = {
     "stalled": N_("the agent makes no progress"),
     "model-error": N_("the model keeps failing"),
     "plugin-fault": N_("the plugin failed while it ran the task"),
+    "forked": N_("this is a fork's copy of the task"),
     "check-fault": N_("a check could not be run"),
     "completion-refused": N_("the finished work keeps being turned down"),
     "": N_("a worker failed"),

@@ -1,7 +1,7 @@
 """Driving one session's task: record each decision, and keep running exactly the work that the records call for."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -9,7 +9,7 @@ from dsh_tui.plugin.host import HostedSession
 from dsh_tui.plugin.job import Refusal
 from dsh_tui.plugin.task.baselines import WHOLE_TASK, Baselines
 from dsh_tui.plugin.task.work import WorkRunner
-from dsh_tui.rules.task import controller, life, prompts
+from dsh_tui.rules.task import controller, prompts
 from dsh_tui.rules.task.activity import RecentCalls
 from dsh_tui.rules.task.controller import Assignment, Work
 from dsh_tui.rules.task.transition import NotAllowed, Transition
@@ -86,7 +86,7 @@ class TaskDriver:
     def wake(self) -> None:
         """Something has happened that may let the task move on."""
         if self.history and self.history.task.under_way:
-            self.session.host.spawn(self._advance())
+            self._spawn(self._advance)
 
     def turn_ended(self) -> None:
         self._awaits_turn = False
@@ -118,7 +118,7 @@ class TaskDriver:
             while self.history and self.session.is_loaded and not self.session.is_held:
                 step = self.step()
                 idle = self.session.is_idle and not self._awaits_turn
-                assignment = controller.advance(step, idle=idle, activity=self.activity.lines)
+                assignment = controller.advance(step, idle=idle, activity=list(self.activity.lines))
                 changed = await self._record(step)
                 self._match_work()
                 if assignment:
@@ -150,15 +150,23 @@ class TaskDriver:
         for work in wanted:
             if work not in self._running and self.history:
                 runner = WorkRunner(self.session, self.history, self._baselines_of(self.history), work)
-                self._running[work] = _Running(runner, self.session.host.spawn(self._run(work, runner)))
+                self._running[work] = _Running(runner, self._spawn(partial(self._run, work, runner)))
+
+    def _spawn(self, work: Callable[[], Awaitable[None]]) -> "asyncio.Task[None]":
+        """Run work in the background. If it fails the person is called: the task would else look busy for ever."""
+
+        async def guarded() -> None:
+            try:
+                await work()
+            except Exception as error:
+                self.session.host.note_fault(error)
+                if self.session.is_loaded:
+                    await self.decide(partial(controller.plugin_failed, error=f"{type(error).__name__}: {error}"))
+
+        return self.session.host.spawn(guarded())
 
     async def _run(self, work: Work, runner: WorkRunner) -> None:
-        try:
-            rule = await runner.run()
-        except Exception as error:
-            # Left alone, the task would look busy for ever.
-            self.session.host.note_fault(error)
-            rule = partial(life.pause, reason="plugin-fault", detail=f"{type(error).__name__}: {error}")
+        rule = await runner.run()
         async with self.lock:
             if work in self._running and self._running[work].runner is runner and self.session.is_loaded:
                 del self._running[work]

@@ -56,13 +56,14 @@ class ProgressWatch:
                 await self._have_reviewed(assignment.node, alarm, None)
             elif alarm and self._is_main and not self._answers_a_person:
                 await self._end_idle_turn()
+        if not self._is_main and not self._driver.work_of(self._session):
+            await self._session.stop_turn("the task no longer needs this session")
 
     async def _watch_reviewer(self, work: Work) -> None:
         if fault := self._activity.reviewer_fault():
             await self._driver.decide(
                 lambda step: reviews.fail(step, step.job(work.subject), "decision-invalid", fault), for_work=work
             )
-            await self._session.stop_turn("the review has failed")
 
     async def _have_reviewed(self, node_id: str | None, alarm: Alarm, work: Work | None) -> None:
         calls = list(self._activity.lines)
@@ -80,8 +81,6 @@ class ProgressWatch:
                     JOB_NAME, prompts.advice(decision.finding), f"task-advice-{review.id}", "steer"
                 )
         self._activity.restart(now_ms())
-        if work and not self._driver.work_of(self._session):
-            await self._session.stop_turn("the task no longer needs this worker")
 
     async def _end_idle_turn(self) -> None:
         """The main agent has nothing to do, but goes on calling tools. The controller can prompt it only once idle."""

@@ -117,10 +117,12 @@ def recover(step: Transition, boot: GateSettings) -> None:
     task = step.task
     if not task.under_way:
         return
-    is_a_fork = task.driven_in != step.session_id
+    if task.driven_in != step.session_id:
+        life.pause(step, "forked")
+        return
     was_reloaded = step.state.loaded_at >= step.history.last_update
     is_too_old = step.now - step.history.last_update > boot.boot_resume_max_age_minutes * 60_000
-    if is_a_fork or (was_reloaded and (is_too_old or not boot.resume_on_boot)):
+    if was_reloaded and (is_too_old or not boot.resume_on_boot):
         life.pause(step, "restart")
         return
     life.interrupt(step)
@@ -134,6 +136,11 @@ def count_restart(step: Transition) -> None:
     step.task.restarts += 1
     if step.task.restarts > MOST_RESTARTS:
         life.pause(step, "restart", f"It was interrupted {step.task.restarts} times with no node passing.")
+
+
+def plugin_failed(step: Transition, error: str) -> None:
+    if step.task.under_way:
+        life.pause(step, "plugin-fault", error)
 
 
 def child_was_cut(step: Transition, work: Work, *, by_person: bool) -> None:
