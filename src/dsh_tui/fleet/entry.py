@@ -105,8 +105,7 @@ class Entry(StatusObject, frozen=True, kw_only=True):
     @property
     def fresh_tokens(self) -> int:
         """The headline count, with its descendants'. An older machine tells only the session's own."""
-        total = self.spent.total
-        return total.input + total.cache_write + total.output or self.tokens.input + self.tokens.output
+        return self.spent.total.as_spend().fresh_tokens or self.tokens.input + self.tokens.output
 
     @property
     def feed_json(self) -> Json:

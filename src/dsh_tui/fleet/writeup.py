@@ -194,7 +194,7 @@ def put_together(sessions: Iterable[SessionWriteup], since: int | None) -> Write
     spend = Spend()
     for session in ordered:
         statuses[session.status] = statuses.get(session.status, 0) + 1
-        spend += _spend_of(session.spent)
+        spend += session.spent.as_spend()
     # Two sessions that changed one file both show its whole difference.
     files = {(each.machine, each.cwd, file.path): file for each in ordered for file in each.changes.files}
     totals = WriteupTotals(
@@ -213,11 +213,6 @@ def put_together(sessions: Iterable[SessionWriteup], since: int | None) -> Write
 def _rank(session: SessionWriteup) -> tuple[int, bool, int]:
     urgency = _ORDER.index(session.status) if session.status in _ORDER else len(_ORDER)
     return urgency, not session.concerns, session.created or 0
-
-
-def _spend_of(spent: SpendJson) -> Spend:
-    unpriced = frozenset([""] if spent.cost is None else [])
-    return Spend(spent.input, spent.output, spent.cache_read, spent.cache_write, spent.known_cost, unpriced)
 
 
 def _reason(report: Report) -> str:

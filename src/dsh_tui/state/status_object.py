@@ -31,6 +31,11 @@ class SpendJson(TokensJson, frozen=True):
     cost: float | None = None
     known_cost: float = 0.0
 
+    def as_spend(self) -> Spend:
+        """For adding up and showing. Which models had no price is no longer known."""
+        unpriced = frozenset([""] if self.cost is None else [])
+        return Spend(self.input, self.output, self.cache_read, self.cache_write, self.known_cost, unpriced)
+
 
 class SpentJson(Struct, frozen=True):
     own: SpendJson = SpendJson()

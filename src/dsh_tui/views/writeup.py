@@ -124,7 +124,7 @@ def _size(files: int, added: int, removed: int) -> str:
 
 
 def _cost(spent: SpendJson) -> str:
-    tokens = _("{count} tokens").format(count=amount(spent.input + spent.cache_write + spent.output))
+    tokens = _("{count} tokens").format(count=amount(spent.as_spend().fresh_tokens))
     cost = cost_text(spent) or _("no price")
     if spent.cost is None and spent.known_cost:
         cost += " " + _("(some models have no price)")
