@@ -1,69 +1,81 @@
-import itertools
-from pathlib import Path
+import subprocess
+import sys
 
 import pytest
 
 from dsh_tui.demo.scenario import running_demo
+from dsh_tui.demo.stories import stories
+from dsh_tui.i18n import use_language
 from tests.support import wait_for
-from tests.support.hosts import logged_events, wait_for_events
-from tests.support.supervising import settled_task
+from tests.support.controlling import log_in
 
 
-def results(host, session):
-    return [event["data"]["message"] for event in logged_events(host, session, "tool/result")]
-
-
-def test_the_plan_runs_to_completion_and_leaves_nothing():
+@pytest.fixture(scope="module")
+def night():
     with running_demo(pace=0) as demo:
-        host, session = demo.host, demo.session_id
-        assert all(Path(folder).is_relative_to(host.root) for folder in demo.environment.values())
-        assert len(host.panel(session)["task"]["stages"]) == 8
-        assert host.command(session, "/task approve")["kind"] == "success"
-        settled_task(host, session, "complete")
-        panel = host.panel(session)
-        assert [rework["stageId"] for rework in panel["reworks"]] == ["money"]
-        assert [review["stageId"] for review in panel["reviews"] if review["verdict"] == "revise"] == ["cli"]
-        assert len(list(host.home.glob("sessions/*/task-node-*"))) == 2
-        assert not [result for result in results(host, session) if result["isError"]]
-        test_runs = [text for result in results(host, session) if "Ran 2 tests" in (text := str(result["content"]))]
-        assert ["FAILED" in text for text in test_runs] == [True, False, False]
-        child = logged_events(host, session, "subagent/catalog")[0]["data"]["childId"]
-        endings = [event["data"]["reason"]["kind"] for event in wait_for_events(host, child, "turn/end", 2)]
-        assert endings == ["max-tokens", "completed"]
-        assert "ask_user_question" in str(wait_for_events(host, demo.plain_session_id, "tool/call", 16)[-1])
-        for each in (session, demo.plain_session_id):
-            assert logged_events(host, each, "session/title")[-1]["data"]["title"].startswith("Demo")
-    assert not host.root.exists()
+        yield demo
+    assert not demo.host.root.exists()
 
 
-def test_the_plan_survives_interruptions():
-    with running_demo(pace=0) as demo:
-        host, session = demo.host, demo.session_id
-        interruptions = itertools.cycle(["/task pause", "/cancel", "Hello?", "/pause force"])
-        interrupted_at = []
-
-        def interfere():
-            panel = host.panel(session)
-            steps = len(host.model.requests)
-            if wanted := {"approve", "resume"} & set(panel["actions"]):
-                host.command(session, "/cancel")
-                host.command(session, f"/task {wanted.pop()}")
-            elif steps > max(interrupted_at, default=0) + 7 and "pause" in panel["actions"]:
-                interrupted_at.append(steps)
-                line = next(interruptions)
-                (host.command if line.startswith("/") else host.prompt)(session, line)
-            return panel["task"]["phase"] == "complete"
-
-        wait_for(interfere, timeout=150)
-        assert len(interrupted_at) >= 4
-        assert "ROUND_HALF_UP" in (host.workspace / "money.py").read_text()
+@pytest.fixture
+def status(night, cli, monkeypatch):
+    log_in(night.host, monkeypatch)
+    return lambda project: cli("status", night.sessions[project], "--json").json
 
 
-@pytest.mark.parametrize(("choice", "then"), [("rerun", "bash"), ("skip", "todo_write")])
-def test_the_plain_job_reruns_or_skips_an_interrupted_tool(choice, then):
-    with running_demo(pace=5) as demo:
-        host, session = demo.host, demo.plain_session_id
-        wait_for_events(host, session, "job/registered")
-        assert "Back up the database" in host.command(session, "/pause force")["text"]
-        host.command(session, f"/resume confirm {choice}")
-        assert wait_for_events(host, session, "tool/call", 3)[2]["data"]["name"] == then
+def needs(status):
+    return [need["kind"] for need in status["needs"]]
+
+
+def test_the_plan_waits_and_then_runs_to_a_checked_result(night, status, cli):
+    assert needs(status("catalogue")) == ["plan"]
+    assert cli("approve", "catalogue", "--yes").code == 0
+    wait_for(lambda: status("catalogue")["task"]["phase"] == "complete", timeout=150)
+    attempts = {node["id"]: node["attempt"] for node in status("catalogue")["task"]["nodes"]}
+    assert [node for node, attempt in attempts.items() if attempt > 1] == ["money", "merge"]
+    prices = "sku,amount,currency\ntea,19.99,USD\n"
+    folder = night.host.root / "catalogue"
+    assert subprocess.check_output([sys.executable, "cli.py"], input=prices, text=True, cwd=folder) == "tea 144.93\n"
+
+
+def test_the_finished_work_deserves_a_second_look(status, cli):
+    assert status("shop")["status"] == "done"
+    changes = cli("diff", "shop", "--json").json
+    assert {file["path"]: file["change"] for file in changes["files"]} == {
+        "cart.py": "modified",
+        "discount.py": "added",
+        "legacy.py": "deleted",
+        "test_cart.py": "modified",
+    }
+    assert [concern["kind"] for concern in changes["concerns"]] == ["tests-weakened"]
+
+
+def test_the_tool_runs_only_once_approved(night, status, cli):
+    published = night.host.root / "www" / "index.html"
+    assert needs(status("handbook")) == ["approval"]
+    assert not published.exists()
+    assert cli("approve", "handbook", "--yes").code == 0
+    wait_for(lambda: status("handbook")["status"] == "done")
+    assert "2027" in published.read_text()
+
+
+def test_the_question_takes_an_answer_and_the_model_then_stands_by(status, cli):
+    assert needs(status("portal")) == ["question"]
+    assert cli("approve", "portal", "--answer", "5.2 LTS").code == 0
+    wait_for(lambda: "I have your answer" in status("portal")["said"])
+    assert cli("say", "portal", "Now add a blog").code == 0
+    wait_for(lambda: "scripted model" in status("portal")["said"] and status("portal")["status"] == "done")
+
+
+def test_the_loop_calls_the_user(status):
+    wait_for(lambda: status("uploader")["pause"]["state"] == "paused")
+    assert needs(status("uploader")) == ["loop"]
+
+
+def test_the_night_is_in_the_users_language():
+    def words():
+        return [text for story in stories(0) for text in (story.title, story.prompt, story.closing)]
+
+    assert all(text.isascii() for text in words())
+    use_language("zh")
+    assert not any(text.isascii() for text in words())

@@ -3,12 +3,16 @@
 import io
 import json
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 import zstandard
 
-from dsh_tui.demo.host import PLUGINS, DemoHost
+from dsh_tui.demo.host import DemoHost
 from tests.support import wait_for
+
+# They stand for the third parties' plugins.
+STAND_INS = {file.stem: file for file in Path(__file__).parents[1].glob("stand_ins/*.mjs") if file.stem != "common"}
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +24,10 @@ def stock_host():
 @pytest.fixture(scope="session")
 def plugin_host():
     """Every stand-in. The gate sends no nudges here, so a session stays as its script leaves it."""
-    with DemoHost(PLUGINS, settings={"gate": {"nudgeDelaySec": 0}}) as host:
+    with DemoHost(
+        [STAND_INS[name] for name in ("task-control", "supervisor", "gate", "watchdog")],
+        settings={"gate": {"nudgeDelaySec": 0}},
+    ) as host:
         yield host
 
 
@@ -33,9 +40,13 @@ def approval_host():
 
 @pytest.fixture
 def start_host():
-    """Start a host that this test may kill or restart. Takes the arguments of `DemoHost`."""
+    """Start a host that this test may kill or restart. Takes the arguments of `DemoHost`, and stand-ins by name."""
+
+    def start(plugins=(), **options):
+        return stack.enter_context(DemoHost([STAND_INS.get(plugin, plugin) for plugin in plugins], **options))
+
     with ExitStack() as stack:
-        yield lambda *args, **options: stack.enter_context(DemoHost(*args, **options))
+        yield start
 
 
 def logged_events(host, session_id, type=None):

@@ -35,6 +35,6 @@ def test_the_demo_runs_to_its_end(commands, tmp_path):
         terminal.send("a")
         terminal.shows("Do nothing")
         terminal.send("y")
-        terminal.shows("Plan 8/8", timeout=120)
+        terminal.shows("8/8", timeout=120)
         terminal.send("q")
         assert terminal.exit_code() == 0

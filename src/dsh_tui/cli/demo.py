@@ -1,6 +1,5 @@
 """`demo`: a real host in a temporary home, with a scripted model."""
 
-import asyncio
 import os
 import signal
 import sys
@@ -9,12 +8,10 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.terminal import require_terminal, run_app
 from dsh_tui.demo.scenario import running_demo
 from dsh_tui.fleet.local import LocalSource
-from dsh_tui.host.login import login
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Home
 from dsh_tui.screens.fleet.screen import FleetScreen
-from dsh_tui.screens.session.screen import SessionScreen
-from dsh_tui.sessions.resolve import resolve
+from dsh_tui.store.logins import save_login
 from dsh_tui.terminal.hangup import when_hung_up
 
 
@@ -27,13 +24,9 @@ def run(call: Invocation) -> int:
         when_hung_up(sys.stdin, lambda: os.kill(os.getpid(), signal.SIGHUP))
     call.output.say(_("Starting a real DSH host in a temporary home…"), "dim")
     with running_demo(call.args.pace) as demo:
-        os.environ.update(demo.environment)
-        asyncio.run(login(demo.host.url))
-        session = resolve(demo.session_id, lambda: Home(demo.host.home))
-
-        def fleet_under_session() -> FleetScreen:
-            fleet = FleetScreen([LocalSource(Home(demo.host.home), stand_ins=True)])
-            fleet.call_later(fleet.app.push_screen, SessionScreen(session))
-            return fleet
-
-        return run_app(call, fleet_under_session, demo=True)
+        host = demo.host
+        # Nothing of the user's is read or written from here on.
+        os.environ.update(host.own_folders, HOME=str(host.root), DSH_HOME=str(host.home))
+        os.environ["DSH_TASK_CONTROL_STATE_DIR"] = str(host.task_control_dir)
+        save_login(host.login)
+        return run_app(call, lambda: FleetScreen([LocalSource(Home(host.home), stand_ins=True)]), demo=True)

@@ -1,1 +1,1 @@
-"""The real DSH host with a scripted model and stand-in plugins, for the demo and the tests."""
+"""The real DSH host with a scripted model, for the demo and the tests."""

@@ -26,8 +26,6 @@ from dsh_tui.i18n import _
 from dsh_tui.plugin.install import bundle_files, install
 from dsh_tui.store.logins import Login
 
-PLUGINS = ("task-control", "supervisor", "gate", "watchdog")
-PLUGIN_FOLDER = Path(__file__).with_name("plugins")
 KEEPER = Path(__file__).with_name("keeper.py")
 _OWN_FOLDERS = ("config", "state", "cache")
 
@@ -37,7 +35,7 @@ T = TypeVar("T")
 class DemoHost:
     """A context manager. It sees nothing of the user's, and leaves no process or file behind.
 
-    `plugins` names stand-ins from `PLUGINS` or gives paths of plugin files, and `settings` holds their config by name.
+    `plugins` are the files of other plugins, and `settings` holds their config, by the stem of each name.
     With `approvals` the host keeps its default permission mode, in which a tool can ask for approval.
     `launcher` replaces the `dsh` command.
     `own_plugin` installs our plugin, or a command to run in place of its process, and `config` is its config.toml.
@@ -54,7 +52,7 @@ class DemoHost:
 
     def __init__(
         self,
-        plugins: Sequence[str | Path] = (),
+        plugins: Sequence[Path] = (),
         *,
         settings: Mapping[str, Mapping[str, Any]] | None = None,
         approvals: bool = False,
@@ -104,9 +102,9 @@ class DemoHost:
         self._launch(urlsplit(self.address).port or 0)
         self._await_url()
 
-    def create_session(self, *steps: Step, title: str | None = None) -> str:
+    def create_session(self, *steps: Step, title: str | None = None, folder: Path | None = None) -> str:
         """Create a session with this script. The model gives it the title after the first prompt."""
-        session_id = self.with_client(lambda client: client.create_session(str(self.workspace)))
+        session_id = self.with_client(lambda client: client.create_session(str(folder or self.workspace)))
         self.model.script(session_id, *steps)
         if title:
             self.model.titles[session_id] = title
@@ -191,10 +189,9 @@ class DemoHost:
         self._keeper.stdout.close()
 
     def _patch(self) -> list[dict[str, Any]]:
-        files = [plugin if isinstance(plugin, Path) else PLUGIN_FOLDER / f"{plugin}.mjs" for plugin in self._plugins]
         rows = [
             {"id": f"stand-in-{file.stem}", "name": str(file), "config": self._settings.get(file.stem, {})}
-            for file in files
+            for file in self._plugins
         ]
         return [{"insert": rows}, {"id": "session-log-deepseek", "disabled": True}]
 

@@ -2,7 +2,7 @@
 
 import threading
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -38,6 +38,20 @@ def call(name: str, /, **arguments: Any) -> Reply:
 
 def bash(command: str, description: str = "Run a command", **arguments: Any) -> Reply:
     return call("bash", command=command, description=description, **arguments)
+
+
+def write(path: str, content: str) -> Reply:
+    return call("write", file_path=path, content=content)
+
+
+def edit(path: str, old: str, new: str) -> list[Reply]:
+    """Two steps, since the host lets a model edit only a file that it has read."""
+    return [call("read", file_path=path), call("edit", file_path=path, old_string=old, new_string=new)]
+
+
+def afresh(reply: Reply) -> Reply:
+    """The same step with new ids for its calls, which the host wants when a step is taken again."""
+    return replace(reply, calls=tuple(Call(each.name, each.arguments) for each in reply.calls))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from dsh_tui.demo.model import ScriptedModel
-from dsh_tui.demo.replies import Reply, Request, call
+from dsh_tui.demo.replies import Reply, Request, afresh, call
 
 _HEADING = re.compile(
     r"# Supervised task, (?:step \d+: (?P<main>plan|finish|do node)|worker: (?P<worker>do node)|(?P<review>\w+) review)"
@@ -56,6 +56,7 @@ class ScriptedNode:
     files: Sequence[str] = ()
     # The steps of each attempt, before its report. The last serves for all later attempts too.
     attempts: Sequence[Sequence[Reply]] = ((),)
+    evidence: str = ""
 
     def as_planned(self) -> dict[str, Any]:
         return {
@@ -109,17 +110,15 @@ class TaskModel:
         if brief.job == "node":
             node = next(node for node in self.nodes if node.id == brief.node)
             steps = node.attempts[min(brief.attempt, len(node.attempts)) - 1]
-            script = [*steps, call("task_report_stage", id=node.id, evidence=f"The {node.id} is written.")]
+            script = [
+                *steps,
+                call("task_report_stage", id=node.id, evidence=node.evidence or f"The {node.id} is written."),
+            ]
         elif brief.job == "plan":
             script = [call("task_submit_plan", nodes=[node.as_planned() for node in self.nodes])]
         else:
             script = [call("task_request_completion", summary=self.summary)]
-        return _afresh(script[brief.steps]) if brief.steps < len(script) else Reply("I have done what I can.")
-
-
-def _afresh(reply: Reply) -> Reply:
-    """A step may be taken twice, and the host wants a new id for each call."""
-    return replace(reply, calls=tuple(call(each.name, **each.arguments).calls[0] for each in reply.calls))
+        return afresh(script[brief.steps]) if brief.steps < len(script) else Reply("I have done what I can.")
 
 
 def _name_of(brief: Brief) -> str:

@@ -1,4 +1,4 @@
-"""The small project that the demo's agents write. Its two bugs are part of the story."""
+"""The source files of the demo's projects. Their bugs are part of the story."""
 
 SCHEMA = '''\
 from dataclasses import dataclass
@@ -51,15 +51,15 @@ import unittest
 
 from importer import merge
 
-LINES = ["sku,amount,currency", "龙井茶,10,EUR"]
+LINES = ["sku,amount,currency", "tea,10,EUR"]
 
 
 class Merge(unittest.TestCase):
     def test_adds_a_product(self):
-        self.assertEqual(merge({}, LINES), {"龙井茶": 78.5})
+        self.assertEqual(merge({}, LINES), {"tea": 78.5})
 
     def test_replaces_an_old_price(self):
-        self.assertEqual(merge({"龙井茶": 60}, LINES), {"龙井茶": 78.5})
+        self.assertEqual(merge({"tea": 60}, LINES), {"tea": 78.5})
 """
 
 CLI = """\
@@ -81,9 +81,61 @@ start = time.perf_counter()
 print(len(merge({}, lines)), f"rows in {time.perf_counter() - start:.2f} s")
 """
 
-NOTES = """\
-# 1.4.0
+CART = """\
+def total(prices):
+    return sum(prices)
+"""
 
-- Import a supplier's price list: `python3 cli.py prices.csv`.
-- 外币价格按四舍五入换算为人民币。
+CART_IN_DECIMAL = """\
+def total(prices, discount=0):
+    exact = sum(Decimal(str(price)) for price in prices)
+    return discounted(exact, discount).quantize(Decimal("0.01"))
+"""
+
+CART_IMPORTS = """\
+from decimal import Decimal
+
+from discount import discounted
+
+
+"""
+
+DISCOUNT = """\
+from decimal import Decimal
+
+
+def discounted(amount, percent):
+    return amount * (100 - Decimal(percent)) / 100
+"""
+
+OLD_CART = """\
+def old_total(prices):
+    cents = 0
+    for price in prices:
+        cents += int(price * 100)
+    return cents / 100
+"""
+
+CART_TESTS = """\
+import unittest
+
+from cart import total
+
+
+class Cart(unittest.TestCase):
+    def test_cents(self):
+        self.assertEqual(str(total([0.1, 0.2])), "0.30")
+
+    def test_half_cent(self):
+        self.assertEqual(str(total([0.125])), "0.13")
+"""
+
+UPLOAD = """\
+import sys
+
+PORT = 9000
+
+if PORT != 9001:
+    sys.exit(f"ConnectionRefusedError: nothing listens on port {PORT}")
+print("1 passed")
 """
