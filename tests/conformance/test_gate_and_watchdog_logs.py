@@ -16,7 +16,7 @@ from tests.support import SHARED, needs_shared
         ("v4-half-turn", "idle", None, [], "CRASHED"),
         ("v4-human-stop", "stopped", "human-stop", [], "no reminder needed"),
         ("v4-human-stop-before-reply", "stopped", "human-stop", [], "no gate in this session"),
-        ("v4-wait-crash-resume", "idle", None, [], "declared a wait"),
+        ("v4-wait-crash-resume", "idle", None, [], "said that it is waiting"),
     ],
 )
 def test_stand_in_log(name, state, reason, children, shown, cli):

@@ -38,7 +38,7 @@ async def test_the_keys_run_task_controls_commands(plugins):
     second, third = HeldTool(plugins), HeldTool(plugins)
     session, first = busy_session(plugins)
     async with using(plugins, session) as user:
-        await user.sees("p Pause", "through task-control")
+        await user.sees("p Pause")
         assert "r Resume" not in screen_text(user.app)
         burst(user, *"ppppp")
         await user.sees("pausing", "Pause: accepted")
@@ -91,7 +91,7 @@ async def test_a_goal_is_paused_at_a_safe_point(stock):
         await user.outcome("waiting")
         tool.release()
         await user.outcome("in-effect")
-        await user.sees("through the goal")
+        await user.sees("Goal · paused")
     assert (commands(stock, session), endings(stock, session)) == (["/goal Ship", "/goal pause"], ["aborted"])
 
 
@@ -235,7 +235,7 @@ async def test_a_default_of_force_does_not_make_the_pause_key_force(start_host, 
     async with using(host, session) as user:
         await user.picks("m", "Default to force")
         await user.answers("y", "/task-control/settings")
-        await user.sees("a bare /pause means force")
+        await until(lambda: user.controller.context.setup.default_mode == "force")
         await user.press("p")
         await user.sees("pausing")
     assert await until(lambda: commands(host, session)) == ["/pause safe wait"]

@@ -2,10 +2,14 @@ import pytest
 
 from dsh_tui.text import plain
 from dsh_tui.views.document import Link, ToSession, ViewContext, lines_of
-from dsh_tui.views.gate import gate_document
+from dsh_tui.views.gate import gate_pane
 from dsh_tui.views.watchdog import watchdog_document
 from tests.support.gating import gated
 from tests.support.logs import Log
+
+
+def gate_document(context):
+    return gate_pane(context).in_full
 
 
 def shown(document, log, seconds_later=0):
@@ -16,10 +20,10 @@ def shown(document, log, seconds_later=0):
     ("story", "later", "first_line"),
     [
         ("", 0, "idle · no reminder needed"),
-        ("human say .ok", 10, "ended undeclared · next nudge in ~20s"),
-        ("human say .ok", 31, "ended undeclared · next nudge is due"),
-        ("human say .ok nudge", 99, "ended undeclared · next nudge held while the turn runs"),
-        ("human say .ok" + " nudge .error" * 50, 0, "ended undeclared · limit reached, no more reminders"),
+        ("human say .ok", 10, "stopped without saying why · next nudge in ~20s"),
+        ("human say .ok", 31, "stopped without saying why · next nudge is due"),
+        ("human say .ok nudge", 99, "stopped without saying why · next nudge waits for the turn's end"),
+        ("human say .ok" + " nudge .error" * 50, 0, "stopped without saying why · limit reached, no more reminders"),
         ("human wait say .ok", 100, "waiting for a machine · next check in ~3m"),
         ("human block say .ok", 0, "waiting for you · no reminder is set"),
         ("human done say .ok", 0, "complete · no reminder needed"),
@@ -36,14 +40,14 @@ def test_the_whole_gate_pane_with_the_host_down():
         "waiting for a machine · nothing is due while the host is down",
         "It said: The build is running.",
         "standing-wait · 1 unanswered · 0 undeclared",
-        "Eligible for revival at the host's next start.",
+        "If the host restarts, the gate wakes this session.",
         "Default settings are assumed.",
         "Reconstructed from the log; times are estimates.",
         "",
         "History",
         "14:13:34  the gate sent a reminder",
-        "14:13:31  declared a wait",
-        "14:13:28  a declaration was refused",
+        "14:13:31  said that it is waiting",
+        "14:13:28  the gate did not accept what it said",
     ]
 
 
@@ -57,17 +61,20 @@ def test_settings_come_from_the_home():
     log = gated("human say .ok")
     (log.home / "cordis.patch.yml").write_text("- {id: task-gate, disabled: true}")
     lines = shown(gate_document, log)
-    assert lines[0] == "ended undeclared · monitoring is off"
-    assert lines[2] == "Not eligible for revival at the host's next start."
+    assert lines[0] == "stopped without saying why · monitoring is off"
+    assert lines[2] == "If the host restarts, the gate leaves this session alone."
     assert lines[3].endswith("cordis.patch.yml.")
 
 
 def test_without_a_gate_only_the_guards_nudges_show():
     log = Log().turn(end="error")
-    assert shown(gate_document, log) == ["no gate in this session"]
+    assert shown(gate_document, log)[0] == "no gate in this session"
+    assert "plugin install" in shown(gate_document, log)[1]
     log.prompt(rpcId="dshmon-guard-nudge-1")
     assert shown(gate_document, log) == [
         "no gate in this session · 1 nudge by the guard",
+        "",
+        "History",
         "14:13:27  the guard sent a nudge",
     ]
 

@@ -56,7 +56,8 @@ class DocumentScreen(ModalScreen[Target]):
         is_first = not self.view.length
         self.view.show(rows, wraps=False)
         if is_first:
-            self.view.select_first_link()
+            # The window may not have grown to its full height yet.
+            self.view.select_first_link(self.app.size.height - 3)
 
     def on_document_view_chosen(self, message: DocumentView.Chosen) -> None:
         if message.target and self.is_active:

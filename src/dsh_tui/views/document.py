@@ -94,8 +94,12 @@ class PaneContent(NamedTuple):
     summary: Line
     # Shown in the frame, and when the pane is opened. An empty pane says here what would fill it.
     document: Document
-    # How many of the document's items the frame should make room for, if not all. The rest is a scroll away.
-    brief: int | None = None
+    # More, for the window that Enter opens and for `status`.
+    details: Document = []
+
+    @property
+    def in_full(self) -> Document:
+        return [*self.document, *self.details]
 
 
 NO_CONTENT = PaneContent(Room.NONE, [], [])

@@ -5,13 +5,13 @@ from dsh_tui.state.gate import Act, GateState
 from dsh_tui.state.gate_outlook import GateAction, NoCountdown, is_led_by_task, would_revive
 from dsh_tui.text import Span, Tone, dotted, one_line, unemphasised
 from dsh_tui.units import age, clock
-from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading
+from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading, paragraph
 from dsh_tui.views.keys import key_label
 from dsh_tui.views.status import short_path
 
 _STATES: dict[GateState, tuple[str, Tone]] = {
     "idle": (N_("idle"), ""),
-    "nudging": (N_("ended undeclared"), "warn"),
+    "nudging": (N_("stopped without saying why"), "warn"),
     "waiting": (N_("waiting for a machine"), "accent"),
     "blocked": (N_("waiting for you"), "warn"),
     "complete": (N_("complete"), "good"),
@@ -25,32 +25,36 @@ _NO_COUNTDOWN: dict[NoCountdown, tuple[str, Tone]] = {
     "limit": (N_("limit reached, no more reminders"), "bad"),
     "paused": (N_("no reminders while it is paused"), "dim"),
     "silenced": (N_("you stopped the reminders"), "dim"),
-    "aside": (N_("standing aside for the goal or the task"), "dim"),
+    "aside": (N_("the goal or the task keeps it going"), "dim"),
 }
 _ACTS: dict[Act, str] = {
-    "complete": N_("declared complete"),
-    "wait": N_("declared a wait"),
-    "blocked": N_("declared itself blocked"),
+    "complete": N_("said that it has finished"),
+    "wait": N_("said that it is waiting"),
+    "blocked": N_("said that it needs you"),
     "cancel": N_("cancelled its wait"),
-    "refused": N_("a declaration was refused"),
+    "refused": N_("the gate did not accept what it said"),
     "reminder": N_("the gate sent a reminder"),
-    "wait-settled": N_("the wait was settled"),
+    "wait-settled": N_("the wait ended"),
     "guard-nudge": N_("the guard sent a nudge"),
 }
 
 
 def gate_pane(context: ViewContext) -> PaneContent:
     gate = context.report.state.gate
-    document = gate_document(context)
-    if context.report.due_nudge:
-        return PaneContent(Room.SMALL, [(_("a nudge is due"), "warn")], document)
-    if not gate.governed:
-        return PaneContent(Room.SMALL if gate.guard_nudges else Room.WORD, [(_("off"), "dim")], document)
-    if _stands_aside(context):
-        return PaneContent(Room.WORD, [(_("standing aside"), "dim")], document)
     name, tone = _STATES[gate.state]
-    is_quiet = gate.state in ("idle", "complete", "stopped") and not gate.refused_for
-    return PaneContent(Room.WORD if is_quiet else Room.SMALL, [(_(name), tone)], document)
+    summary: Span = (_(name), tone)
+    room = Room.SMALL
+    if context.report.due_nudge:
+        summary = (_("a nudge is due"), "warn")
+    elif not gate.governed:
+        summary = (_("off"), "dim")
+        room = Room.SMALL if gate.guard_nudges and context.report.status != "done" else Room.WORD
+    elif _stands_aside(context):
+        summary = (_("not needed"), "dim")
+        room = Room.WORD
+    elif gate.state in ("idle", "complete", "stopped") and not gate.refused_for:
+        room = Room.WORD
+    return PaneContent(room, [summary], [*_due_nudge(context), *_standing(context)], _details(context))
 
 
 def _stands_aside(context: ViewContext) -> bool:
@@ -58,29 +62,38 @@ def _stands_aside(context: ViewContext) -> bool:
     return context.report.gate.no_countdown == "aside" or (state.plugin.gate is not None and is_led_by_task(state))
 
 
-def gate_document(context: ViewContext) -> Document:
+def _standing(context: ViewContext) -> Document:
     gate = context.report.state.gate
-    history: Document = [
-        [(clock(entry.time) + "  ", "dim"), (_(_ACTS[entry.act]), "")] for entry in reversed(gate.history)
-    ]
     nudged = ngettext("{count} nudge by the guard", "{count} nudges by the guard", gate.guard_nudges)
     nudges = nudged.format(count=gate.guard_nudges) if gate.guard_nudges else None
     if not gate.governed:
-        return [*_due_nudge(context), dotted((_("no gate in this session"), "dim"), nudges), *history]
+        what_for = _("A gate nudges an agent that stops before it has finished. `dsh-tui plugin install` adds one.")
+        advice = [] if nudges else paragraph(what_for, "dim", indent="")
+        return [dotted((_("no gate in this session"), "dim"), nudges), *advice]
     name, tone = _STATES[gate.state]
-    document: Document = [*_due_nudge(context), dotted((_(name), tone), _timer(context), nudges)]
+    document: Document = [dotted((_(name), tone), _timer(context), nudges)]
     if context.report.gate.action != "none" and not context.report.gate.is_estimate and not _stands_aside(context):
         document.append([(_keys(silenced=gate.silenced), "dim")])
     if gate.standing and gate.explanation:
         document.append([(_("It said: "), "dim"), (unemphasised(one_line(gate.explanation, 600)), "")])
     if gate.refused_for:
-        document.append([(_("Completion was refused for these open todos:"), "warn")])
+        document.append([(_("It said that it had finished, but these todos are open:"), "warn")])
         document += [[(f"  ○ {one_line(todo)}", "")] for todo in gate.refused_for]
-    counters = _("{unanswered} unanswered · {undeclared} undeclared")
-    document.append(
-        dotted(gate.reason, (counters.format(unanswered=gate.unanswered, undeclared=gate.undeclared), "dim"))
-    )
-    return [*document, *_background(context), *(heading(_("History")) if history else []), *history]
+    return document
+
+
+def _details(context: ViewContext) -> Document:
+    gate = context.report.state.gate
+    details: Document = []
+    if gate.governed:
+        counters = _("{unanswered} unanswered · {undeclared} undeclared")
+        counted = counters.format(unanswered=gate.unanswered, undeclared=gate.undeclared)
+        details += [dotted(gate.reason, (counted, "dim")), *_background(context)]
+    if gate.history:
+        details += heading(_("History"))
+    for entry in reversed(gate.history):
+        details.append([(clock(entry.time) + "  ", "dim"), (_(_ACTS[entry.act]), "")])
+    return details
 
 
 def _keys(*, silenced: bool) -> str:
@@ -114,7 +127,7 @@ def _timer(context: ViewContext) -> Span:
     if report.live is False:
         return _("nothing is due while the host is down"), "warn"
     if outlook.held:
-        return _("{action} held while the turn runs").format(action=action), ""
+        return _("{action} waits for the turn's end").format(action=action), ""
     if outlook.due_at <= context.now:
         return _("{action} is due").format(action=action), ""
     countdown = _("{action} in ~{time}") if outlook.is_estimate else _("{action} in {time}")
@@ -122,15 +135,16 @@ def _timer(context: ViewContext) -> Span:
 
 
 def _background(context: ViewContext) -> Document:
-    state, config = context.report.state, context.report.around.gate
+    state = context.report.state
+    config = context.report.around.gate
     notes = []
     is_ours = state.plugin.gate is not None
     if state.goal and state.goal.phase == "active" and not is_ours:
         notes.append(_("A goal is active, so the gate may be standing back."))
     if would_revive(state, config.settings, context.now):
-        notes.append(_("Eligible for revival at the host's next start."))
+        notes.append(_("If the host restarts, the gate wakes this session."))
     else:
-        notes.append(_("Not eligible for revival at the host's next start."))
+        notes.append(_("If the host restarts, the gate leaves this session alone."))
     if is_ours:
         return [[(note, "dim")] for note in notes]
     if config.source:

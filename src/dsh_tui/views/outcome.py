@@ -18,17 +18,16 @@ _SAID_CHARACTERS = 500
 
 def needs_pane(context: ViewContext) -> PaneContent:
     needs = context.report.needs
-    if not needs:
+    # The header gives the reason, so one need with nothing more to it takes no room.
+    if len(needs) <= 1 and not any(map(_about, needs)):
         return NO_CONTENT
     document: Document = []
     for need in needs[:_MOST_NEEDS]:
         document += [[], [("◆ " + one_line(need.reason), "warn")], *_about(need)]
     summary: Line = []
     if context.link:
-        summary = [(_("{key} answers").format(key=key_label("action.approve")), "warn")]
-    # A plan that awaits approval is in the plan pane, which should have the room.
-    room = Room.SMALL if needs[0].kind == "plan" else Room.LARGE
-    return PaneContent(room, summary, document[1:])
+        summary = [(_("press {key}").format(key=key_label("action.approve")), "warn")]
+    return PaneContent(Room.LARGE, summary, document[1:])
 
 
 def _about(need: Need) -> Document:

@@ -25,7 +25,7 @@ def overview(report: Report, now: int) -> list[Line]:
     lines += [[("! " + one_line(concern.detail), "warn")] for concern in further_concerns]
     lines += [[(_("warning: {text}").format(text=one_line(warning)), "warn")] for warning in report.warnings]
     contents = {_(pane.title): pane.content(context) for pane in PANES if pane.in_status and not pane.reload_on}
-    sections = [(title, lines_of(content.document)) for title, content in contents.items() if content.room]
+    sections = [(title, lines_of(content.in_full)) for title, content in contents.items() if content.room]
     for plan_graph in plan_graphs(report)[:1]:
         nodes: list[Line] = []
         for node in plan_graph.nodes:

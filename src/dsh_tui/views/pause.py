@@ -7,46 +7,61 @@ from dsh_tui.state.pause import Mechanism, Pause
 from dsh_tui.state.report import Report
 from dsh_tui.state.status import wakers_of
 from dsh_tui.state.task.records import epoch_ms
-from dsh_tui.text import DOT, Line, dotted, one_line
+from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.units import clock
 from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, paragraph
+from dsh_tui.views.keys import key_label
 
-MECHANISMS: dict[Mechanism, str] = {
-    "plugin": N_("dsh-tui's plugin"),
-    "supervisor": N_("the supervisor"),
-    "task-control": N_("task-control"),
-    "goal": N_("the goal"),
-    "own": N_("the host's own stop"),
+_MECHANISMS: dict[Mechanism, str] = {
+    "plugin": N_("A pause here holds the agent inside the host, with dsh-tui's plugin."),
+    "supervisor": N_("A pause here pauses the supervised task."),
+    "task-control": N_("A pause here is made by the task-control plugin."),
+    "goal": N_("A pause here pauses the goal and ends the turn."),
+    "own": N_("A pause here ends the turn, and resuming starts the next."),
 }
-MODES = {"safe": N_("safe"), "safe-wait": N_("safe wait"), "safe-stop": N_("safe stop"), "force": N_("force")}
+_MODES = {"safe-wait": N_("safe wait"), "safe-stop": N_("safe stop"), "force": N_("force")}
 _CAUSES = {"budget": N_("at its budget"), "loop": N_("for going round in a loop")}
 
 
 def pause_pane(context: ViewContext) -> PaneContent:
     pause = context.report.pause
-    document = [*_pause_lines(context), *_lost_lines(context.report)]
+    document = [*_pause_lines(context.report), *_lost_lines(context.report)]
+    how = paragraph("\n".join(_how(context)), "dim", indent="")
     if pause.state != "none":
-        return PaneContent(Room.SMALL, [(_state_word(pause), "warn")], document)
+        return PaneContent(Room.SMALL, [(_state_word(pause), "warn")], document, how)
     if count := len(owed(context.report)):
         lost = ngettext("{count} lost message", "{count} lost messages", count).format(count=count)
-        return PaneContent(Room.SMALL, [(lost, "bad")], document)
+        return PaneContent(Room.SMALL, [(lost, "bad")], _lost_lines(context.report), how)
     if pause.did_not_land:
-        return PaneContent(Room.WORD, [(_("did not land"), "warn")], document)
-    return PaneContent(Room.WORD, [(_("none"), "dim")], document)
+        return PaneContent(Room.WORD, [(_("did not take effect"), "warn")], document, how)
+    return PaneContent(Room.WORD, [(_("none"), "dim")], [*document, *_invitation(context)], how)
 
 
-def _pause_lines(context: ViewContext) -> Document:
-    report = context.report
+def _how(context: ViewContext) -> list[str]:
+    pause = context.report.pause
+    if pause.state != "none":
+        return [_(_MECHANISMS[pause.by or "own"])]
+    if not context.link or context.link.commands is None or context.link.subagent:
+        return []
+    return outlook(ActionContext(context.report, context.link, context.setup))
+
+
+def _invitation(context: ViewContext) -> Document:
+    if context.link is None:
+        return []
+    keys = _("{pause} pauses it once its step has ended, and {force} pauses it now.")
+    return [[(keys.format(pause=key_label("action.pause"), force=key_label("action.force-pause")), "dim")]]
+
+
+def _pause_lines(report: Report) -> Document:
     pause = report.pause
+    if pause.did_not_land and pause.state == "none":
+        return [[(_("The last pause did not take effect."), "warn")]]
     if pause.state == "none":
-        line = dotted((_("pause did not land"), "warn") if pause.did_not_land else (_("not paused"), "dim"))
-        if not context.link or context.link.commands is None or context.link.subagent:
-            return [line]
-        first, *more = outlook(ActionContext(report, context.link, context.setup))
-        return [[*line, DOT, (first, "dim")], *paragraph("\n".join(more), "dim", indent="")]
+        return [[(_("not paused"), "dim")]]
     document: Document = [_summary(pause)]
     for cut in report.state.cut_calls if pause.by == "supervisor" else pause.tools:
-        how = _("interrupted, may have had effects") if cut.started else _("deferred, had no effect")
+        how = _("interrupted, may have had effects") if cut.started else _("never started")
         document.append(dotted((one_line(cut.call.name), "bold"), one_line(cut.call.purpose), (how, "dim")))
     return [*document, *_still_going(report)]
 
@@ -67,7 +82,7 @@ def _still_going(report: Report) -> Document:
     for schedule in report.schedules:
         due = epoch_ms(schedule.scheduled_at)
         when = clock(due, "%Y-%m-%d %H:%M") if due else None
-        lines.append(dotted((_("A schedule cannot be held"), "warn"), one_line(schedule.title, 60), when))
+        lines.append(dotted((_("A schedule will still wake it"), "warn"), one_line(schedule.title, 60), when))
     return [*lines, *_kept_messages(report)]
 
 
@@ -97,17 +112,15 @@ def _lost_lines(report: Report) -> Document:
 
 
 def outlook(now: ActionContext) -> list[str]:
-    """What a pause would use."""
+    """What a pause would do."""
     if now.cold:
-        return [_("the mechanism is chosen once the host has loaded the session")]
-    facts = [_("through {mechanism}").format(mechanism=_(MECHANISMS[now.mechanism]))]
-    if now.mechanism == "plugin":
+        return [_("How it is paused is settled once the host has loaded the session.")]
+    facts = [_(_MECHANISMS[now.mechanism])]
+    if now.mechanism == "plugin" or not now.link.has_command("pause"):
         return facts
-    if now.link.has_command("pause") and now.unsafe_task_control:
-        facts.append(_("task-control 0.1.0 is unsafe on this host"))
-    elif now.link.has_command("pause"):
-        facts.append(_("a bare /pause means {mode}").format(mode=_(MODES[now.setup.default_mode])))
-    return facts
+    if now.unsafe_task_control:
+        return [*facts, _("task-control 0.1.0 is unsafe on this host.")]
+    return [*facts, _("A bare /pause means {mode}.").format(mode=_(_MODES[now.setup.default_mode]))]
 
 
 def _state_word(pause: Pause) -> str:
@@ -118,7 +131,6 @@ def _summary(pause: Pause) -> Line:
     return dotted(
         ("‖ " + _state_word(pause), "warn"),
         _(_CAUSES[pause.cause]) if pause.cause else None,
-        _(MODES[pause.mode]) if pause.mode else None,
-        _("through {mechanism}").format(mechanism=_(MECHANISMS[pause.by or "own"])),
+        _("forced") if pause.mode == "force" else None,
         (_("since {time}").format(time=clock(pause.since)), "dim"),
     )

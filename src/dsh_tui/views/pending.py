@@ -8,7 +8,6 @@ from dsh_tui.state.task.records import epoch_ms
 from dsh_tui.text import Line, Span, Tone, dotted, one_line
 from dsh_tui.units import age, date_and_clock
 from dsh_tui.views.document import NO_CONTENT, Document, Link, PaneContent, Room, Subject, ViewContext, paragraph
-from dsh_tui.views.keys import key_label
 
 _GOAL_PHASES: dict[str, tuple[str, Tone]] = {
     "paused": (N_("paused"), "warn"),
@@ -35,30 +34,20 @@ def goal_pane(context: ViewContext) -> PaneContent:
 def queue_pane(context: ViewContext) -> PaneContent:
     report = context.report
     waiting = report.state.inbox.waiting
-    lost = report.state.inbox.lost(host_gone=report.live is False)
-    if not (waiting or lost):
+    if not waiting:
         return NO_CONTENT
     document: Document = []
     for message in waiting:
-        line = dotted(("○ " + when_read(message, report), "accent"), one_line(message.text))
+        line = dotted(("○ " + _when_read(message, report), "accent"), one_line(message.text))
         document.append(Link(line, Subject(message.id, "queue")))
-    for message in lost:
-        document.append(dotted(("✗ " + _("lost"), "bad"), one_line(message.text, 200)))
-    if lost:
-        advice = _("The model never got what is lost. {key} sends it again.").format(key=key_label("action.resume"))
-        document.append([(advice, "dim")])
-    summary = dotted(
-        _("{count} waiting").format(count=len(waiting)) if waiting else None,
-        (_("{count} lost").format(count=len(lost)), "bad") if lost else None,
-    )
-    return PaneContent(Room.SMALL, summary, document)
+    return PaneContent(Room.SMALL, [(_("{count} waiting").format(count=len(waiting)), "")], document)
 
 
-def when_read(message: InboxMessage, report: Report) -> str:
+def _when_read(message: InboxMessage, report: Report) -> str:
     """When the model will be given a message that waits."""
     if not report.state.turn_open or report.status in ("paused", "crashed"):
-        return _("when it goes on")
-    return _("after this step") if message.target == "next-step" else _("after this turn")
+        return _("read when it goes on")
+    return _("read after this step") if message.target == "next-step" else _("read after this turn")
 
 
 def jobs_pane(context: ViewContext) -> PaneContent:

@@ -33,7 +33,10 @@ _GROUP_TITLES: dict[Grouping, str] = {
 
 def usage_pane(context: ViewContext) -> PaneContent:
     state = context.report.state
-    return PaneContent(Room.WORD, [_context(state.context_used, state.context_window)], usage_document(context))
+    text, tone = _context(state.context_used, state.context_window)
+    if state.context_window:
+        text = _("context {percent}%").format(percent=100 * state.context_used // state.context_window)
+    return PaneContent(Room.WORD, [(text, tone or "dim")], usage_document(context))
 
 
 def usage_document(context: ViewContext) -> Document:

@@ -28,7 +28,10 @@ def watchdog_pane(context: ViewContext) -> PaneContent:
     subagents = list(context.report.subagents())
     document = watchdog_document(context)
     if not subagents:
-        return PaneContent(Room.WORD, [(_("no subagents"), "dim")], document)
+        what_for = _(
+            "Subagents are listed here. After `dsh-tui plugin install`, one that hits the token limit is continued."
+        )
+        return PaneContent(Room.WORD, [(_("no subagents"), "dim")], [*document, [(what_for, "dim")]])
     is_quiet = all(_calm(child) == 3 for child in subagents)
     return PaneContent(Room.WORD if is_quiet else Room.SMALL, _summary(subagents), document)
 

@@ -40,7 +40,7 @@ class DocumentPane(DocumentView):
 
     def height_at(self, width: int) -> int:
         if width not in self._heights:
-            rows = lay_out(self.content.document[: self.content.brief], max(width - _MARGINS, 1))
+            rows = lay_out(self.content.document, max(width - _MARGINS, 1))
             self._heights[width] = max(len(rows), 1) + FRAME
         return self._heights[width]
 

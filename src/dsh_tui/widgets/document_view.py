@@ -11,7 +11,7 @@ from dsh_tui.widgets.cursor_list import CursorList
 
 
 class DocumentView(CursorList):
-    """Shows a document. The cursor appears only if some line leads somewhere."""
+    """Shows a document. The cursor appears only on a line that leads somewhere."""
 
     @dataclass
     class Chosen(Message):
@@ -22,7 +22,6 @@ class DocumentView(CursorList):
     _document: Document = []
     _lines: list[tuple[Line, Target | None]] = []
     _wraps = True
-    _has_links = False
     _laid_out_for = 0
 
     @property
@@ -32,7 +31,7 @@ class DocumentView(CursorList):
 
     @property
     def shows_cursor(self) -> bool:
-        return self.has_focus and self._has_links
+        return self.has_focus and self.target is not None
 
     def show(self, document: Document, *, wraps: bool = True) -> None:
         if (document, wraps) != (self._document, self._wraps):
@@ -57,12 +56,15 @@ class DocumentView(CursorList):
                 self._lines.append(([*fit(row.line, width - 2), (" →", "dim")], row.target))
             else:
                 self._lines.append((row, None))
-        self._has_links = any(target for _line, target in self._lines)
         self.set_length(len(self._lines))
         # The cursor stays on what it was on, since a key may be about to act on that.
         if chosen != self.target and chosen:
             self.cursor = next((at for at, (_line, target) in enumerate(self._lines) if target == chosen), 0)
         self.repaint()
+
+    def on_focus(self) -> None:
+        if self.target is None and not self.scroll_offset.y:
+            self.select_first_link(self.size.height)
 
     def line_at(self, index: int) -> Line:
         return self._lines[index][0] if index < len(self._lines) else []
@@ -83,8 +85,8 @@ class DocumentView(CursorList):
     def action_open(self) -> None:
         self.post_message(self.Chosen(self, self.target))
 
-    def select_first_link(self) -> None:
-        """If it is in sight. The window may not have grown to its full height yet."""
-        in_sight = self._lines[: self.app.size.height - 3]
+    def select_first_link(self, rows: int) -> None:
+        """If there is one in that many rows from the top."""
+        in_sight = self._lines[:rows]
         self.cursor = next((at for at, (_line, target) in enumerate(in_sight) if target), 0)
         self.repaint()

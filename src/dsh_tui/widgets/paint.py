@@ -46,12 +46,12 @@ def set_title(widget: Widget, title: str, subtitle: str = "", *, summary: Line |
     _titles[widget] = wanted
     parts = [(printable(text).replace("\n", " "), _title_style(tone)) for text, tone in summary or []]
     if parts:
-        parts.insert(0, (" ", _title_style("")))
+        parts.insert(0, (" · ", _title_style("dim")))
     widget.border_title = Content.assemble(one_line(title), *parts)
     widget.border_subtitle = Content(one_line(subtitle))
 
 
 def _title_style(tone: Tone) -> str:
     """Only a pane's name shows that it has the focus."""
-    colour = _COLOURS.get(tone, "text-muted" if tone == "dim" else "foreground")
-    return f"not bold not reverse ${colour}"
+    dimmed = " 60%" if tone == "dim" else ""
+    return f"not bold not reverse ${_COLOURS.get(tone, 'foreground')}{dimmed}"

@@ -200,7 +200,7 @@ class SessionScreen(Screen[None]):
         if message.target:
             self.follow_link(message.target)
         elif isinstance(view := message.view, DocumentPane):
-            self.open_document(view.title, lambda _context, _width: view.content.document)
+            self.open_document(view.title, lambda _context, _width: view.content.in_full)
 
     def on_dag_view_opened(self, message: DagView.Opened) -> None:
         from dsh_tui.views.inspector import inspect
