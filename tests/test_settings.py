@@ -47,7 +47,7 @@ def test_an_error_names_the_key(content, message, cli):
 
 
 def test_the_option_beats_the_variable_which_beats_the_setting(cli, tmp_path, monkeypatch):
-    by_option, by_variable, by_setting = Log(tmp_path / "a"), Log(), Log(tmp_path / "c")
+    by_option, by_variable, by_setting = Log(tmp_path / "a").turn(), Log().turn(), Log(tmp_path / "c").turn()
     write_private(settings_path(), f"home = '{by_setting.home}'".encode())
     assert cli("--home", by_option.home, "status", "latest", "--json").json["id"] == by_option.id
     assert cli("status", "latest", "--json").json["id"] == by_variable.id
