@@ -34,7 +34,7 @@ def plugin_pid(host):
     """The id of the plugin's process, once it has started."""
 
     def running():
-        status = json.loads(next(host.root.glob(f"state/plugin/*/{host.pid}.json")).read_text())
+        status = json.loads(next(host.root.glob(f"state/plugin/*/{host.pid}-*.json")).read_text())
         return status.get("pid") if psutil.pid_exists(status.get("pid") or -1) else None
 
     return wait_for(running)

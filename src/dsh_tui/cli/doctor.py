@@ -3,7 +3,7 @@
 import sys
 
 from dsh_tui.cli.invocation import Invocation
-from dsh_tui.cli.output import speaks_utf8
+from dsh_tui.cli.output import Output, speaks_utf8
 from dsh_tui.cli.terminal import check_keys
 from dsh_tui.doctor.finding import Finding, Level
 from dsh_tui.doctor.home import home_findings
@@ -37,7 +37,11 @@ def run(call: Invocation) -> int:
         _("Terminal"): list(terminal_findings(utf8=speaks_utf8(sys.stdout))),
         _("Command"): list(command_findings()),
     }
-    output = call.output
+    return print_findings(call.output, sections)
+
+
+def print_findings(output: Output, sections: dict[str, list[Finding]]) -> int:
+    """Print findings under their headings, and return the exit code that they call for."""
     for title, findings in sections.items():
         output.say(title, "bold")
         for finding in findings:

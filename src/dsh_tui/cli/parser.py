@@ -168,6 +168,12 @@ def build_parser() -> ArgumentParser:
     logout = command("logout", _("forget a login"), "", "127.0.0.1:3080", session=False)
     logout.add_argument("address", metavar="ADDRESS", nargs="?", help=_("default: every host"))
 
+    summary = _("give the host a true pause, the gate, the watchdog and supervised tasks")
+    plugin = command("plugin", summary, "install", "status", "remove --yes", session=False)
+    hint = _("put our plugin into the home, or upgrade it; take it out; show each job and who does it")
+    plugin.add_argument("verb", choices=["install", "remove", "status"], help=hint)
+    plugin.add_argument("--yes", "-y", action="store_true", help=_("confirm without being asked"))
+
     command("doctor", _("check the home, the logins, the plugins and the terminal"), "", session=False)
     completion = command("completion", _("print the script for a shell's Tab key"), "bash >> ~/.bashrc", session=False)
     completion.add_argument("shell", choices=["bash", "zsh", "fish"], help=_("your shell"))

@@ -23,7 +23,7 @@ from dsh_tui.host.client import HostClient
 from dsh_tui.host.errors import PluginMissing, Refused
 from dsh_tui.host.login import fetch_login
 from dsh_tui.i18n import _
-from dsh_tui.plugin.install import bundle_files, install
+from dsh_tui.plugin.install import bridge_config, install
 from dsh_tui.store.logins import Login
 
 KEEPER = Path(__file__).with_name("keeper.py")
@@ -148,7 +148,7 @@ class DemoHost:
         self.config_file.parent.mkdir()
         self.config_file.write_text(self._config)
         command = () if isinstance(self._own_plugin, bool) else self._own_plugin
-        install(self.home, bundle_files(self.home, command, self.own_folders))
+        install(self.home, bridge_config(self.home, command, self.own_folders))
 
     def _launch(self, port: int) -> None:
         patch = self.root / "patch.yml"

@@ -8,6 +8,7 @@ from dsh_tui.errors import Problem
 from dsh_tui.host.client import HostClient
 from dsh_tui.host.errors import HostProblem, NoLogin
 from dsh_tui.i18n import _
+from dsh_tui.state.plugin import COMMAND_MARK
 from dsh_tui.store.logins import Login, load_logins
 
 _PATIENCE_S = 5
@@ -16,7 +17,8 @@ _PATIENCE_S = 5
 class Host(NamedTuple):
     address: str
     generation: str
-    # None if it holds no session that could be asked without being loaded.
+    takes_our_plugin: bool
+    # Those of the host and of third parties. None if it holds no session that could be asked without being loaded.
     commands: set[str] | None
 
 
@@ -44,7 +46,10 @@ async def _look_at(login: Login) -> Host | Problem:
     try:
         async with HostClient(login, _PATIENCE_S) as client:
             roots = [name for name in await client.held_sessions() if name.startswith("session-")]
-            commands = {command.name for command in await client.load_commands(roots[0])} if roots else None
-            return Host(login.address, client.abilities.generation, commands)
+            commands = None
+            if roots:
+                listed = await client.load_commands(roots[0])
+                commands = {command.name for command in listed if not command.description.endswith(COMMAND_MARK)}
+            return Host(login.address, client.abilities.generation, client.abilities.takes_our_plugin, commands)
     except HostProblem as problem:
         return problem

@@ -1,12 +1,14 @@
-"""The four plugins: whether each is installed, and whether it works on the hosts that are logged in."""
+"""Our own plugin and the third parties' four: whether each is installed, and works on the hosts logged in."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from dsh_tui.doctor.finding import Finding
 from dsh_tui.doctor.hosts import Host
+from dsh_tui.doctor.own_plugin import own_plugin_findings
 from dsh_tui.i18n import N_, _
 from dsh_tui.log.home import Home
+from dsh_tui.plugin.install import read_note
 from dsh_tui.sessions.profiles import installed
 
 
@@ -43,6 +45,9 @@ _PLUGINS = [
 
 
 def plugin_findings(home: Home | None, hosts: list[Host]) -> Iterator[Finding]:
+    if home:
+        yield from own_plugin_findings(home, hosts)
+    has_ours = home is not None and read_note(home.path) is not None
     for plugin in _PLUGINS:
         versions = sorted({copy.version for copy in installed(home, plugin.name)}) if home else []
         label = " ".join([plugin.name, *versions])
@@ -55,7 +60,7 @@ def plugin_findings(home: Home | None, hosts: list[Host]) -> Iterator[Finding]:
             )
         elif versions:
             yield Finding("ok", _("{plugin} is installed, and no fault is known on this host.").format(plugin=label))
-        else:
+        elif not has_ours:
             yield Finding(
                 "note", _("{plugin} is in no profile of this home.").format(plugin=label), _(plugin.without_it)
             )

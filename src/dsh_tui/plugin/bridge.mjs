@@ -202,7 +202,7 @@ class Bridge {
 
   constructor(ctx, config) {
     this.ctx = ctx
-    this.statusFile = join(config.statusFolder, `${process.pid}.json`)
+    this.statusFile = join(config.statusFolder, `${process.pid}-${config.install}.json`)
     this.statusFolder = config.statusFolder
     this.status.install = config.install
     this.process = new PluginProcess(config, this)
@@ -223,6 +223,7 @@ class Bridge {
     wrap('tools/pre-execute', this.beforeCall)
     wrap('tools/execute', this.aroundCall)
     for (const agent of ctx.agents.list()) this.adopt(agent)
+    this.writeStatus({})
     this.process.start()
     await within(PATIENCE_MS, this.process.started.promise)
   }

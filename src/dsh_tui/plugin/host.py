@@ -6,9 +6,6 @@ import uuid
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from typing import Any, Literal, TypeVar
 
-from msgspec import Struct
-
-from dsh_tui.errors import Problem
 from dsh_tui.log.home import Home
 from dsh_tui.log.shapes import OWN_FORMAT, OWN_MESSAGE_KIND, Shape
 from dsh_tui.plugin.channel import BridgeChannel, HostCallFailed, read_as
@@ -18,7 +15,7 @@ from dsh_tui.state.session import SessionState
 from dsh_tui.state.status import assess
 from dsh_tui.state.task.records import CONSULTATION, REVIEWER, WORKER
 from dsh_tui.store.plugin_status import ProcessReport
-from dsh_tui.store.settings import Settings, load_settings, settings_path
+from dsh_tui.store.settings import Settings, current_fault, current_settings
 from dsh_tui.units import now_ms
 
 T = TypeVar("T")
@@ -63,11 +60,6 @@ class ChildEnd(Shape):
     text: str
 
 
-class _SettingsFile(Struct):
-    settings: Settings
-    stamp: tuple[int, int] | None = None
-
-
 class Host:
     def __init__(
         self, channel: BridgeChannel, home: Home, set_up: "Callable[[HostedSession], Awaitable[None]]"
@@ -80,27 +72,17 @@ class Host:
         self.others = OtherPlugins()
         # What `plugin status` shows. The bridge keeps it across restarts of this process.
         self.report = ProcessReport()
-        self._config = _SettingsFile(Settings())
         self._tasks: set[asyncio.Task[Any]] = set()
         self._change = asyncio.Event()
 
     @property
     def settings(self) -> Settings:
         """config.toml as it is now. While it is faulty, the last good settings stay in force."""
-        try:
-            stat = settings_path().stat()
-            stamp = (stat.st_mtime_ns, stat.st_size)
-        except OSError:
-            stamp = None
-        if stamp != self._config.stamp:
-            self._config.stamp = stamp
-            try:
-                self._config.settings = load_settings()
-                self.report.config_fault = None
-            except Problem as problem:
-                self.report.config_fault = str(problem)
+        settings = current_settings()
+        if current_fault() != self.report.config_fault:
+            self.report.config_fault = current_fault()
             self.publish_report()
-        return self._config.settings
+        return settings
 
     def job(self, kind: type[T]) -> T:
         return next(job for job in self.jobs if isinstance(job, kind))

@@ -1,7 +1,6 @@
 """The one optional config file."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -137,7 +136,7 @@ def _with_flat_keys(document: dict[str, Any]) -> dict[str, Any]:
     return document | {"keys": dict(flat(keys, ""))} if isinstance(keys := document.get("keys"), dict) else document
 
 
-_current: tuple[Stamp | None, Settings] = (None, Settings())
+_current: tuple[Stamp | None, Settings, str | None] = (None, Settings(), None)
 
 
 def current_settings() -> Settings:
@@ -147,13 +146,19 @@ def current_settings() -> Settings:
         stamp = Stamp.of(settings_path().stat())
     except OSError:
         stamp = None
-    stamp_before, settings = _current
+    stamp_before, settings, _fault = _current
     if stamp != stamp_before:
         # Every command reports a faulty config as it starts. One that breaks later leaves the settings as they were.
-        with suppress(UsageProblem):
-            settings = load_settings()
-        _current = (stamp, settings)
-    return settings
+        try:
+            _current = (stamp, load_settings(), None)
+        except UsageProblem as problem:
+            _current = (stamp, settings, str(problem))
+    return _current[1]
+
+
+def current_fault() -> str | None:
+    """What was wrong with the file when `current_settings` last read it."""
+    return _current[2]
 
 
 def load_settings() -> Settings:
