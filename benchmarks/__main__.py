@@ -16,6 +16,7 @@ GROUPS = {
         on_screen.live,
         on_screen.memory,
         on_screen.idle,
+        on_screen.waking,
         on_screen.going_back,
         layout.layout,
         morning.night_report,

@@ -40,9 +40,10 @@ def command(home, *arguments):
     return lambda: subprocess.run([DSH_TUI, *arguments, "--home", home], check=True, stdout=subprocess.DEVNULL)
 
 
-def writer(home):
-    """Goes on writing the home's one session. Use it on a copy."""
-    (session,) = Home(home).sessions()
+def writer(home, session=None):
+    """Goes on writing a session, by default the home's only one. Use it on a copy."""
+    if session is None:
+        (session,) = Home(home).sessions()
     follower = LogFollower(session)
     follower.catch_up()
     log = Log(home.parent / "unused", session.name)

@@ -149,6 +149,26 @@ def idle(homes, _scratch):
         measure("the fleet of 436", terminal)
 
 
+def waking(homes, scratch):
+    """No host holds a lock here, so only the log's own growth tells that a session has woken."""
+    home = shutil.copytree(homes.made.home(inputs.many_small, 5000), scratch / "large")
+    sessions = sorted(Home(home).sessions())
+    subprocess.run([DSH_TUI, "ls", "--home", home], check=True, stdout=subprocess.DEVNULL)
+    with Timed(DSH_TUI, "--home", home) as terminal:
+        terminal.wait("5000 sessions")
+        terminal.watch(10)
+        cpu = terminal.cpu_seconds()
+        terminal.watch(30)
+        report("Idle CPU, the fleet of 5,000", 100 * (terminal.cpu_seconds() - cpu) / 30, "%", goal=0.5)
+        delays = []
+        chance = random.Random(0)
+        for number, session in enumerate(chance.sample(sessions, 10)):
+            terminal.watch(1 + chance.random())
+            log = writer(home, session).title(f"Woken {number}.").prompt()
+            delays.append(terminal.answer_ms(log.flush, f"Woken {number}.") / 1000)
+        report("A session wakes among 5,000, to the screen, worst of 10", max(delays), "s", goal=2)
+
+
 def live(homes, scratch):
     def worst(times):
         return statistics.quantiles(times, n=20, method="inclusive")[-1]

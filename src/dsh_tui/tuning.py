@@ -14,7 +14,7 @@ def tune_for_command() -> None:
 
 
 def tune_for_screen() -> None:
-    # A thread that folds or searches must let the screen's thread run many times within the handling of one key.
+    # Python lets a busy thread keep the interpreter for 5 ms, and handling one key needs it back many times.
     sys.setswitchinterval(0.0005)
     # glibc would keep a heap for each thread, and never reuse what one frees in another.
     _set_allocator(_M_ARENA_MAX, 1)

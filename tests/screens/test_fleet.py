@@ -175,7 +175,7 @@ async def test_marked_sessions_pause_and_resume_together_with_a_result_each(star
 
 
 @pytest.mark.parametrize(
-    ("command", "tmux"), [((), ""), (("attach", "cart"), "/tmp/tmux,1,0")], ids=["fleet", "attach"]
+    ("command", "tmux"), [((), ""), (("attach", "owned"), "/tmp/tmux,1,0")], ids=["fleet", "attach"]
 )
 def test_a_change_calls_once_and_the_title_is_restored(command, tmux):
     Log().turn(end="error")

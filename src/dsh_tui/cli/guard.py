@@ -1,6 +1,7 @@
 """`guard`: nudge stopped sessions and continue subagents, with no screen."""
 
 import asyncio
+from contextlib import closing
 
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
@@ -45,7 +46,9 @@ def run(call: Invocation) -> int:
 
     guard = Guard(scope, rules, tell, dry_run=args.dry_run)
     complain(_("Dry run: nothing is sent. Ctrl+C ends it.") if args.dry_run else _("On guard. Ctrl+C ends it."))
-    asyncio.run(guard.run())
+    with closing(scope.scanner):
+        scope.scanner.watch_home()
+        asyncio.run(guard.run())
     return Exit.DONE
 
 

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from dsh_tui.fleet.entry import ChangeCounts, FileCount
+from dsh_tui.fleet.entry import ChangeCounts
 from dsh_tui.log.home import Session
 from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.sessions.worker import Worker, serve
 from dsh_tui.state.report import Report
 from dsh_tui.text import one_line
+from dsh_tui.workspace.model import FileChange
 
 _FILES_NAMED = 20
 # A session at work is counted again only after this long, and this many times as long as the count took.
@@ -130,7 +131,7 @@ def _count_changes(session: Session) -> bytes:
         removed=sum(file.removed for file in own),
         file_count=len(own),
         files=tuple(
-            FileCount(one_line(file.path), file.change, file.added, file.removed) for file in own[:_FILES_NAMED]
+            FileChange(one_line(file.path), file.change, file.added, file.removed) for file in own[:_FILES_NAMED]
         ),
         weakened=tuple(one_line(test.detail) for test in changes.concerns if test.path in paths)[:_FILES_NAMED],
     )

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from dsh_tui.state.report import Report, Status
 from dsh_tui.state.status_object import Json, StatusObject, status_object
+from dsh_tui.workspace.model import FileChange
 
 # The name of this machine.
 HERE = "local"
@@ -29,23 +30,14 @@ class Key(NamedTuple):
     session: str
 
 
-class FileCount(Struct, frozen=True):
-    """One changed file, without its diff."""
-
-    path: str
-    change: str
-    added: int = 0
-    removed: int = 0
-
-
 class ChangeCounts(Struct, frozen=True):
     """The changes in a workspace that a session's own calls account for."""
 
     added: int = 0
     removed: int = 0
     file_count: int = 0
-    # The first few.
-    files: tuple[FileCount, ...] = ()
+    # The first few, without their diffs.
+    files: tuple[FileChange, ...] = ()
     # What was done to each test that was skipped, deleted or lost assertions.
     weakened: tuple[str, ...] = ()
 

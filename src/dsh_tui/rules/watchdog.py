@@ -26,11 +26,16 @@ def continuation_id(child_id: str, child: SessionState) -> str:
 
 def recoveries(parent: Report, rules: Rules) -> Iterator[Act | Remark]:
     """What to do for each descendant of a session, the deepest first."""
-    for child in parent.children:
-        if is_off_limits(child):
-            continue
-        yield from recoveries(child, rules)
-        if found := recovery(parent, child, rules):
+    # Subagents can nest deeper than recursion could follow.
+    pairs = []
+    waiting = [(parent, child) for child in parent.children]
+    while waiting:
+        above, child = waiting.pop()
+        if not is_off_limits(child):
+            pairs.append((above, child))
+            waiting += [(child, grandchild) for grandchild in child.children]
+    for above, child in reversed(pairs):
+        if found := recovery(above, child, rules):
             yield found
 
 

@@ -15,6 +15,7 @@ from dsh_tui.state.report import Report, Surroundings
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.status import assess
 from dsh_tui.store import cache
+from dsh_tui.store.prices import current_prices
 
 # In bytes of log: the work that pays for starting processes, and what opening one more log costs.
 POOL_WORTH = 8 << 20
@@ -41,7 +42,7 @@ class HomeReader:
         self.scanner = Scanner(home)
         self.reports: dict[Session, Report] = {}
         self._builder = ReportBuilder(home)
-        self._prices = self._builder.surroundings.prices
+        self._prices = current_prices()
         self._unfinished: set[Session] = set()
         self._judged_at = time.monotonic()
         self._stopped = False
@@ -85,14 +86,12 @@ class HomeReader:
 
     def _concerned_by_surroundings(self) -> list[Session]:
         """Those that were archived or given a schedule, or all if the prices have changed."""
-        surroundings = self._builder.surroundings
-        surroundings.refresh()
-        if surroundings.prices is not self._prices:
-            self._prices = surroundings.prices
+        prices_before = self._prices
+        self._prices = current_prices()
+        if self._prices is not prices_before:
             return list(self.reports)
-        found = [session for session in map(self._builder.lineage.find, surroundings.concerned) if session]
-        surroundings.concerned.clear()
-        return found
+        concerned = map(self._builder.lineage.find, self._builder.surroundings.take_concerned())
+        return [session for session in concerned if session]
 
     def _with_logs(self, sessions: Iterable[Session]) -> list[Session]:
         """A host makes the folder before the log. One that cannot be listed is shown, as unreadable."""

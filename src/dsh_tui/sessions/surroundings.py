@@ -37,19 +37,24 @@ class SurroundingsReader:
         self._guard_posts: list[GuardPost] = []
         self._has_waivers = False
         self._budgets = Budgets(now_ms())
-        self.prices = current_prices()
-        # The ids of the sessions whose schedules or archiving have changed. Whoever acts on them clears it.
-        self.concerned: set[str] = set()
+        self._prices = current_prices()
+        self._concerned: set[str] = set()
 
     def refresh(self) -> None:
         """Read again the files that all sessions share."""
-        self.prices = current_prices()
+        self._prices = current_prices()
         self._has_waivers = waivers_dir().is_dir()
         self._budgets = Budgets(now_ms())
         if self._home:
             self._guard_posts = read_posts(self._home.path)
         if self._storages:
-            self.concerned |= self._storages.refresh()
+            self._concerned |= self._storages.refresh()
+
+    def take_concerned(self) -> set[str]:
+        """The ids of the sessions whose schedules or archiving have changed since the last call. It is cheap."""
+        concerned = self._concerned
+        self._concerned = set()
+        return concerned | self._storages.refresh() if self._storages else concerned
 
     def read(self, session_id: str, follower: LogFollower, liveness: Liveness, host: HostFacts) -> Surroundings:
         state = follower.state
@@ -80,7 +85,7 @@ class SurroundingsReader:
             behind=liveness.behind,
             schedules=tuple(storages.schedules.get(session_id, ())) if storages else (),
             archived=storages is not None and session_id in storages.archived,
-            price=self.prices,
+            price=self._prices,
             guard=None if state.is_subagent else guarding(self._guard_posts, session_id),
             budget=Budget() if state.is_subagent else self._budgets.of(session_id),
             waived=read_waivers(session_id) if self._has_waivers else (),

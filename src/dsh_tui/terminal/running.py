@@ -1,7 +1,6 @@
 """Running an app in the real terminal, and leaving the terminal as it was found."""
 
 import asyncio
-import ctypes
 import sys
 import threading
 from collections.abc import Callable
@@ -12,16 +11,16 @@ from dsh_tui.errors import Exit
 from dsh_tui.terminal.app import TerminalApp
 from dsh_tui.terminal.crash import crash_report
 from dsh_tui.terminal.leaving import Leaving
+from dsh_tui.tuning import tune_for_screen
 
 # For threads to save their caches once the screen has gone.
 _TIDYING_S = 1.0
-_M_ARENA_MAX = -8
 
 
 def run_in_terminal(app: TerminalApp, *, mouse: bool, complain: Callable[[str], object]) -> int:
     """Return the exit code. An internal error in any thread or callback ends the app, and goes to `complain`."""
     app.fit_terminal(sys.stdout.encoding)
-    _tune_threads()
+    tune_for_screen()
     earlier_threads = set(threading.enumerate())
     runner = asyncio.Runner()
     loop = runner.get_loop()
@@ -46,14 +45,6 @@ def run_in_terminal(app: TerminalApp, *, mouse: bool, complain: Callable[[str], 
             if not thread.daemon:
                 thread.join()
     return leaving.code
-
-
-def _tune_threads() -> None:
-    # Python lets a busy thread keep the interpreter for 5 ms, and handling one key needs it back many times.
-    sys.setswitchinterval(0.0005)
-    # glibc would keep a heap for each thread, and never reuse what one frees in another.
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_ARENA_MAX, 1)
 
 
 def _exit_code(app: TerminalApp, complain: Callable[[str], object]) -> int:

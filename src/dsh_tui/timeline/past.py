@@ -18,11 +18,20 @@ from dsh_tui.state.status import assess
 def report_then(present: Report, state: SessionState, session: Session, now: int | None = None) -> Report:
     """`present`'s session when its log had got as far as `state`, with its children at that time."""
     now = now or state.last_time
-    children = [
-        report_then(child, _state_by(child, now, session), session, now)
-        for child in present.children
-        if child.state.header and child.state.header.created_at <= now
-    ]
+    # Each after its parent. Subagents can nest deeper than recursion could follow.
+    descendants = [child.report for child in present.subagents() if _was_created_by(child.report, now)]
+    past: dict[str, Report] = {}
+    for child in reversed(descendants):
+        past[child.id] = _assess_then(child, _state_by(child, now, session), past, now)
+    return _assess_then(present, state, past, now)
+
+
+def _was_created_by(report: Report, time: int) -> bool:
+    return report.state.header is not None and report.state.header.created_at <= time
+
+
+def _assess_then(present: Report, state: SessionState, past: dict[str, Report], now: int) -> Report:
+    children = [past[child.id] for child in present.children if child.id in past]
     own = present.around.own if present.around.own and present.around.own.since <= now else None
     control = logged_control_pause(state)
     around = Surroundings(live=True, control=control, own=own, gate=present.around.gate, price=present.around.price)

@@ -9,7 +9,7 @@ from dsh_tui.fleet.order import Family, Group
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.status_object import SpendJson
 from dsh_tui.text import Line, Span, Tone, dotted, one_line
-from dsh_tui.units import age, amount, clock
+from dsh_tui.units import age, clock
 from dsh_tui.views.fit import spread, width_of
 from dsh_tui.views.status import STATUSES, badge, cost_text, short_path
 
@@ -49,12 +49,6 @@ def reason_of(family: Family) -> str:
         parts.insert(0, _("its parent is missing"))
     reason = one_line(" · ".join(parts))
     return reason if family.lead is family.entry else f"{name_of(family.lead)}: {reason}"
-
-
-def lines_changed(added: int, removed: int) -> Line:
-    plus: Line = [(f"+{amount(added)}", "good")] if added else []
-    minus: Line = [(f"−{amount(removed)}", "bad")] if removed else []
-    return [*plus, (" ", ""), *minus] if plus and minus else plus + minus
 
 
 def sum_of_costs(spends: Sequence[SpendJson]) -> SpendJson:

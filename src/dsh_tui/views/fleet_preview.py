@@ -6,11 +6,13 @@ from dsh_tui.fleet.order import Family
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.units import amount
+from dsh_tui.views.changes import file_lines
 from dsh_tui.views.document import Document, Markdown
-from dsh_tui.views.fleet import badge_of, folder_text, lines_changed, name_of, reason_of, short_id
+from dsh_tui.views.fleet import badge_of, folder_text, name_of, reason_of, short_id
 from dsh_tui.views.fleet_table import plan_bar
 from dsh_tui.views.keys import key_label
 from dsh_tui.views.status import cost_text, since_text
+from dsh_tui.workspace.model import Changes
 
 _CHILDREN = 20
 _FILES = 6
@@ -44,15 +46,8 @@ def _standing(family: Family, now: int) -> Line:
 def _changed_files(entry: Entry) -> Document:
     if not entry.changes:
         return []
-    files = entry.changes.files[:_FILES]
-    document: Document = [
-        [
-            (one_line(file.change[:1].upper()) + " ", "dim"),
-            (one_line(file.path) + "  ", ""),
-            *lines_changed(file.added, file.removed),
-        ]
-        for file in files
-    ]
+    files = list(entry.changes.files[:_FILES])
+    document: Document = list(file_lines(Changes("", "git", files=files)))
     return document + _and_more(entry.changes.file_count - len(files))
 
 

@@ -12,9 +12,10 @@ from dsh_tui.fleet.order import Group, Project, Row
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.status_object import ProgressJson, SpendJson
 from dsh_tui.text import Line, Tone, dotted, one_line
+from dsh_tui.timeline.edits import counts
 from dsh_tui.units import age, amount
 from dsh_tui.views.fit import fit, spread, width_of
-from dsh_tui.views.fleet import badge_of, folder_text, lines_changed, name_of, reason_of, short_id, sum_of_costs
+from dsh_tui.views.fleet import badge_of, folder_text, name_of, reason_of, short_id, sum_of_costs
 from dsh_tui.views.status import cost_text
 
 _BAR = 5
@@ -110,7 +111,7 @@ def _steps(cell: Cell) -> Line:
 
 def _changes(cell: Cell) -> Line:
     changes = cell.row.family.entry.changes
-    return lines_changed(changes.added, changes.removed) if changes else []
+    return counts(changes.added, changes.removed) if changes else []
 
 
 def _tokens(cell: Cell) -> Line:
@@ -133,7 +134,7 @@ def _project(cell: Cell) -> Line:
 _ID = Column(N_("ID"), 8, lambda cell: [(short_id(cell.row.family.entry), "dim")])
 _MACHINE = Column(N_("MACHINE"), 8, lambda cell: [(one_line(cell.row.family.entry.machine), "")], needs=50)
 _PROJECT = Column(N_("PROJECT"), 10, _project, needs=104)
-_CHANGES = Column(N_("CHANGES"), 10, _changes, needs=90, right=True)
+_CHANGES = Column(N_("CHANGES"), 11, _changes, needs=90, right=True)
 _COLUMNS = (
     # Where the word does not fit, the preview has it.
     Column("", 1, _status_glyph, until=48),

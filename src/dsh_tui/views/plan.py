@@ -1,6 +1,6 @@
 """What the plan pane draws: the supervised task or, without one, whatever else the session plans with."""
 
-from collections.abc import Iterator
+from collections import Counter
 from typing import NamedTuple
 
 from dsh_tui.dag.model import Mark, Node, View
@@ -17,6 +17,9 @@ _PROGRESS: dict[str, tuple[str, Tone, str]] = {
     "in_progress": ("●", "accent", N_("in progress")),
     "completed": ("✓", "good", N_("completed")),
 }
+
+# A subagent's node is named by its path, such as s2-1, down to this depth.
+_DEEPEST_NAMED = 5
 
 
 class PlanGraph(NamedTuple):
@@ -121,12 +124,25 @@ def _workflows(report: Report) -> PlanGraph:
 
 
 def _subagents(report: Report) -> PlanGraph:
-    def walk(parent: Report, name: str, needs: tuple[str, ...]) -> Iterator[tuple[Node, Report]]:
-        yield Node(name, parent.state.recovery.label or title_of(parent), needs), parent
-        for number, child in enumerate(parent.children, 1):
-            yield from walk(child, f"{name}-{number}" if needs else f"s{number}", (name,))
+    def node_for(session: Report, name: str, needs: tuple[str, ...]) -> tuple[Node, Report]:
+        return Node(name, session.state.recovery.label or title_of(session), needs), session
 
-    tree = list(walk(report, "main", ())) if report.children else []
+    tree = [node_for(report, "main", ())] if report.children else []
+    # The names of the current subagent's ancestors, and how many children each has had so far.
+    line = ["main"]
+    born: Counter[str] = Counter()
+    for subagent in report.subagents():
+        del line[subagent.depth + 1 :]
+        parent = line[-1]
+        born[parent] += 1
+        if subagent.depth == 0:
+            name = f"s{born[parent]}"
+        elif subagent.depth < _DEEPEST_NAMED:
+            name = f"{parent}-{born[parent]}"
+        else:
+            name = f"n{len(tree)}"
+        line.append(name)
+        tree.append(node_for(subagent.report, name, (parent,)))
     marks = {}
     for node, session in tree:
         glyph, tone, status = STATUSES[session.status]
