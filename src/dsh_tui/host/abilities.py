@@ -21,8 +21,10 @@ class Abilities(NamedTuple):
 
 
 DSH_0_2 = Abilities()
-DSH_0_1_5 = Abilities("0.1.5")
-DSH_0_1_2 = Abilities("0.1.2", locks_sessions=False, announces_requests=False, takes_our_plugin=False)
+DSH_0_1_5 = Abilities("0.1.5", logs_early_stop=False)
+DSH_0_1_2 = Abilities(
+    "0.1.2", locks_sessions=False, logs_early_stop=False, announces_requests=False, takes_our_plugin=False
+)
 DSH_0_1_0 = Abilities(
     "0.1.0",
     locks_sessions=False,

@@ -170,8 +170,11 @@ class NewStream(HostStream):
                 self.log(event)
             case {"type": "assistant-stream", "frame": {"type": "start"}}:
                 self.requests_begun += 1
-                self.begin_reply()
+                # On an older host, a stop before the first word would leave the turn open in the log.
+                if self.wire.abilities.logs_early_stop:
+                    self.begin_reply()
             case {"type": "assistant-stream", "frame": {"type": "chunk", "chunk": chunk}}:
+                self.begin_reply()
                 self.write(chunk)
             case {"type": "assistant-stream", "frame": {"type": "end"}}:
                 self.end_reply()
