@@ -611,6 +611,8 @@ class Bridge {
     interrupt: ({ session, callId }) => this.get(session).runningCalls.get(callId)?.abort(),
 
     load: async ({ session }) => {
+      // The process may be up before the rest of the host is.
+      await this.ctx.get('loader')?.await().catch(() => {})
       const { error } = await this.ctx.get('sessionController').resolveAgent(session)
       if (error) throw new Error(error.message ?? error.code)
     },

@@ -185,6 +185,8 @@ class LiveSession(Observable):
         link = self.link.state
         if not (report and report.task) or report.task.task.finished or not link.has_command("task"):
             return None
+        if report.task.task.is_ours:
+            return None
         state = report.state
         reviews = [(job.id, job.status) for job in report.task.jobs[-1:]]
         return report.task.task, reviews, state.supervisor.armed, state.loaded_at, state.turn_open, link.running

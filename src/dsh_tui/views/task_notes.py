@@ -53,7 +53,10 @@ def review_lines(job: Job, task_status: TaskStatus, context: ViewContext) -> lis
     started, deadline = epoch_ms(job.started_at), epoch_ms(job.deadline_at)
     retry_at = epoch_ms(job.recovery.next_retry_at) if job.recovery else None
     reviewer = next((child for child in context.report.children if child.id == job.reviewer_session_id), None)
-    reads = reviewer.state.evidence_reads if reviewer else None
+    reads = None
+    if reviewer:
+        # Our plugin's reviewers read with the host's own tools, and can do nothing else.
+        reads = reviewer.state.tool_calls if task_status.task.is_ours else reviewer.state.evidence_reads
     following = _AFTER_A_PASS.get(job.kind)
     if job.kind == "plan" and task_status.task.auto_approves:
         following = N_("if it passes: approved automatically")

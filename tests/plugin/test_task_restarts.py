@@ -1,0 +1,114 @@
+"""A task goes on unaided while its host and the plugin's process are killed."""
+
+import os
+import random
+import signal
+import threading
+import time
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from dsh_tui.demo.replies import bash, call
+from tests.support import wait_for
+from tests.support.hosts import logged_events
+from tests.support.own_plugin import kill_plugin, plugin_pid
+from tests.support.own_tasks import HostedTask, file_node, write
+
+# The gate is quick to nudge here, so that any nudge would show.
+PROMPT_REVIVAL = "[gate]\nboot_resume_grace_sec = 0\nboot_resume_min_idle_sec = 0\nnudge_delay_sec = 0.1\n"
+
+
+def crash(host, how):
+    if how == "process":
+        kill_plugin(host)
+    else:
+        host.kill(how)
+        host.restart()
+    plugin_pid(host)
+
+
+def wait_until_going(task, passed):
+    calls = task.model_calls
+
+    def is_going():
+        return task.model_calls > calls and task.history.nodes.settled >= passed
+
+    wait_for(lambda: is_going() or not task.task.under_way, 300)
+
+
+def assert_sound(task):
+    """Judged by what the checks did and what the models were given, and not by the task's own state."""
+    names = [node.id for node in task.model.nodes]
+    assert set(task.checks_run[-len(names) :]) == set(names)
+    assert all((task.folder / f"{name}.txt").exists() for name in names)
+    checked = set()
+    for record in task.records():
+        checked |= {(check["node"], check["attempt"]) for check in record.get("checks", ()) if check["exitCode"] == 0}
+        for run in record.get("runs", ()):
+            assert run.get("status") != "passed" or (run["id"], run.get("attempt", 1)) in checked
+    assert all(count >= 2 for count in Counter(task.checks_run).values())
+    for request in {request.session_id: request for request, _brief in task.model.seen}.values():
+        ours = [text for text in request.prompts if text.startswith("# Supervised task")]
+        assert len(ours) == len(set(ours))
+        assert not any("dsh-tui gate" in text for text in request.prompts)
+    delivered = [event["data"]["id"] for event in logged_events(task.host, task.id, "user/message")]
+    assert len(delivered) == len(set(delivered))
+    assert not any(record.get("task", {}).get("phase") == "paused" for record in task.records())
+
+
+def test_a_task_outlasts_a_crash_a_shutdown_and_the_loss_of_the_process(start_host):
+    host = start_host(own_plugin=True, config=PROMPT_REVIVAL)
+    stuck_at = {("node", "a"): signal.SIGKILL, ("node", "b"): signal.SIGTERM, ("review", "b"): "process"}
+    never = threading.Event()
+
+    def hangs(brief):
+        return replace(call("glob", pattern="*"), hold=never) if (brief.job, brief.node) in stuck_at else None
+
+    nodes = [file_node("a"), file_node("b", "a", by_worker=True)]
+    task = HostedTask(host, nodes, instead=hangs).approve()
+    for place, how in list(stuck_at.items()):
+        wait_for(lambda place=place: (task.model.seen[-1][1].job, task.model.seen[-1][1].node) == place)
+        del stuck_at[place]
+        crash(host, how)
+    task.reach("complete")
+    assert task.runs == {"a": ("passed", 1), "b": ("passed", 1)}
+    assert_sound(task)
+
+    report = task.report()
+    assert (report.status, report.gate.action) == ("done", "none")
+
+
+@pytest.mark.soak
+@pytest.mark.timeout(3600)
+def test_forty_nodes_complete_through_thirty_kills(start_host):
+    """$DSHMON_TASK_NODES sets the size. There are half as many kills of the host, and a quarter of the process."""
+    count = int(os.environ.get("DSHMON_TASK_NODES", "40"))
+    chance = random.Random(16)
+    nodes = []
+    for at in range(count):
+        name = f"n{at}"
+        earlier = [f"n{other}" for other in chance.sample(range(max(at - 5, 0), at), min(at, 2))]
+        # A file that exists must be read before it is written, and after a kill it may.
+        steps = [call("read", file_path=f"{name}.txt"), write(f"{name}.txt")] if at % 3 else [bash(f"touch {name}.txt")]
+        nodes.append(file_node(name, *earlier, by_worker=bool(at % 3), attempts=[steps]))
+    host = start_host(own_plugin=True, config=PROMPT_REVIVAL)
+    task = HostedTask(host, nodes, delay=0.03).approve()
+
+    kills = [chance.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM]) for _kill in range(count // 2)]
+    kills += ["process"] * (count // 4)
+    chance.shuffle(kills)
+    for number, how in enumerate(kills):
+        # Spread over the whole task, each at a chance moment after the task has got going again.
+        wait_until_going(task, passed=number * (count - 6) // len(kills))
+        time.sleep(chance.uniform(0, 0.3))
+        assert task.task.under_way, (number, task.task.phase, task.task.pause_reason, task.task.pause_detail)
+        crash(host, how)
+    task.reach("complete", timeout=600)
+    assert_sound(task)
+    print(f"{len(kills)} kills, {task.model_calls} model calls, attempts {Counter(task.runs.values())}")
+
+    # A host that has only the log tells the same as our fold.
+    crash(host, signal.SIGKILL)
+    assert f"complete. Nodes passed: {count} of {count}." in task.command("status")
