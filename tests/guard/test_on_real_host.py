@@ -1,5 +1,6 @@
 """The guard as its user runs it: a process of its own, against the real host."""
 
+import asyncio
 import os
 import shutil
 import signal
@@ -11,7 +12,6 @@ from uuid import uuid4
 
 import pytest
 
-from dsh_tui.actions.relay import continue_child
 from dsh_tui.demo.replies import Reply, call
 from dsh_tui.errors import Problem
 from dsh_tui.guard.runner import Guard
@@ -24,6 +24,7 @@ from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.sessions.resolve import resolve
 from dsh_tui.store.logins import save_login
 from tests.support import wait_for
+from tests.support.acting import driving
 from tests.support.controlling import HeldTool
 from tests.support.hosts import logged_events, wait_for_events
 
@@ -216,9 +217,9 @@ async def test_a_host_killed_as_it_accepts_a_continuation(start_either_host, gua
     parent = delegating(host, TOO_LONG)
     child = failed_child(host, parent)
     settles_as(host, parent, "not-continued")
-    async with HostClient(host.login) as client:
-        await continue_child(client, located(host, child), guard_agrees=lambda: True)
-        host.kill()
+    dying = guard(host, parent, dies=("load_and_prompt_subagent", "after"))
+    assert dying.process.wait() == -signal.SIGKILL
+    host.kill()
     host.restart()
     guard(host, parent)
     # It reached the log before the kill, or it is sent again.
@@ -230,35 +231,36 @@ async def test_a_host_killed_as_it_accepts_a_continuation(start_either_host, gua
 async def test_a_person_may_continue_again_after_each_failure(either_host):
     host = either_host
     parent = delegating(host, TOO_LONG, TOO_LONG)
-    child = located(host, failed_child(host, parent))
-    async with HostClient(host.login) as client:
-        for before in ("not-continued", "failed-again"):
-            settles_as(host, parent, before)
-            request_id = await continue_child(client, child)
-            with pytest.raises(Problem):
-                await continue_child(client, child)
-            wait_for(lambda sent=request_id: report(host, child.name).state.has_request(sent))
-        settles_as(host, parent, "recovered")
-        with pytest.raises(Problem, match="nothing to continue"):
-            await continue_child(client, child)
-    assert len(ours(host, child.name)) == 2
+    child = failed_child(host, parent)
+    save_login(host.login)
+    async with driving(host, parent) as driver:
+        for before in ("not-continued", "failed-again", "recovered"):
+            await driver.until(lambda now, state=before: [each.state for each in now.subagents()] == [state])
+            if before != "recovered":
+                assert (await driver.do("continue-subagent")).stage == "in-effect"
+        with pytest.raises(Problem, match="No subagent"):
+            await driver.do("continue-subagent")
+    assert len(ours(host, child)) == 2
 
 
-async def test_a_continuation_that_waited_in_a_frozen_host_is_not_repeated(start_host):
+async def test_a_continuation_that_waited_in_a_frozen_host_is_not_repeated(start_host, monkeypatch):
     host = start_host()
     parent = delegating(host, TOO_LONG)
     child = located(host, failed_child(host, parent))
     settles_as(host, parent, "not-continued")
 
-    def freeze():
-        os.kill(host.pid, signal.SIGSTOP)
-        return True
+    real = HostClient.load_and_prompt_subagent
 
-    async with HostClient(host.login, timeout=3) as client:
-        with pytest.raises(OutcomeUnknown):
-            await continue_child(client, child, guard_agrees=freeze)
-    os.kill(host.pid, signal.SIGCONT)
+    async def frozen(*args):
+        os.kill(host.pid, signal.SIGSTOP)
+        await asyncio.wait([asyncio.create_task(real(*args))], timeout=1)
+        raise OutcomeUnknown(host.address)
+
     save_login(host.login)
+    with monkeypatch.context() as patch:
+        patch.setattr(HostClient, "load_and_prompt_subagent", frozen)
+        assert await second_opinion(host, parent) == ["failed"]
+    os.kill(host.pid, signal.SIGCONT)
     await second_opinion(host, parent)
     settles_as(host, parent, "recovered")
     assert len(ours(host, child.name)) == 1
@@ -277,6 +279,36 @@ async def test_a_nested_child_is_continued_while_its_parent_works(start_host, gu
     middle, inner = (child.report.id for child in report(host, root).subagents())
     wait_for(lambda: ours(host, middle, "notice"))
     assert [len(ours(host, session)) for session in (root, middle, inner)] == [0, 1, 1]
+
+
+async def test_a_read_only_guard_sends_nothing(stock_host, tmp_path):
+    session = new_session(stock_host, CUT)
+    stock_host.prompt(session, "Go")
+    wait_for_events(stock_host, session, "turn/end", 2)
+    save_login(stock_host.login)
+    command = [sys.executable, "-m", "dsh_tui", "--read-only", "guard", "--home", stock_host.home, *QUICK, session]
+    running = Running(command, tmp_path)
+    try:
+        assert "read-only" in wait_for(lambda: running.lines("could not act on"))[0]
+    finally:
+        running.process.kill()
+        running.process.wait()
+    assert ours(stock_host, session) == []
+
+
+@pytest.mark.parametrize(("verb", "status"), [("pause", "paused"), ("cancel", "failed")])
+def test_a_nudge_that_is_due_is_shown_and_can_be_called_off(stock_host, guard, cli, verb, status):
+    session = new_session(stock_host, CUT)
+    where = [session, "--home", stock_host.home]
+    guard(stock_host, session, "--delay", "600")
+    stock_host.prompt(session, "Go")
+    wait_for(lambda: "The guard will nudge it at" in cli("status", *where).out)
+    assert cli(verb, *where, "--yes").code == 0
+    assert "will nudge" not in cli("status", *where).out
+    assert cli("status", *where, "--json").json["status"] == status
+    assert asyncio.run(second_opinion(stock_host, session)) == []
+    assert cli("resume", *where, "--yes").code == 0
+    assert ours(stock_host, session) == []
 
 
 async def test_the_real_watchdog_is_left_to_it(start_host):

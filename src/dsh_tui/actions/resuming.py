@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from dsh_tui.actions import goals, tasks
@@ -13,12 +12,11 @@ from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Unavailable,
 from dsh_tui.actions.own_pause import Forget, Waive
 from dsh_tui.actions.pausing import CANCEL
 from dsh_tui.actions.plugin_jobs import PluginResumeCommand
-from dsh_tui.actions.send_once import send_once
-from dsh_tui.actions.steps import IN_EFFECT, Channel, Command, Outcome, Prompt, Receipt, Sent, Step
+from dsh_tui.actions.send_once import MessageOnce
+from dsh_tui.actions.steps import Command, Outcome, Receipt, Sent, Step
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.rules.lost import is_urgent, owed, with_lost
 from dsh_tui.rules.pause import named
-from dsh_tui.sessions.follower import LogFollower
 from dsh_tui.state.inbox import SENT_AGAIN, InboxMessage
 from dsh_tui.state.messages import RESUME
 from dsh_tui.state.pause import ControlPause, logged_control_pause
@@ -40,43 +38,11 @@ class _ControlResume(Command):
         return super().outcome(context, sent, receipt)
 
 
-@dataclass(frozen=True)
-class _SendAgain(Prompt):
-    """Carries lost messages. It goes only while they are still lost, whatever turns have begun since."""
-
-    originals: tuple[str, ...] = ()
-
-    async def send(self, via: Channel, sent: Sent) -> None:
-        log = LogFollower(via.session)
-        post = partial(via.client.load_and_prompt, via.session_id, self.message, self.delivery, self.request_id)
-
-        def still_lost() -> bool:
-            return set(self.originals) <= set(log.state.inbox.owed)
-
-        await send_once(via.client, log, self.request_id, post, still_wanted=still_lost)
-
-
-@dataclass(frozen=True)
-class _ContinueSubagent(Step):
-    """Wake a subagent that our pause stopped."""
-
-    child_id: str
-    request_id: str
-
-    @property
-    def text(self) -> str:
-        return f"subagents/prompt {self.child_id}: {_CONTINUE}"
-
-    async def send(self, via: Channel, sent: Sent) -> None:
-        await via.client.load_and_prompt_subagent(via.session_id, self.child_id, _CONTINUE, "queue", self.request_id)
-
-    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
-        children = context.report.children
-        return IN_EFFECT if any(child.state.has_request(self.request_id) for child in children) else None
-
-
 def resume(context: ActionContext, given: ActionInput) -> ActionOffer:
-    pause = context.report.pause
+    report = context.report
+    pause = report.pause
+    if pause.cause == "budget" and report.around.budget.overrun(report.spent.total.known_cost):
+        raise Unavailable(_("It would be paused again at once. Approve raises its budget, and resumes it."))
     if pause.by == "plugin":
         return _undo_plugin_pause(context)
     if pause.state == "pausing" and (context.running or pause.by != "own"):
@@ -224,27 +190,37 @@ def _continuing(context: ActionContext, cut: Sequence[CutCall], rerun: bool) -> 
     # Behind a queued message, it would reach the model a turn late.
     delivery: Delivery = "steer" if state.queued else "queue"
     request_id = f"{RESUME}{context.report.id}-{state.turns}-{state.loaded_at}"
+    session_id = context.report.id
+    text = with_lost(filter(is_urgent, lost), instruction)
     return [
-        Prompt(with_lost(filter(is_urgent, lost), instruction), delivery, request_id),
-        *(_copy(message) for message in lost if not is_urgent(message)),
-        *(_ContinueSubagent(child, request_id) for child in subagents),
+        MessageOnce(session_id, None, text, delivery, request_id, lambda later: later.state.turns == state.turns),
+        *(_copy(context, message) for message in lost if not is_urgent(message)),
+        *(MessageOnce(child, session_id, _CONTINUE, "queue", request_id, lambda _later: True) for child in subagents),
     ]
 
 
 def _lost_steps(context: ActionContext) -> list[Step]:
     """The lost messages alone, for a session that needs no word from us to go on."""
     lost = owed(context.report)
-    steps: list[Step] = [_copy(message) for message in lost if not is_urgent(message)]
+    steps: list[Step] = [_copy(context, message) for message in lost if not is_urgent(message)]
     if urgent := list(filter(is_urgent, lost)):
-        originals = tuple(message.id for message in urgent)
-        steps.insert(0, _SendAgain(with_lost(urgent, ""), "steer", RESUME + originals[-1], originals))
+        steps.insert(0, _again(context, urgent, with_lost(urgent, ""), "steer", RESUME + urgent[-1].id))
     return steps
 
 
-def _copy(message: InboxMessage) -> Step:
+def _copy(context: ActionContext, message: InboxMessage) -> Step:
     """A prompt that was waiting for a turn of its own gets one."""
     text = message.text if message.is_plain_prompt else message.quotation
-    return _SendAgain(text, "queue", SENT_AGAIN + message.id, (message.id,))
+    return _again(context, [message], text, "queue", SENT_AGAIN + message.id)
+
+
+def _again(context: ActionContext, lost: list[InboxMessage], text: str, delivery: Delivery, request_id: str) -> Step:
+    """A message that goes only while those that it carries are still lost, whatever turns have begun since."""
+
+    def are_still_lost(later: ActionContext) -> bool:
+        return all(message.id in later.state.inbox.owed for message in lost)
+
+    return MessageOnce(context.report.id, None, text, delivery, request_id, are_still_lost)
 
 
 def _lost_warnings(lost: list[InboxMessage]) -> list[str]:

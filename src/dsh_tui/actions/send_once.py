@@ -6,31 +6,28 @@ covers the time in between. Hosts cannot be relied on to drop a repeated request
 
 from __future__ import annotations
 
-import asyncio
-import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from dsh_tui.actions.context import ActionContext
+from dsh_tui.actions.steps import IN_EFFECT, Channel, Check, Lapsed, Outcome, Receipt, Sent, Step, delivery_outcome
 from dsh_tui.errors import Problem
 from dsh_tui.host.errors import HostProblem, OutcomeUnknown
 from dsh_tui.i18n import _
-from dsh_tui.log.home import Session
-from dsh_tui.sessions.follower import LogFollower
+from dsh_tui.rules.settings import Rules
 from dsh_tui.state.session import SessionState
 from dsh_tui.store.folders import make_private, note_path, write_private
 from dsh_tui.units import now_ms
 
 if TYPE_CHECKING:
-    from dsh_tui.host.client import HostClient
+    from dsh_tui.host.models import Delivery
 
-# How long a message that is not in the log may still be on its way.
-RECHECK_SECONDS = 15.0
-# The host writes about 200 ms after an event.
-_FLUSH_SECONDS = 1
+# The host writes about 200 ms after an event, and an idle subagent's log is looked at once a second.
 _CATCH_UP_SECONDS = 3
 _TRIES = 3
 
@@ -38,78 +35,110 @@ _TRIES = 3
 class Overtaken(Problem):
     """Nothing was sent, because someone else is sending or the session has moved on."""
 
+    def __init__(self, message: str = "") -> None:
+        super().__init__(message or _("The session has moved on, so nothing was sent. Look at it again."))
+
 
 class _Intent(msgspec.Struct):
+    """The note that is written just before a message is sent."""
+
     request_id: str
     time: int
     tries: int
     format: int = 1
 
 
-async def read_state(follower: LogFollower) -> SessionState:
-    await asyncio.to_thread(follower.catch_up)
-    if follower.trouble:
-        raise Problem(f"{follower.session.name}: {follower.trouble}")
-    return follower.state
+@dataclass(frozen=True)
+class MessageOnce(Step):
+    """A message with a fixed request id, to the session or to one of its subagents."""
 
+    target_id: str
+    # None for the session itself.
+    parent_id: str | None
+    message: str
+    delivery: Delivery
+    request_id: str
+    # Asked at the last moment, once the log has all that the host has.
+    still_wanted: Check = field(compare=False)
+    # How long a message that is not in the log may still be on its way, in seconds.
+    recheck: float = Rules().recheck
 
-async def catches_up(follower: LogFollower, client: HostClient) -> bool:
-    """Whether the log comes to hold all that the host has of the session now."""
-    host_seq = (await client.projections(follower.session.name)).as_of_seq
-    deadline = time.monotonic() + _CATCH_UP_SECONDS
-    while not (await read_state(follower)).has_reached(host_seq):
-        if time.monotonic() > deadline:
-            return False
-        await asyncio.sleep(0.05)
-    return True
+    @property
+    def text(self) -> str:
+        if self.parent_id:
+            return f"subagents/prompt {self.target_id}: {self.message}"
+        return f"session/prompt ({self.delivery}): {self.message}"
 
-
-async def send_once(
-    client: HostClient,
-    follower: LogFollower,
-    request_id: str,
-    send: Callable[[], Awaitable[object]],
-    *,
-    still_wanted: Callable[[], bool],
-    recheck: float = RECHECK_SECONDS,
-) -> None:
-    """Call `send`, which posts `request_id` to the follower's session. `still_wanted` has the last word."""
-    session = follower.session
-    with _alone_with(session) as note:
-        tries = await _lost_tries(client, follower, _read(note), request_id, recheck)
-        # What the host has not written yet may be a person's message.
-        unwritten = await client.holds(session.name) and not await catches_up(follower, client)
-        state = await read_state(follower)
-        if unwritten or state.has_request(request_id) or not still_wanted():
-            raise Overtaken(_("The session has moved on, so nothing was sent. Look at it again."))
-        write_private(note, msgspec.json.encode(_Intent(request_id, now_ms(), tries + 1)))
+    async def send(self, via: Channel, sent: Sent) -> None:
+        if self.parent_id and not await via.client.holds(self.parent_id):
+            message = _("The host has not loaded this subagent's parent. Send the parent a message, then try again.")
+            raise Problem(message)
         try:
-            await send()
+            with _alone_with(self.target_id) as note:
+                await self._send_alone(via, note)
+        except Overtaken as overtaken:
+            raise Lapsed(str(overtaken)) from None
+
+    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        if self.parent_id:
+            return IN_EFFECT if self._state(context).has_request(self.request_id) else None
+        return delivery_outcome(context, self.request_id)
+
+    async def _send_alone(self, via: Channel, note: Path) -> None:
+        tries = await self._lost_tries(via, _read(note))
+        # What the host has not written yet may be a person's message.
+        is_current = await self._catch_up(via)
+        is_there = self._state(via.context).has_request(self.request_id)
+        if not is_current or is_there or not self.still_wanted(via.context):
+            raise Overtaken
+        write_private(note, msgspec.json.encode(_Intent(self.request_id, now_ms(), tries + 1)))
+        try:
+            await self._post(via)
         except HostProblem as problem:
             if not isinstance(problem, OutcomeUnknown):
                 note.unlink()
             raise
 
+    async def _post(self, via: Channel) -> None:
+        client = via.client
+        if self.parent_id:
+            await client.load_and_prompt_subagent(
+                self.parent_id, self.target_id, self.message, self.delivery, self.request_id
+            )
+        else:
+            await client.load_and_prompt(self.target_id, self.message, self.delivery, self.request_id)
 
-async def _lost_tries(
-    client: HostClient, follower: LogFollower, last: _Intent | None, request_id: str, recheck: float
-) -> int:
-    """How often this request was attempted before. Returns only once the log would show any earlier message."""
-    if last is None or (await read_state(follower)).has_request(last.request_id):
-        return 0
-    if now_ms() - last.time < recheck * 1000:
-        # Usually the host has it, and has only not written it yet.
-        is_held = await client.holds(follower.session.name)
-        if is_held and await catches_up(follower, client) and follower.state.has_request(last.request_id):
+    async def _catch_up(self, via: Channel) -> bool:
+        """Whether the target's log comes to hold all that the host has of it now."""
+        if not await via.client.holds(self.target_id):
+            return True
+        host_seq = (await via.client.projections(self.target_id)).as_of_seq
+        return await via.until(lambda context: self._state(context).has_reached(host_seq), _CATCH_UP_SECONDS)
+
+    async def _lost_tries(self, via: Channel, last: _Intent | None) -> int:
+        """How often this request was attempted before. Returns only once the log would show any earlier message."""
+        if last is None:
             return 0
-        raise Overtaken(_("A message to this session may still be on its way. Wait a few seconds and look again."))
-    tries = last.tries if last.request_id == request_id else 0
-    if tries >= _TRIES:
-        raise Problem(_("This message never reaches the session's log. See the output of `dsh web`."))
-    # A host that was frozen takes what waited for it before it answers this.
-    await client.held_sessions()
-    await asyncio.sleep(_FLUSH_SECONDS)
-    return tries
+
+        def has_arrived(context: ActionContext) -> bool:
+            return self._state(context).has_request(last.request_id)
+
+        if has_arrived(via.context):
+            return 0
+        # A host that was frozen takes what waited for it before it answers this.
+        await via.client.held_sessions()
+        if await via.until(has_arrived, _CATCH_UP_SECONDS):
+            return 0
+        if now_ms() - last.time < self.recheck * 1000:
+            raise Overtaken(_("A message to this session may still be on its way. Wait a few seconds and look again."))
+        tries = last.tries if last.request_id == self.request_id else 0
+        if tries >= _TRIES:
+            raise Problem(_("This message never reaches the session's log. See the output of `dsh web`."))
+        return tries
+
+    def _state(self, context: ActionContext) -> SessionState:
+        states = (member.state for member in context.report.family() if member.id == self.target_id)
+        return next(states, SessionState())
 
 
 def _read(note: Path) -> _Intent | None:
@@ -122,11 +151,11 @@ def _read(note: Path) -> _Intent | None:
 
 
 @contextmanager
-def _alone_with(session: Session) -> Iterator[Path]:
+def _alone_with(session_id: str) -> Iterator[Path]:
     """Yield the path of the session's note. The lock goes with a process that dies."""
     from filelock import FileLock, Timeout
 
-    note = note_path("sent", session.name)
+    note = note_path("sent", session_id)
     try:
         make_private(note.parent)
         with FileLock(note.with_suffix(".lock"), blocking=False, mode=0o600):

@@ -6,15 +6,12 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 from uuid import uuid4
 
 from dsh_tui.actions.context import ActionContext
-from dsh_tui.actions.send_once import send_once
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
-from dsh_tui.sessions.follower import LogFollower
 from dsh_tui.state.inbox import InboxMessage
 from dsh_tui.state.pause import Mode
 from dsh_tui.state.recent import EXCERPT
@@ -206,24 +203,16 @@ class Command(Step):
 class Prompt(Step):
     message: str
     delivery: Delivery = "queue"
-    # With a fixed id it goes once, however many processes try, and only if no turn has begun since it was offered.
-    request_id: str = ""
 
     @property
     def text(self) -> str:
         return f"session/prompt ({self.delivery}): {self.message}"
 
     async def send(self, via: Channel, sent: Sent) -> None:
-        client, request_id, log = via.client, self.request_id or sent.request_id, LogFollower(via.session)
-        post = partial(client.load_and_prompt, via.session_id, self.message, self.delivery, request_id)
-        if self.request_id:
-            turns = sent.before.state.turns
-            await send_once(client, log, request_id, post, still_wanted=lambda: log.state.turns == turns)
-        else:
-            await post()
+        await via.client.load_and_prompt(via.session_id, self.message, self.delivery, sent.request_id)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
-        return delivery_outcome(context, self.request_id or sent.request_id)
+        return delivery_outcome(context, sent.request_id)
 
 
 def delivery_outcome(context: ActionContext, request_id: str) -> Outcome | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Form, Option, Unavailable, pick, yes
-from dsh_tui.actions.relay import continue_child, why_not_continue
+from dsh_tui.actions.send_once import MessageOnce
 from dsh_tui.actions.steps import IN_EFFECT, Channel, Outcome, Receipt, Sent, Step
 from dsh_tui.i18n import _
 from dsh_tui.rules.watchdog import CONTINUE_TEXT, continuation_id
@@ -40,23 +40,16 @@ class Interrupt(Step):
         return IN_EFFECT if turn.end == "aborted" else Outcome("lapsed", _("The subagent's turn ended by itself."))
 
 
-@dataclass(frozen=True)
-class Continue(Step):
-    child_id: str
-    request_id: str
-
-    @property
-    def text(self) -> str:
-        return f"subagents/prompt {self.child_id}: {CONTINUE_TEXT}"
-
-    async def send(self, via: Channel, sent: Sent) -> None:
-        if not (child := via.session.relative(self.child_id)):
-            raise Unavailable(_("The log of {session} is not in this home.").format(session=self.child_id))
-        await continue_child(via.client, child)
-
-    def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
-        child = _find(context, self.child_id)
-        return IN_EFFECT if child and child.state.has_request(self.request_id) else None
+def _why_not_continue(child: SessionState) -> str | None:
+    """Why a person cannot continue this subagent now, or None if they can."""
+    recovery = child.recovery
+    if not child.is_subagent or recovery.mode != "continuable":
+        return _("Only a continuable subagent can be continued. Ask its parent to start another.")
+    if child.turn_open or (recovery.relay and recovery.end_after_relay is None):
+        return _("This subagent has a turn open or queued. Wait for it to end.")
+    if not recovery.cut_short:
+        return _("This subagent did not stop at its token limit, so there is nothing to continue.")
+    return None
 
 
 def _why_not_stop(child: SessionState) -> str | None:
@@ -105,9 +98,15 @@ def stop(context: ActionContext, given: ActionInput) -> ActionOffer:
 
 def go_on(context: ActionContext, given: ActionInput) -> ActionOffer:
     title = _("Continue a subagent")
-    child = _pick(context, given, why_not_continue, _("No subagent has stopped at its token limit."))
+    child = _pick(context, given, _why_not_continue, _("No subagent has stopped at its token limit."))
     if isinstance(child, Form):
         return ActionOffer(title, form=child)
-    step = Continue(child.id, continuation_id(child.id, child.state) + BY_HAND)
+
+    def is_as_it_was(later: ActionContext) -> bool:
+        now = _find(later, child.id)
+        return now is not None and now.state.turns == child.state.turns and not _why_not_continue(now.state)
+
+    request_id = continuation_id(child.id, child.state) + BY_HAND
+    step = MessageOnce(child.id, child.parent, CONTINUE_TEXT, "queue", request_id, is_as_it_was)
     notes = (_("It goes on from where it stopped, and spends tokens."),)
     return ActionOffer(title, yes(_("Continue"), step), subject=child.id, quote=_name(child), notes=notes)

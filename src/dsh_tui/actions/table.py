@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from dsh_tui.actions import (
     answering,
     background,
+    budgets,
     managing,
     messages,
     pausing,
@@ -47,6 +48,10 @@ class Action(NamedTuple):
     changes: bool = True
     # False where the host needs only the session's log, whoever holds it.
     needs_loading: bool = True
+    # False where it changes only what dsh-tui itself stores.
+    needs_host: bool = True
+    # It has watched the session, and knows better than a rule of thumb whether another process is writing it.
+    judges_holder: bool = False
     # The statuses in which it usually applies, for where no more is known of a session. None stands for all.
     likely: tuple[Status, ...] | None = None
 
@@ -74,6 +79,8 @@ _ALL = (
     Action("queue", "Q", N_("Waiting messages"), queue.manage),
     Action("job", "B", N_("Background jobs"), background.job, changes=False),
     Action("schedule", "A", N_("Delete a schedule"), background.schedule),
+    Action("budget", "plus", N_("Budget"), budgets.set_budget, needs_host=False),
+    Action("let-lost-go", "", N_("Let the lost messages go"), resuming.let_lost_go, needs_host=False),
     Action("permission", "M", N_("Permission mode"), managing.permission),
     Action("plan-mode", "", N_("Plan mode on or off"), managing.plan_mode),
     Action("rename", "R", N_("Rename"), managing.rename),
@@ -134,6 +141,8 @@ def why_not(action: Action, context: ActionContext) -> str | None:
 
 def offer_for(action: Action, context: ActionContext, given: ActionInput) -> ActionOffer:
     """What the action would do. On a cold session that is, at first, only to have the host load it."""
+    if not action.needs_host:
+        return _as_expected(action, context, given)
     _require_control(action, context)
     offer = _as_expected(action, context, given)
     if context.cold and action.needs_loading:
@@ -161,7 +170,7 @@ def _require_control(action: Action, context: ActionContext) -> None:
     if context.report.live:
         raise SessionHeld(link.address)
     recently_active = context.now - context.state.last_time < _SILENT_TOOL_MINUTES * 60_000
-    if not link.abilities.locks_sessions and context.state.turn_open and recently_active:
+    if not link.abilities.locks_sessions and context.state.turn_open and recently_active and not action.judges_holder:
         message = _(
             "Another process may be in the middle of this session's turn, and this host has no lock to tell. "
             "Open it in the host's web page if you know better, or wait until it has been silent for {count} minutes."

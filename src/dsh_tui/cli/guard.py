@@ -6,7 +6,7 @@ from contextlib import closing
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.errors import Exit, Problem, UsageProblem
-from dsh_tui.guard.runner import Guard, Outcome
+from dsh_tui.guard.runner import Guard, GuardNews
 from dsh_tui.guard.scope import Scope
 from dsh_tui.host.errors import NoLogin
 from dsh_tui.i18n import N_, _
@@ -18,12 +18,12 @@ from dsh_tui.text import Tone, dotted, one_line
 from dsh_tui.units import date_and_clock, now_ms
 
 # What was done, and what a dry run says instead.
-_WORDS: dict[Outcome, tuple[str, str, Tone]] = {
+_WORDS: dict[GuardNews, tuple[str, str, Tone]] = {
     "nudge": (N_("nudged"), N_("would nudge"), "accent"),
     "continue": (N_("continued"), N_("would continue"), "accent"),
     "notice": (N_("notified"), N_("would notify"), "accent"),
     "steer": (N_("steered"), N_("would steer"), "accent"),
-    "pause": (N_("paused"), N_("would pause"), "warn"),
+    "pause": (N_("pausing"), N_("would pause"), "warn"),
     "load": (N_("loaded"), N_("would load"), "accent"),
     "left": (N_("left alone"), N_("would leave alone"), "warn"),
     "failed": (N_("could not act on"), N_("could not act on"), "bad"),
@@ -38,13 +38,13 @@ def run(call: Invocation) -> int:
     if not args.dry_run and not load_logins():
         raise NoLogin
 
-    def tell(outcome: Outcome, target: Report, reason: str) -> None:
-        done, pretended, tone = _WORDS[outcome]
+    def tell(news: GuardNews, target: Report, reason: str) -> None:
+        done, pretended, tone = _WORDS[news]
         about = dotted(one_line(target.id), one_line(target.state.recovery.label or target.title, 60), one_line(reason))
         word = _(pretended if args.dry_run else done)
         output.record([(date_and_clock(now_ms()) + "  ", "dim"), (word + " ", tone), *about])
 
-    guard = Guard(scope, rules, tell, dry_run=args.dry_run)
+    guard = Guard(scope, rules, tell, dry_run=args.dry_run, read_only="read_only" in args)
     complain(_("Dry run: nothing is sent. Ctrl+C ends it.") if args.dry_run else _("On guard. Ctrl+C ends it."))
     with closing(scope.scanner):
         scope.scanner.watch_home()

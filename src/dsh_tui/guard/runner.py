@@ -1,165 +1,256 @@
-"""The loop around `decide`: look at what changed or fell due, ask the hosts only then, and send."""
+"""The loop around the rules: look at what has changed or fallen due, and reach for a host only then."""
 
 from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal
+from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext, suppress
+from pathlib import Path
+from typing import Literal
 
-from dsh_tui.actions.relay import continue_child, require_parent
-from dsh_tui.actions.send_once import Overtaken, catches_up, send_once
+from dsh_tui.actions.controller import Changed
+from dsh_tui.actions.offer import ActionInput
+from dsh_tui.actions.run import Unattended, run_action
+from dsh_tui.actions.send_once import Overtaken
+from dsh_tui.actions.session_controller import SessionController, controlling
 from dsh_tui.errors import Problem
-from dsh_tui.guard.hosts import Hosts
+from dsh_tui.guard.offers import action_for
 from dsh_tui.guard.scope import Scope
-from dsh_tui.host.errors import HostDown, NoLogin, OutcomeUnknown, StaleCopy, Unauthorised
+from dsh_tui.host.errors import StaleCopy
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
 from dsh_tui.rules.acts import Act, ActKind, Remark, Sight
 from dsh_tui.rules.boot import is_lockless, last_activity
 from dsh_tui.rules.decide import decide
 from dsh_tui.rules.settings import Rules, ms
-from dsh_tui.sessions.follower import LogFollower
+from dsh_tui.sessions.day_spend import DaySpend
 from dsh_tui.sessions.reports import ReportBuilder
+from dsh_tui.state.guarding import DueNudge
 from dsh_tui.state.report import Report
+from dsh_tui.store.guards import GuardPost, on_duty, write_post
 from dsh_tui.store.revivals import Revivals
 from dsh_tui.units import now_ms
 
-if TYPE_CHECKING:
-    from dsh_tui.host.client import HostClient
+GuardNews = ActKind | Literal["load", "left", "failed"]
+Tell = Callable[[GuardNews, Report, str], object]
 
-Outcome = ActKind | Literal["load", "left", "failed"]
-Tell = Callable[[Outcome, Report, str], object]
-
-# A host's death changes no file, so a session that it would matter to is looked at every few ticks.
+# A session with an act in waiting is looked at every few ticks, since a host may come or go unseen.
 _POLL_TICKS = 5
 _LONGEST_RETRY_MS = 10 * 60_000
 
 
 class Guard:
-    def __init__(self, scope: Scope, rules: Rules, tell: Tell, *, dry_run: bool = False) -> None:
-        self._scope, self._rules, self._tell, self._dry_run = scope, rules, tell, dry_run
+    """Carries out the rules for the sessions in its scope. Each that has work gets a task and a controller."""
+
+    def __init__(
+        self, scope: Scope, rules: Rules, tell: Tell, *, dry_run: bool = False, read_only: bool = False
+    ) -> None:
+        self._scope = scope
+        self._rules = rules
+        self._tell = tell
+        self._dry_run = dry_run
+        self._read_only = read_only
         self._builder = ReportBuilder(scope.home)
-        self._revivals = Revivals(scope, rules.max_revivals, dry_run=dry_run)
+        self._day = DaySpend(scope.home)
+        self._revivals = Revivals(scope, rules.max_revivals, dry_run=dry_run or read_only)
         self._started = now_ms()
         self._tick = max(min(1, rules.delay, rules.settle), 0.05)
         self._poll_ms = ms(self._tick * _POLL_TICKS)
+        self._post = GuardPost(str(scope.home.path.resolve()), scope.named)
+        self._post_path: Path | None = None
+        self._tending: dict[Session, asyncio.Task[None]] = {}
         self._wake_at: dict[Session, int] = {}
         self._held_at: dict[str, int] = {}
+        # Messages go one at a time, in the order of the reports, so that the latest have the first claim to a revival.
+        self._one_message = asyncio.Lock()
         # By request id: the acts that are over with, and when those that failed may be tried again.
         self._dropped: set[str] = set()
         self._retry_at: dict[str, int] = {}
         self._told: set[tuple[str, int, str]] = set()
 
     async def run(self) -> None:
-        while True:
-            await self.look()
-            await asyncio.sleep(self._tick)
+        with ExitStack() as stack:
+            if not (self._dry_run or self._read_only):
+                self._post_path = stack.enter_context(on_duty())
+                write_post(self._post_path, self._post)
+            async with asyncio.TaskGroup() as tasks:
+                while True:
+                    self._start_tending(tasks)
+                    await asyncio.sleep(self._tick)
 
     async def look(self) -> None:
+        """Look once, and wait until all that was due is done."""
+        async with asyncio.TaskGroup() as tasks:
+            self._start_tending(tasks)
+
+    def _start_tending(self, tasks: asyncio.TaskGroup) -> None:
         now = now_ms()
-        roots = self._scope.changed_roots(now) | {root for root, time in self._wake_at.items() if time <= now}
+        if self._post_path:
+            with suppress(Problem):  # it is tried again at the next tick
+                self._day.check(now)
+        self._tending = {root: task for root, task in self._tending.items() if not task.done()}
+        self._wake_at |= dict.fromkeys(self._scope.changed_roots(now), now)
+        roots = [root for root, time in self._wake_at.items() if time <= now and root not in self._tending]
         if not roots:
             return
-        # The most recent have the first claim to a revival.
-        reports = sorted(self._builder.reports(roots), key=lambda pair: -last_activity(pair[1]))
-        async with Hosts() as hosts:
-            for root, report in reports:
-                self._wake_at.pop(root, None)
-                if times := await self._tend(root, report, hosts):
-                    self._wake_at[root] = min(*times, now_ms() + self._poll_ms)
+        for root, report in sorted(self._builder.reports(roots), key=lambda pair: -last_activity(pair[1])):
+            del self._wake_at[root]
+            items = self._decide(report, held=bool(report.live))
+            # The lock tells that someone holds it. Whether that is a host of ours matters only once there is work.
+            if any(map(self._is_due, items)) or self._needs_watching(report) or (items and _lock_is_silent(report)):
+                is_urgent = self._needs_watching(report) or any(map(_is_urgent, items))
+                turn = nullcontext() if is_urgent else self._one_message
+                self._tending[root] = tasks.create_task(self._tend(root, turn))
+            else:
+                self._plan(root, report, items, None)
 
-    async def _tend(self, root: Session, report: Report, hosts: Hosts) -> list[int]:
-        """Do what is due. Return the times at which more may be."""
-        held = bool(report.live)
-        # The lock tells that someone holds it. Whether that is a host of ours matters only once there is work.
-        if is_lockless(report) or report.live is None or any(map(self._is_due, self._decide(report, held))):
-            held = bool(await hosts.holder(report)) or (self._dry_run and held and not is_lockless(report))
-            if held:
-                self._held_at[report.id] = now_ms()
-        soon = now_ms() + self._poll_ms
-        times = [soon] if (report.live or held) and (report.state.turn_open or report.status == "waiting") else []
-        for item in self._decide(report, held):
-            if isinstance(item, Remark):
-                # A holder that is not ours may be one that did not answer.
-                why = hosts.problem if item.out_of_reach else None
-                self._tell_once("failed" if why else "left", item.target, str(why or item.reason))
-                times += [soon] if item.out_of_reach else []
-            elif self._is_due(item) and await self._attempt(item, root, report, hosts, held):
-                return [soon]  # the others were decided before this one
-            elif item.request_id not in self._dropped:
-                times.append(max(item.due, self._retry_at.get(item.request_id, 0)))
-        return times
+    async def _tend(self, root: Session, turn: AbstractAsyncContextManager[object]) -> None:
+        """Do what is due, and stay with the session for as long as it needs watching."""
+        async with turn, controlling(root, read_only=self._read_only) as controller:
+            while True:
+                seen = controller.changes
+                report = controller.context.report
+                items = self._decide(report, held=self._is_held(controller))
+                self._plan(root, report, items, controller.link.state.problem)
+                for item in items:
+                    # The others were decided before this one was done.
+                    if isinstance(item, Act) and self._is_due(item) and await self._attempt(item, controller):
+                        break
+                if turn is self._one_message or not (self._is_held(controller) and self._needs_watching(report)):
+                    return
+                await controller.wait_until(lambda seen=seen: controller.changes != seen, self._tick)  # type: ignore[misc]
 
-    def _decide(self, report: Report, held: bool) -> list[Act | Remark]:
-        return decide(report, self._rules, Sight(now_ms(), self._started, held, self._held_at.get(report.id, 0)))
+    def _needs_watching(self, report: Report) -> bool:
+        """Whether a look at each tick is too little."""
+        if report.status not in ("working", "waiting", "unknown", "needs-you"):
+            return False
+        is_running = any(member.state.turn_open for member in report.family())
+        # With no lock, only the host can say that it is the one writing.
+        if _lock_is_silent(report):
+            return is_running
+        # A request is paid for before its cost is known, so a budget must be watched closely.
+        enforces = report.around.budget.is_set and "budget" not in report.around.plugin_jobs
+        return bool(report.live) and is_running and enforces and not report.state.inbox.is_headless
+
+    def _is_held(self, controller: SessionController) -> bool:
+        """Whether a logged-in host holds the session. A dry run needs no login, so it trusts the lock."""
+        report = controller.context.report
+        held = bool(controller.link.state.loaded) or (self._dry_run and bool(report.live) and not is_lockless(report))
+        if held:
+            self._held_at[report.id] = now_ms()
+        return held
+
+    def _decide(self, report: Report, *, held: bool) -> list[Act | Remark]:
+        sight = Sight(now_ms(), self._started, held, self._held_at.get(report.id, 0))
+        return decide(report, self._rules, sight)
 
     def _is_due(self, item: Act | Remark) -> bool:
-        if isinstance(item, Remark) or item.request_id in self._dropped:
-            return False
-        return max(item.due, self._retry_at.get(item.request_id, 0)) <= now_ms()
+        return isinstance(item, Act) and item.request_id not in self._dropped and self._due_at(item) <= now_ms()
 
-    async def _attempt(self, act: Act, root: Session, report: Report, hosts: Hosts, held: bool) -> bool:
+    def _due_at(self, act: Act) -> int:
+        return max(act.due, self._retry_at.get(act.request_id, 0))
+
+    def _plan(self, root: Session, report: Report, items: list[Act | Remark], problem: Problem | None) -> None:
+        """Tell of what is left alone, show the nudge that is coming, and note when to look again."""
+        soon = now_ms() + self._poll_ms
+        times = []
+        nudge = None
+        for item in items:
+            if isinstance(item, Remark) and item.out_of_reach:
+                # A holder that is not ours may be one that did not answer.
+                self._tell_once("failed" if problem else "left", item.target, str(problem or item.reason))
+                times.append(soon)
+            elif isinstance(item, Remark):
+                self._tell_once("left", item.target, item.reason)
+            elif item.request_id not in self._dropped:
+                times.append(min(self._due_at(item), soon))
+                if item.kind == "nudge":
+                    nudge = DueNudge(item.request_id, item.due, report.state.turns)
+        if times:
+            self._wake_at[root] = min([*times, self._wake_at.get(root, soon)])
+        self._publish(report.id, nudge)
+
+    def _publish(self, root_id: str, nudge: DueNudge | None) -> None:
+        if self._post_path is None or self._post.nudges.get(root_id) == nudge:
+            return
+        if nudge:
+            self._post.nudges[root_id] = nudge
+        else:
+            del self._post.nudges[root_id]
+        with suppress(OSError):  # the nudge matters more than the word of it
+            write_post(self._post_path, self._post)
+
+    async def _attempt(self, act: Act, controller: SessionController) -> bool:
+        """Try an act, and return whether it was done."""
+        was_held = self._is_held(controller)
         try:
-            client = None if self._dry_run else await hosts.client_for(report)
-            if act.revival and not self._revivals.claim(report.id, act.since, now_ms()):
+            if not self._dry_run:
+                await _require_true_log(controller)
+            if act.revival and not self._revivals.claim(controller.session_id, act.since, now_ms()):
                 self._dropped.add(act.request_id)
                 self._tell_once("left", act.target, _("enough old sessions have been woken"))
                 return False
-            # Only once a host has loaded a session that was cut off does it tell how far the true log goes.
-            if not held and (act.target is not report or (client and report.state.turn_open)):
-                if client:
-                    await client.load_commands(report.id)
-                if act.target is not report:
-                    self._tell_once("load", report, _("a subagent can be reached only through its loaded parent"))
-                held = True
-            if client:
-                await self._send(act, root, client, held)
-            else:
+            if self._dry_run:
                 self._dropped.add(act.request_id)
-        except Overtaken:
+            else:
+                await self._carry_out(act, controller)
+        except (Overtaken, Changed):
             self._retry_at[act.request_id] = now_ms() + ms(self._tick * 2)
             return False
         except Problem as problem:
             # A host may be back at any moment. A refusal is likely to last, so the wait grows.
-            passing = isinstance(problem, HostDown | NoLogin | OutcomeUnknown | Unauthorised)
-            wait = self._poll_ms + (0 if passing else min(now_ms() - max(act.due, self._started), _LONGEST_RETRY_MS))
+            wait = self._poll_ms
+            if controller.link.state.connected:
+                wait += min(now_ms() - max(act.due, self._started), _LONGEST_RETRY_MS)
             self._retry_at[act.request_id] = now_ms() + wait
             self._tell_once("failed", act.target, str(problem))
             return False
         self._retry_at[act.request_id] = now_ms() + self._poll_ms
-        self._tell(act.kind, act.target, act.reason)
+        if not was_held and act.target.parent:
+            reason = _("a subagent can be reached only through its loaded parent")
+            self._tell_once("load", controller.context.report, reason)
+        if self._dry_run or act.kind != "pause":
+            self._tell(act.kind, act.target, act.reason)
         return True
 
-    async def _send(self, act: Act, root: Session, client: HostClient, held: bool) -> None:
-        target, recheck = act.target, self._rules.recheck
-        if not await catches_up(root_log := LogFollower(root), client):
-            raise StaleCopy
-        if not (session := self._scope.session(target.id)):
-            raise Overtaken
+    async def _carry_out(self, act: Act, controller: SessionController) -> None:
+        def redecide(report: Report) -> Act | None:
+            acts = (item for item in self._decide(report, held=self._is_held(controller)) if isinstance(item, Act))
+            return next((other for other in acts if other.request_id == act.request_id), None)
 
-        def still_wanted() -> bool:
-            fresh = self._decide(self._builder.report(root), held)
-            return any(isinstance(item, Act) and item.request_id == act.request_id for item in fresh)
+        # A pause may take as long as a tool or a job does, so it is told of as it begins.
+        if act.kind == "pause" and not self._read_only:
+            self._tell_once("pause", act.target, act.reason)
+        result = await run_action(controller, action_for(redecide, self._rules.recheck), ActionInput(), Unattended())
+        assert result
+        # A controller may live all night.
+        controller.sent.clear()
+        if result.stage == "lapsed":
+            raise Overtaken(result.detail)
+        if not result.succeeded:
+            raise Problem(result.detail)
 
-        if act.kind == "continue":
-            await continue_child(client, session, guard_agrees=still_wanted, recheck=recheck)
-            return
-        if target.parent:
-            await require_parent(client, target.parent)
-
-        async def send() -> None:
-            delivery: Literal["queue", "steer"] = (
-                "steer" if act.kind == "notice" and target.state.turn_open else "queue"
-            )
-            if target.parent:
-                await client.load_and_prompt_subagent(target.parent, target.id, act.text, delivery, act.request_id)
-            else:
-                await client.load_and_prompt(target.id, act.text, delivery, act.request_id)
-
-        log = root_log if session == root else LogFollower(session)
-        await send_once(client, log, act.request_id, send, still_wanted=still_wanted, recheck=recheck)
-
-    def _tell_once(self, outcome: Outcome, target: Report, text: str) -> None:
-        if (key := (target.id, target.state.turns, text)) not in self._told:
+    def _tell_once(self, news: GuardNews, target: Report, text: str) -> None:
+        key = (target.id, target.state.turns, text)
+        if key not in self._told:
             self._told.add(key)
-            self._tell(outcome, target, text)
+            self._tell(news, target, text)
+
+
+def _lock_is_silent(report: Report) -> bool:
+    """Whether only a host can say who holds the session."""
+    return is_lockless(report) or report.live is None
+
+
+def _is_urgent(item: Act | Remark) -> bool:
+    return isinstance(item, Act) and item.kind in ("pause", "steer")
+
+
+async def _require_true_log(controller: SessionController) -> None:
+    """A copy of a log must not even have the real session loaded. With no host, this raises why."""
+    on_host = await controller.client.projections(controller.session_id)
+    # Only once a host has loaded a session that was cut off does it tell how far the true log goes.
+    if controller.context.cold and controller.context.state.turn_open:
+        return
+    if not await controller.live.catch_up(on_host.as_of_seq):
+        raise StaleCopy

@@ -18,6 +18,10 @@ class Scope:
         self._max_age_ms = max_age_ms
         self._lineage = Lineage(home)
 
+    @property
+    def named(self) -> list[str] | None:
+        return None if self._named is None else sorted(self._named)
+
     def __contains__(self, root_id: object) -> bool:
         if self._named is not None:
             return root_id in self._named

@@ -11,10 +11,11 @@ from dsh_tui.plugin.gate import GateJob
 from dsh_tui.plugin.job import Job
 from dsh_tui.plugin.pause import PauseJob
 from dsh_tui.plugin.process import PluginProcess
+from dsh_tui.plugin.runaway import BudgetJob, LoopJob
 from dsh_tui.plugin.task.job import TaskJob
 from dsh_tui.plugin.watchdog import WatchdogJob
 
-JOBS: list[type[Job]] = [PauseJob, GateJob, WatchdogJob, TaskJob]
+JOBS: list[type[Job]] = [PauseJob, GateJob, WatchdogJob, TaskJob, BudgetJob, LoopJob]
 
 
 async def serve(job_types: Sequence[type[Job]]) -> None:

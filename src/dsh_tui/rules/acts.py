@@ -19,8 +19,6 @@ class Sight(Struct, frozen=True):
     # Whether a host that it can reach holds the root session, and when one was last seen to.
     held: bool
     held_at: int = 0
-    # The jobs that our plugin does in a running host, and that are therefore left to it.
-    plugin_jobs: frozenset[str] = frozenset()
 
 
 class Act(Struct, frozen=True):

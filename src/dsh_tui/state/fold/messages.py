@@ -4,7 +4,7 @@ from itertools import islice
 
 from dsh_tui.log import events
 from dsh_tui.log.shapes import Message
-from dsh_tui.state.fold import plugin
+from dsh_tui.state.fold import loops, plugin
 from dsh_tui.state.messages import GUARD_NOTICE, Sender, sender_of
 from dsh_tui.state.plugin import NAMESPACE
 from dsh_tui.state.session import ANSWER_LIMIT, SessionState
@@ -33,6 +33,7 @@ def delivered(state: SessionState, event: events.UserMessage) -> list[Sender]:
     is_new = _hear(state, event.data, sender, event)
     plugin.message_delivered(state)
     state.inbox.deliver(event.data, sender, event)
+    loops.hear_message(state, sender, event.data.source.kind)
     if sender is Sender.HUMAN and not state.request:
         state.request = event.data.text[:ANSWER_LIMIT]
     return [sender] if is_new else []
