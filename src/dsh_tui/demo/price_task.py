@@ -1,21 +1,18 @@
 """The demo's supervised task: a plan of eight nodes, with a check that fails and a reviewer who objects."""
 
 from dsh_tui.demo import sources
-from dsh_tui.demo.replies import Reply, bash, edit, write
+from dsh_tui.demo.replies import Reply, edit, write
 from dsh_tui.demo.task_model import Brief, ScriptedNode, TaskModel, verdict
 from dsh_tui.i18n import _
 
-_SECONDS_PER_PIECE = 0.1
 
-
-def price_task(pace: float) -> TaskModel:
-    """Once approved, it takes about a minute times `pace`."""
+def price_task() -> TaskModel:
     summary = _(
         "Supplier prices can be imported with `python3 cli.py prices.csv`.\n\n"
         "- A check caught that old prices won the merge.\n"
         "- A review caught that amounts were rounded down."
     )
-    return TaskModel(_("Import supplier prices"), _nodes(pace), summary, _review, _SECONDS_PER_PIECE * pace)
+    return TaskModel(_("Import supplier prices"), _nodes(), summary, _review)
 
 
 def _review(brief: Brief) -> Reply | None:
@@ -26,10 +23,9 @@ def _review(brief: Brief) -> Reply | None:
     return verdict("pass", _("The criteria are met."))
 
 
-def _nodes(pace: float) -> list[ScriptedNode]:
+def _nodes() -> list[ScriptedNode]:
     def node(name: str, title: str, needs: str, criterion: str, check: str, files: dict[str, str]) -> ScriptedNode:
-        try_it = bash(f"sleep {4 * pace:g}; wc -l {' '.join(files)}", _("Look over the result"))
-        steps = [*(write(path, content) for path, content in files.items()), try_it]
+        steps = [write(path, content) for path, content in files.items()]
         return ScriptedNode(name, title, needs.split(), [criterion], check, list(files), [steps], criterion)
 
     schema = node(

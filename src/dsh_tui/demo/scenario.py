@@ -17,6 +17,8 @@ from dsh_tui.log.home import Home
 from dsh_tui.sessions.reports import ReportBuilder
 
 _SETTLING_SECONDS = 120
+# Of a streamed reply. The approved task then takes about a minute.
+_SECONDS_PER_PIECE = 0.5
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,11 @@ def running_demo(pace: float = 1.0) -> Iterator[Demo]:
         _await_rest(host, [session for project, session in sessions.items() if project != "orders"])
 
         # The fleet lists the latest first, and this is the one to try first.
-        task = price_task(pace).serve(host.model)
+        task = price_task().serve(host.model)
         sessions["catalogue"] = host.create_session(task, folder=_make_project(host.root / "catalogue", {}))
         host.command(sessions["catalogue"], f"/task new {task.objective}")
         _await_rest(host, [sessions["catalogue"]])
+        task.delay = _SECONDS_PER_PIECE * pace
         yield Demo(host, sessions)
 
 

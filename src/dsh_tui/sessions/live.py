@@ -99,7 +99,7 @@ class LiveSession(Observable):
         """Wait until the log has been read and the hosts have answered."""
         await self.wait_until(lambda: self.link.state.connection is not ConnectionStatus.CONNECTING)
         if self.link.state.loaded:
-            await self.wait_until(lambda: self.report and self.report.live, FLUSH_SECONDS)
+            await self.wait_until(self._report_agrees_with_host, FLUSH_SECONDS)
         await self.refresh()
 
     async def refresh(self) -> None:
@@ -161,11 +161,20 @@ class LiveSession(Observable):
             tasks.create_task(self._whenever(self._panel_occasion, self._read_panel))
             tasks.create_task(self._follow_jobs())
 
+    def _report_agrees_with_host(self) -> bool:
+        """Whether the report has taken in what the host that holds the session said of it."""
+        if not (self.report and self.report.live):
+            return False
+        return not (self.report.state.turn_open and self._may_have_stopped_unlogged())
+
+    def _may_have_stopped_unlogged(self) -> bool:
+        link = self.link.state
+        return not link.abilities.logs_early_stop and not link.running
+
     def _host_changed(self) -> None:
         link = self.link.state
-        may_have_stopped_unlogged = not link.abilities.logs_early_stop and not link.running
         panel = self._panel if link.loaded else None
-        self._watch.tell(HostFacts(link.loaded, link.seq, panel, may_have_stopped_unlogged))
+        self._watch.tell(HostFacts(link.loaded, link.seq, panel, self._may_have_stopped_unlogged()))
         self.announce()
 
     async def _whenever(self, occasion: Callable[[], object], read: Callable[[], Awaitable[None]]) -> None:
