@@ -9,7 +9,7 @@ from dsh_tui.doctor.own_plugin import own_plugin_findings
 from dsh_tui.i18n import N_, _
 from dsh_tui.log.home import Home
 from dsh_tui.plugin.install import read_note
-from dsh_tui.sessions.profiles import installed
+from dsh_tui.sessions.third_party import installed
 
 
 class _Plugin(NamedTuple):

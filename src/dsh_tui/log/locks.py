@@ -10,6 +10,7 @@ LOCK_NAME = "session.lock"
 KERNEL_TABLE = Path("/proc/locks")
 # Asking every process for its open files is slow, so between such searches only the known holders are asked.
 _SEARCH_SECONDS = 10
+_TCP_LISTEN = "0A"
 
 
 class _Lock(NamedTuple):
@@ -81,6 +82,23 @@ class LockTable:
             if lock.device == lock_file.st_dev or _may_have_open(lock.pid, lock_file):
                 return lock.pid
         return None
+
+
+def is_listening(pid: int) -> bool | None:
+    """Whether a holder listens on any TCP port. None where that cannot be seen, as for another user's process.
+
+    psutil would look in our own network namespace, and miss the ports of a host in a container.
+    """
+    process = Path(f"/proc/{pid}")
+    opened = set()
+    try:
+        for descriptor in (process / "fd").iterdir():
+            with suppress(FileNotFoundError):  # closed meanwhile
+                opened.add(str(descriptor.readlink()))
+        rows = [line.split() for table in process.glob("net/tcp*") for line in table.read_text().splitlines()[1:]]
+    except OSError:
+        return None
+    return any(row[3] == _TCP_LISTEN and f"socket:[{row[9]}]" in opened for row in rows)
 
 
 def _listed_by_kernel() -> list[_Lock] | None:

@@ -13,12 +13,10 @@ from dsh_tui.host.link import HostLink
 from dsh_tui.host.link_state import ConnectionStatus
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session
-from dsh_tui.log.locks import LockTable
+from dsh_tui.log.locks import LockTable, is_listening
 from dsh_tui.observable import Observable, in_background
-from dsh_tui.sessions.control_file import control_dir
 from dsh_tui.sessions.liveness import HostFacts
-from dsh_tui.sessions.ports import listening_ports
-from dsh_tui.sessions.profiles import installed, read_json
+from dsh_tui.sessions.third_party import installed, read_control_settings
 from dsh_tui.sessions.watch import SessionWatch, Snapshot
 from dsh_tui.state.pause import Mode
 from dsh_tui.state.report import Report
@@ -246,7 +244,7 @@ class LiveSession(Observable):
 
     async def _read_setup(self) -> None:
         link = self.link.state
-        pause_settings = read_json(control_dir() / "settings.json")
+        pause_settings = read_control_settings()
         if link.has_command("pause"):
             with suppress(HostProblem, TimeoutError):
                 async with asyncio.timeout(FLUSH_SECONDS):
@@ -277,7 +275,7 @@ def has_first_task_control(home: Home | None) -> bool:
 def is_headless(session: Session) -> bool:
     """Only `dsh web` listens, and only a process that listens can be sent anything."""
     pid = LockTable().holder(session.folder)
-    return pid is not None and listening_ports(pid) == []
+    return pid is not None and is_listening(pid) is False
 
 
 def _id_of(session: Session) -> str:

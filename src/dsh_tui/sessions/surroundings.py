@@ -5,10 +5,9 @@ from pathlib import Path
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Home
 from dsh_tui.log.storages import HostStorages
-from dsh_tui.sessions.control_file import control_dir, read_control_pause
 from dsh_tui.sessions.follower import LogFollower
-from dsh_tui.sessions.gate_config import read_gate_config
 from dsh_tui.sessions.liveness import HostFacts, Liveness
+from dsh_tui.sessions.third_party import control_dir, read_control_pause, read_gate_config
 from dsh_tui.state.budget import Budget
 from dsh_tui.state.gate_outlook import GateConfig
 from dsh_tui.state.report import Surroundings

@@ -4,7 +4,7 @@ from dsh_tui.fleet.entry import Entry
 from dsh_tui.fleet.model import Fleet
 from dsh_tui.fleet.order import Family
 from dsh_tui.i18n import _, ngettext
-from dsh_tui.text import Line, dotted, one_line
+from dsh_tui.text import Line, Span, dotted, one_line
 from dsh_tui.units import amount
 from dsh_tui.views.changes import file_lines
 from dsh_tui.views.document import Document, Markdown
@@ -12,10 +12,12 @@ from dsh_tui.views.fleet import badge_of, folder_text, name_of, reason_of, short
 from dsh_tui.views.fleet_table import plan_bar
 from dsh_tui.views.keys import key_label
 from dsh_tui.views.status import cost_text, since_text
+from dsh_tui.views.task_words import label_look
 from dsh_tui.workspace.model import Changes
 
 _CHILDREN = 20
 _FILES = 6
+_NODES = 24
 
 
 def preview_document(family: Family, fleet: Fleet, now: int) -> Document:
@@ -31,8 +33,8 @@ def preview_document(family: Family, fleet: Fleet, now: int) -> Document:
     concerns = [*entry.weakened_tests[1:], *(concern.detail for concern in entry.concerns)]
     document += [[("◇ " + one_line(concern), "warn")] for concern in concerns if concern not in lead.reason]
     document += [[("◆ " + one_line(warning), "warn")] for warning in entry.warnings]
-    document += [line for line in (_plan(entry), _facts(entry)) if line]
-    for part in (_changed_files(entry), _last_words(entry), _children(family)):
+    document += [line for line in (plan_bar(entry.progress), _facts(entry)) if line]
+    for part in (_nodes(entry), _changed_files(entry), _last_words(entry), _children(family)):
         if part:
             document += [[], *part]
     return document
@@ -40,7 +42,8 @@ def preview_document(family: Family, fleet: Fleet, now: int) -> Document:
 
 def _standing(family: Family, now: int) -> Line:
     since = since_text(family.lead.since or 0, now)
-    return [badge_of(family.lead), ("  ", ""), *dotted(reason_of(family), (since, "dim"))]
+    reason: Span = (reason_of(family), "warn" if family.lead.is_concerning else "")
+    return [badge_of(family.lead), ("  ", ""), *dotted(reason, (since, "dim"))]
 
 
 def _changed_files(entry: Entry) -> Document:
@@ -69,11 +72,16 @@ def _and_more(count: int) -> Document:
     return [[(_("and {count} more").format(count=count), "dim")]] if count > 0 else []
 
 
-def _plan(entry: Entry) -> Line:
+def _nodes(entry: Entry) -> Document:
+    """A supervised task's plan, a node to a line."""
     nodes = entry.task.nodes if entry.task else ()
-    left = ", ".join(node.id for node in nodes if node.label != "passed")
-    rest = "  " + _("to go: {nodes}").format(nodes=one_line(left, 200)) if left else ""
-    return [*bar, (rest, "dim")] if (bar := plan_bar(entry.progress)) else []
+    document: Document = []
+    for node in nodes[:_NODES]:
+        glyph, tone = label_look(node.label)
+        after = _("after {nodes}").format(nodes=one_line(", ".join(node.depends_on))) if node.depends_on else ""
+        name: Line = [(f"{glyph} ", tone), (one_line(node.id) + "  ", "bold")]
+        document.append([*name, *dotted(one_line(node.title), (after, "dim"))])
+    return document + _and_more(len(nodes) - _NODES)
 
 
 def _facts(entry: Entry) -> Line:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from dsh_tui.fleet.entry import HERE
+from dsh_tui.fleet.entry import HERE, Entry
 from dsh_tui.fleet.model import Fleet
 from dsh_tui.fleet.order import Group, Project, Row
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.status_object import ProgressJson, SpendJson
-from dsh_tui.text import Line, Tone, dotted, one_line
+from dsh_tui.text import Line, Span, Tone, dotted, one_line
 from dsh_tui.timeline.edits import counts
 from dsh_tui.units import age, amount
 from dsh_tui.views.fit import fit, spread, width_of
@@ -19,6 +19,9 @@ from dsh_tui.views.fleet import badge_of, folder_text, name_of, reason_of, short
 from dsh_tui.views.status import cost_text
 
 _BAR = 5
+# The titles' width goes by the first rows, so that a long list costs no more.
+_TITLES_MEASURED = 100
+_MOST_FOR_TITLES = 0.55
 
 
 class Cell(NamedTuple):
@@ -44,8 +47,8 @@ class Column(NamedTuple):
     needs: int = 0
     # From this width on, a fuller column takes its place.
     until: float = math.inf
-    # Its share of the room that is left over.
-    share: int = 0
+    # It takes its part of the room that the others leave.
+    stretches: bool = False
     right: bool = False
 
 
@@ -94,7 +97,16 @@ def _reason(cell: Cell) -> Line:
         tone = "warn"
     elif cell.is_faded or (family.lead.status == "done" and not family.unread):
         tone = "dim"
-    return dotted(("!", "warn") if family.entry.warnings else None, (reason_of(family), tone))
+    warning: Span | None = ("!", "warn") if family.entry.warnings else None
+    return dotted(warning, (reason_of(family), tone), (one_line(_call_in_question(family.lead)), "dim"))
+
+
+def _call_in_question(entry: Entry) -> str:
+    """The command or path that awaits approval, or that is running."""
+    if entry.status == "needs-you":
+        asked = [need.expect for need in entry.needs[:1] if need.kind == "approval"]
+        return next((call.gist for call in entry.running if call.call_id in asked), "")
+    return entry.running[-1].gist if entry.status == "working" and entry.running else ""
 
 
 def plan_bar(progress: ProgressJson | None) -> Line:
@@ -133,6 +145,7 @@ def _project(cell: Cell) -> Line:
 
 _ID = Column(N_("ID"), 8, lambda cell: [(short_id(cell.row.family.entry), "dim")])
 _MACHINE = Column(N_("MACHINE"), 8, lambda cell: [(one_line(cell.row.family.entry.machine), "")], needs=50)
+_TITLE = Column(N_("TITLE"), 0, _title, stretches=True)
 _PROJECT = Column(N_("PROJECT"), 10, _project, needs=104)
 _CHANGES = Column(N_("CHANGES"), 11, _changes, needs=90, right=True)
 _COLUMNS = (
@@ -141,8 +154,8 @@ _COLUMNS = (
     Column(N_("STATUS"), 11, _status, needs=48),
     Column(N_("AGE"), 4, _age, right=True),
     _MACHINE,
-    Column(N_("TITLE"), 0, _title, share=4),
-    Column(N_("REASON"), 0, _reason, needs=64, share=5),
+    _TITLE,
+    Column(N_("REASON"), 0, _reason, needs=64, stretches=True),
     _PROJECT,
     Column(N_("PLAN"), 11, lambda cell: plan_bar(cell.row.family.entry.progress), needs=140),
     Column(N_("PLAN"), 5, _steps, needs=104, until=140, right=True),
@@ -152,9 +165,9 @@ _COLUMNS = (
 )
 
 
-def columns_for(fleet: Fleet, width: int, *, grouped: bool = False) -> list[Column]:
+def columns_for(rows: Sequence[Row], fleet: Fleet, width: int, *, grouped: bool = False) -> list[Column]:
     """For the screen. Where the rows are grouped, their headings name the project and the machine."""
-    return _sized(_wanted(fleet, width, without=[_PROJECT, _MACHINE] if grouped else []), width)
+    return _sized(_wanted(fleet, width, without=[_PROJECT, _MACHINE] if grouped else []), rows, fleet, width)
 
 
 def heading_line(columns: Sequence[Column]) -> Line:
@@ -184,7 +197,7 @@ def listing(rows: Sequence[Row], fleet: Fleet, width: int | None, now: int) -> I
     """For `ls`, which reads no repository. In a pipe, where `width` is None, nothing is cut."""
     if width:
         room = width - _ID.width - 1
-        columns = [_ID, *_sized(_wanted(fleet, room, without=[_CHANGES]), room)]
+        columns = [_ID, *_sized(_wanted(fleet, room, without=[_CHANGES]), rows, fleet, room)]
     else:
         cells = [_cell(row, fleet, now) for row in rows]
         columns = [_measured(column, cells) for column in (_ID, *_wanted(fleet, sys.maxsize, without=[_CHANGES]))]
@@ -198,16 +211,18 @@ def _wanted(fleet: Fleet, width: int, without: list[Column]) -> list[Column]:
     return [column for column in _COLUMNS if column.needs <= width < column.until and column not in without]
 
 
-def _sized(columns: list[Column], width: int) -> list[Column]:
-    """Share out what the fixed columns leave."""
+def _sized(columns: list[Column], rows: Sequence[Row], fleet: Fleet, width: int) -> list[Column]:
+    """Of what the fixed columns leave, the titles get what they need, within limits, and the reasons the rest."""
     spare = max(width - sum(column.width + 1 for column in columns) + 1, 0)
-    shares = sum(column.share for column in columns)
+    for_titles = spare
+    if sum(column.stretches for column in columns) > 1:
+        needed = _measured(_TITLE, [_cell(row, fleet, 0) for row in rows[:_TITLES_MEASURED]]).width
+        for_titles = min(needed, round(spare * _MOST_FOR_TITLES))
     sized = []
     for column in columns:
-        extra = spare * column.share // shares if column.share else 0
-        spare -= extra
-        shares -= column.share
-        sized.append(column._replace(width=column.width + extra))
+        if column.stretches:
+            column = column._replace(width=for_titles if column is _TITLE else spare - for_titles)
+        sized.append(column)
     return sized
 
 
@@ -215,7 +230,7 @@ def _measured(column: Column, cells: list[Cell]) -> Column:
     """As wide as its widest cell."""
     heading: Line = [(_(column.title), "")]
     widest = max(map(width_of, [heading, *map(column.draw, cells)]))
-    return column._replace(width=widest + 1 if column.share else widest)
+    return column._replace(width=widest + 1 if column.stretches else widest)
 
 
 def _cell(row: Row, fleet: Fleet, now: int) -> Cell:
@@ -226,7 +241,7 @@ def _joined(columns: Sequence[Column], cells: Sequence[Line]) -> Line:
     line: Line = []
     for column, cell in zip(columns, cells, strict=True):
         # Running text gets a wider gap after it.
-        gap = 1 if column.share and column is not columns[-1] else 0
+        gap = 1 if column.stretches and column is not columns[-1] else 0
         fits_right = column.right and width_of(cell) <= column.width
         line += spread([], cell, column.width) if fits_right else fit(cell, column.width - gap)
         line.append((" " * (gap + 1), ""))

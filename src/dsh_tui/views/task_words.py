@@ -32,6 +32,11 @@ def executor(node: PlanNode) -> str:
     return _("Worker {number}").format(number=node.worker) if node.worker else ""
 
 
+def label_look(label: str | None) -> tuple[str, Tone]:
+    """A node's glyph and tone. A proposed node has no label, and a newer machine may send one that we do not know."""
+    return _LABELS.get(label or "", ("○", "dim"))
+
+
 def mark_of(node: PlanNode) -> Mark:
     if not (node.run and node.label):
         return Mark("○", "dim", _("proposed"))

@@ -54,7 +54,7 @@ class FleetList(CursorList):
         self.held = False
         self._fleet = fleet
         self._now = now
-        self._columns = columns_for(fleet, 0)
+        self._columns = columns_for([], fleet, 0)
         self._touched_at = self._swapped_at = float("-inf")
         self._at_top = True
 
@@ -132,7 +132,7 @@ class FleetList(CursorList):
         return [*kept, *(row for row in fresh.values() if not row.depth)]
 
     def _fit_columns(self) -> None:
-        self._columns = columns_for(self._fleet, self.line_width - 1, grouped=self.grouped)
+        self._columns = columns_for(self.rows, self._fleet, self.line_width - 1, grouped=self.grouped)
 
     def on_resize(self) -> None:
         self._fit_columns()

@@ -1,8 +1,9 @@
 import pytest
 
-from dsh_tui.sessions.gate_config import read_gate_config
+from dsh_tui.sessions.third_party import control_dir, read_gate_config
 from dsh_tui.state.gate_outlook import GateConfig
 from dsh_tui.state.gate_settings import GateSettings
+from tests.support.logs import Log
 
 WEB, HOME = "profiles/web/cordis.patch.yml", "cordis.patch.yml"
 
@@ -54,3 +55,13 @@ def test_defaults_are_assumed_without_a_usable_row(read, content):
 def test_a_file_saved_on_windows(read, tmp_path, encoding):
     config = read({WEB: row("maxNudge: 7  # 催促")}, encoding, "\r\n")
     assert config == GateConfig(GateSettings(max_nudge=7), str(tmp_path / WEB))
+
+
+def test_task_controls_file_gives_its_pause_and_a_damaged_one_a_warning():
+    log = Log().turn()
+    path = control_dir() / f"{log.id}.json"
+    path.parent.mkdir()
+    path.write_text('{"paused": true, "forced": true, "interruptedTool": {"name": "bash", "callId": "c1"}}')
+    assert (log.report().status, [cut.call.call_id for cut in log.report().pause.tools]) == ("paused", ["c1"])
+    path.write_text('{"paused": tr')
+    assert "task-control's state file cannot be read" in log.report().warnings[0]
