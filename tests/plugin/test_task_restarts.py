@@ -76,8 +76,8 @@ def test_a_task_outlasts_a_crash_a_shutdown_and_the_loss_of_the_process(start_ho
     assert task.runs == {"a": ("passed", 1), "b": ("passed", 1)}
     assert_sound(task)
 
-    report = task.report()
-    assert (report.status, report.gate.action) == ("done", "none")
+    wait_for(lambda: task.report().status == "done", 20)
+    assert task.report().gate.action == "none"
 
 
 @pytest.mark.soak

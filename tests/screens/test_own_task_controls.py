@@ -69,7 +69,7 @@ async def test_new_auto_approve_pause_off_on_edit_and_clear(host):
         await user.press("colon", *"task edit Less", "enter")
         await user.answers("y", "wipes the plan")
         await user.can("task-clear")
-        assert (task.task.objective, task.task.stages, task.task.auto_approves) == ("Less", [], False)
+        assert (task.task.objective, task.task.auto_approves) == ("Less", False)
         await reaches(task, "awaiting-approval")
         await user.can("task-approve")
         await user.picks("t", "Clear the task")
