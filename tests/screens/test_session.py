@@ -142,7 +142,7 @@ async def test_since_you_left_counts_from_the_last_visit_and_leads_to_the_event(
         await shown(app, "Things have happened")
         await pilot.press("w")
         await shown(app, "Nodes passed (1)", "reader: passed", "Files changed (1)", "turns: 31", "1.0k tokens")
-        await pilot.press("enter")
+        await pilot.press("down", "enter")
         await at_cursor(app, "reader: passed")
         await gone(app, "Things have happened")
 
@@ -187,7 +187,7 @@ async def test_on_a_small_screen_a_selected_pane_fills_the_board():
             await pilot.press("tab")
             await pilot.pause()
             titles += re.findall(r"╭─ (?:\d )?(\w+)", screen_text(app))
-        assert titles == ["Plan", "Needs", "Pause", "Gate", "Watchdog", "Usage"]
+        assert titles == ["Plan", "Changes", "Pause", "Gate", "Watchdog", "Usage"]
 
 
 async def test_help_and_the_palette_follow_the_focus_and_the_keymap():
@@ -196,9 +196,9 @@ async def test_help_and_the_palette_follow_the_focus_and_the_keymap():
         await shown(app, "The timeline", "W  Since you left")
         assert not re.search("The plan|Force pause|History of tasks", screen_text(app))
         await pilot.press("question_mark")
-        await shown(app, "Force pause", "Start a new task")
+        await shown(app, "Force pause", "Approve the plan")
         await pilot.press("escape", "W")
-        await shown(app, "First visit")
+        await shown(app, "All of the session")
         await pilot.press("escape", "ctrl+p", *"filter by")
         await shown(app, "Filter by kind  (f)")
         await pilot.press("enter")

@@ -7,7 +7,7 @@ import msgspec
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.errors import Exit, Problem
 from dsh_tui.sessions.reports import ReportBuilder
-from dsh_tui.text import Line, one_line
+from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.workspace.changes import read_changes
 from dsh_tui.workspace.model import Changes
 from dsh_tui.workspace.scope import Scope
@@ -41,7 +41,7 @@ def _json(changes: Changes, *, with_hunks: bool) -> object:
 def _text(changes: Changes, *, with_hunks: bool) -> Iterator[Line]:
     from dsh_tui.views import changes as view  # scripts want JSON, and want it fast
 
-    yield view.baseline_line(changes)
+    yield dotted(*view.baseline(changes))
     for note in changes.notes:
         yield [(one_line(note), "warn")]
     yield from view.file_lines(changes)

@@ -7,9 +7,9 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.errors import Exit, Problem
 from dsh_tui.i18n import _
-from dsh_tui.sessions.watch import SessionWatch, Snapshot
+from dsh_tui.sessions.watch import SessionWatch
 from dsh_tui.text import Line
-from dsh_tui.timeline.index import Row, Timeline
+from dsh_tui.timeline.index import Row, Snapshot, Timeline
 from dsh_tui.timeline.listing import day_of
 from dsh_tui.timeline.row_json import row_json
 from dsh_tui.timeline.rows import Kind, RowVersion

@@ -42,6 +42,9 @@ def build_parser() -> ArgumentParser:
 
     attach = command("attach", _("watch and control one session"), "latest", "'csv converter' --read-only")
     attach.add_argument("--read-only", action="store_true", default=SUPPRESS, help=_("turn off every action"))
+    place = attach.add_mutually_exclusive_group()
+    place.add_argument("--review", action="store_true", help=_("open the review of its changes"))
+    place.add_argument("--row", metavar="N", type=_count, help=_("open at this row, as `search --json` numbers them"))
 
     ls = command("ls", _("print every session"), "", "--status failed --since 12h", "--json --follow", session=False)
     ls.add_argument("--json", action="store_true", help=_("print one status object per line"))
@@ -83,6 +86,13 @@ def build_parser() -> ArgumentParser:
     log.add_argument("--json", action="store_true", help=_("print JSON"))
     log.add_argument("--tail", "-n", metavar="N", type=_count, help=_("only the last N rows"))
     add_since(log, _("only rows since then"))
+
+    summary = _("find rows in every session")
+    search = command("search", summary, "apply_coupon", "'rate limit' --since today --json", session=False)
+    search.add_argument("text", metavar="TEXT", help=_("in any case; results of calls are searched too"))
+    add_since(search, _("only rows since then"))
+    search.add_argument("--limit", metavar="N", type=_count, help=_("only each session's latest N matches"))
+    search.add_argument("--json", action="store_true", help=_("print JSON"))
 
     diff = command("diff", _("print what changed in a session's workspace"), "latest --stat", "shop --turn 3")
     diff.add_argument("--stat", action="store_true", help=_("the files and commits, without their lines"))

@@ -180,7 +180,7 @@ def _write_up(session: Session, report: Report) -> SessionWriteup:
         checks=_last_checks(family, report.task),
         created=(state.header.created_at or None) if state.header else None,
         updated=state.last_time or None,
-        worked_ms=sum(map(_time_worked, family)),
+        worked_ms=sum(member.state.worked_by(member.state.last_time) for member in family),
         subagents=len(family) - 1,
         spent=spend_json(report.spent.total),
         warnings=tuple(report.warnings),
@@ -222,12 +222,6 @@ def _reason(report: Report) -> str:
         return f"{need.reason}: {subject}" if subject else need.reason
     # A finished session's own reason only repeats its answer or a concern.
     return report.plain_reason if report.status == "done" else report.reason
-
-
-def _time_worked(report: Report) -> int:
-    state = report.state
-    in_open_turn = state.last_time - state.turn.started if state.turn and state.turn_open else 0
-    return state.worked_ms + max(in_open_turn, 0)
 
 
 def _summary(changes: Changes) -> ChangesSummary:

@@ -69,9 +69,9 @@ class AskScreen(ModalScreen[str]):
 
     BINDINGS = [Binding("escape", "dismiss", show=False)]
 
-    def __init__(self, question: str) -> None:
+    def __init__(self, question: str, initial: str = "") -> None:
         super().__init__()
-        self._input = Input()
+        self._input = Input(initial, select_on_focus=False)
         self._input.cursor_blink = False
         set_title(self._input, question)
 

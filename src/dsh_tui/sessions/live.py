@@ -17,11 +17,12 @@ from dsh_tui.log.locks import LockTable, is_listening
 from dsh_tui.observable import Observable, in_background
 from dsh_tui.sessions.liveness import HostFacts
 from dsh_tui.sessions.third_party import installed, read_control_settings
-from dsh_tui.sessions.watch import SessionWatch, Snapshot
+from dsh_tui.sessions.watch import SessionWatch
 from dsh_tui.state.pause import Mode
 from dsh_tui.state.report import Report
 from dsh_tui.state.task.status import PanelFacts
 from dsh_tui.store.logins import store_path
+from dsh_tui.timeline.index import Snapshot
 
 # The host writes about 200 ms after an event.
 FLUSH_SECONDS = 2

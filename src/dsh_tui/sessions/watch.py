@@ -3,27 +3,19 @@
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from typing import NamedTuple
 
 from dsh_tui.log.home import Session
 from dsh_tui.sessions.liveness import HostFacts
 from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.sessions.scanner import Scanner
 from dsh_tui.state.report import Report
-from dsh_tui.timeline.index import Timeline
+from dsh_tui.timeline.index import Snapshot
 
 _POLL_S = 1.0
 # A few updates go out at once; only a sustained burst is slowed, since every repaint crosses the network.
 _BURST = 4
 _SUSTAINED_S = 0.3
 _PROGRESS_S = 0.2
-
-
-class Snapshot(NamedTuple):
-    report: Report
-    timeline: Timeline | None
-    # The rows that belong to this report. The timeline may have grown since.
-    row_count: int
 
 
 class _Stopped(Exception):

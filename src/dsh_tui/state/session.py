@@ -273,6 +273,11 @@ class SessionState(Struct):
         workflows = self.workflows.values()
         return any(agent.child_id == child_id for workflow in workflows for agent in workflow.agents.values())
 
+    def worked_by(self, time: int) -> int:
+        """The time spent inside turns, with an open turn counted up to `time`."""
+        in_open_turn = time - self.turn.started if self.turn and self.turn_open else 0
+        return self.worked_ms + max(in_open_turn, 0)
+
     def has_reached(self, seq: int | None) -> bool:
         """Whether the log goes as far as a host's sequence number."""
         return (self.last_seq or 0) >= (seq or 0)

@@ -15,7 +15,10 @@ class Visit(msgspec.Struct, frozen=True):
     # The time of the last of those rows. It tells whether `rows` still means the same, as after a migration.
     second: int
     tokens: int
-    format: int = 1
+    # Format 1 has neither. The tokens paid for, subagents' included, and where the absence before this visit began.
+    spent: int | None = None
+    left: "Visit | None" = None
+    format: int = 2
 
 
 def visits_dir() -> Path:

@@ -14,6 +14,7 @@ from dsh_tui.log.events import Event
 from dsh_tui.log.seek import Rereader, SeekTable, lines_from
 from dsh_tui.log.shapes import Message
 from dsh_tui.state.fold import apply
+from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState, pack_state, unpack_state
 from dsh_tui.state.task.history import Change
 from dsh_tui.timeline.builder import RowBuilder
@@ -157,6 +158,15 @@ class Timeline:
                 break
             apply(state, decode(line, at))
         return state
+
+
+class Snapshot(NamedTuple):
+    """A session's report at one moment, with its timeline."""
+
+    report: Report
+    timeline: Timeline | None
+    # The rows that belong to this report. The timeline may have grown since.
+    row_count: int
 
 
 def _checkpoint(position: int, state: SessionState) -> _Checkpoint:

@@ -12,10 +12,10 @@ from dsh_tui.log.decode import decode
 from dsh_tui.log.lines import Splitter
 from dsh_tui.log.seek import SeekTable, content_from
 from dsh_tui.state.task.history import Change
-from dsh_tui.text import printable, unemphasised
-from dsh_tui.timeline.index import Timeline
+from dsh_tui.text import one_line, printable, unemphasised
+from dsh_tui.timeline.index import Row, Timeline
 from dsh_tui.timeline.messages import messages_of
-from dsh_tui.timeline.row_text import RESULTS, full_text
+from dsh_tui.timeline.row_text import RESULTS, full_text, row_texts
 from dsh_tui.timeline.rows import Kind, Rows
 
 # Runs of letters that JSON may write as they are, and that have no case outside ASCII.
@@ -25,6 +25,9 @@ _WIDE_WORD = re.compile(r"[\u3040-\ud7ff]+")
 _ESCAPE = rb"\u001b"
 _BATCH_BYTES = 1 << 20
 _NEARBY = 64
+# In characters.
+_EXCERPT = 120
+_BEFORE = 30
 
 
 class Query:
@@ -48,8 +51,31 @@ class Query:
     def is_in_change(self, change: Change) -> bool:
         return self.is_in(f"{change.subject} {change.value} {change.text}")
 
+    def is_in_event(self, event: events.Event) -> bool:
+        # Only a reply has two texts.
+        kinds = (Kind.REPLY, Kind.REASONING) if isinstance(event, events.Reply) else (Kind.OTHER,)
+        return any(self.is_in(full_text(kind, event)) for kind in kinds)
 
-def likely_events(path: Path, query: Query) -> Iterator[list[events.Event]]:
+    def excerpt(self, row: Row) -> str:
+        """The first place where a row has the text, with a little of what is around it."""
+        change = [f"{row.change.subject} {row.change.value} {row.change.text}"] if row.change else []
+        for text in filter(None, [*change, *row_texts(row)]):
+            shown = unemphasised(printable(text))
+            found = shown.lower().find(self.text)
+            if found >= 0:
+                start = max(shown.rfind("\n", 0, found) + 1, found - _BEFORE)
+                cut = "…" if start and shown[start - 1] != "\n" else ""
+                return cut + one_line(shown[start : start + 2 * _EXCERPT], _EXCERPT)
+        return one_line(row_texts(row)[0], _EXCERPT)
+
+
+def may_have_rows(path: Path, query: Query) -> bool:
+    """Whether a log is worth folding for this query. A task's rows are known only once it is folded."""
+    likely = (event for batch in _likely_events(path, query) for event in batch)
+    return any(isinstance(event, events.SupervisorRecord) or query.is_in_event(event) for event in likely)
+
+
+def _likely_events(path: Path, query: Query) -> Iterator[list[events.Event]]:
     """The events whose bytes may hold the query, a batch for each stretch of the log."""
     splitter = Splitter()
     batch: list[events.Event] = []
@@ -72,13 +98,13 @@ def search(timeline: Timeline, text: str, row_count: int) -> Iterator[set[int]]:
     query = Query(text)
     rows = timeline.rows
     yield {row for row, change in list(rows.changes.items()) if row < row_count and query.is_in_change(change)}
-    for batch in likely_events(timeline.path, query):
-        yield {row for event in batch for row in rows_holding(query, event, rows, row_count)}
+    for batch in _likely_events(timeline.path, query):
+        yield {row for event in batch for row in _rows_holding(query, event, rows, row_count)}
 
 
-def rows_holding(query: Query, event: events.Event, rows: Rows, row_count: int) -> Iterator[int]:
+def _rows_holding(query: Query, event: events.Event, rows: Rows, row_count: int) -> Iterator[int]:
     """The rows to which the event gives a text with the query in it."""
-    if not any(query.is_in(full_text(kind, event)) for kind in (Kind.REPLY, Kind.REASONING)):
+    if not query.is_in_event(event):
         return
     first = bisect_left(rows.positions, event.position, hi=row_count)
     end = bisect_left(rows.positions, event.position + 1, lo=first, hi=row_count)

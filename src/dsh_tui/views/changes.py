@@ -50,7 +50,8 @@ def totals_line(changes: Changes) -> Line:
     if commits:
         words = ngettext("{count} commit", "{count} commits", commits).format(count=commits)
         line += [(" · " if line else "", "dim"), (words, "")]
-    return line or [(_("none"), "dim")]
+    # Without a repository, commands may have changed anything.
+    return line or [(_("no edits") if changes.source == "log" else _("none"), "dim")]
 
 
 def concern_words(changes: Changes) -> str:
@@ -106,15 +107,14 @@ def commit_line(commit: Commit) -> Line:
     return [(f"● {commit.id[:7]} ", "dim"), (one_line(commit.subject), "")]
 
 
-def baseline_line(changes: Changes) -> Line:
-    """What the changes are measured against."""
+def baseline(changes: Changes) -> list[Span]:
+    """Where the changes are, and what they are measured against."""
+    facts = [changes.root, changes.branch]
     if changes.source == "host":
-        against = _("the host's record")
+        facts.append(_("the host's record"))
     elif changes.base:
-        against = _("since {commit}").format(commit=changes.base[:7])
-    else:
-        against = ""
-    return [(text, "dim") for text, _tone in dotted(one_line(changes.root), one_line(changes.branch or ""), against)]
+        facts.append(_("since {commit}").format(commit=changes.base[:7]))
+    return [(one_line(fact), "dim") for fact in facts if fact]
 
 
 def hunk_header(hunk: Hunk) -> str:

@@ -1,81 +1,124 @@
-"""What happened while the user was away. Reads the log, so it is built off the event loop."""
+"""What happened while the user was away. Reads the logs and the workspace, so it is built off the event loop."""
 
 from collections.abc import Sequence
 
 from dsh_tui.i18n import _
-from dsh_tui.sessions.away import first_unseen_row
-from dsh_tui.sessions.watch import Snapshot
+from dsh_tui.log.home import Session
+from dsh_tui.state.answers import gist_of
+from dsh_tui.state.report import Report
 from dsh_tui.store.visits import Visit
-from dsh_tui.text import dotted, plain
-from dsh_tui.timeline.index import Timeline
+from dsh_tui.text import Line, dotted, one_line
+from dsh_tui.timeline.away import first_unseen_row
+from dsh_tui.timeline.index import Snapshot, Timeline
 from dsh_tui.timeline.rows import Kind
 from dsh_tui.timeline.summary import summarise
 from dsh_tui.units import amount, date_and_clock, duration
-from dsh_tui.views.document import Document, Link, ToEvent, heading
+from dsh_tui.views.changes import commit_line, file_lines, totals_line
+from dsh_tui.views.document import Document, Link, Markdown, ToEvent, ToFile, heading
 from dsh_tui.views.rows import row_line
 from dsh_tui.views.watchdog import subagent_link
 
 _SHOWN = 25
-_EDITS_READ = 1000
 
 
-def digest_document(snapshot: Snapshot, timeline: Timeline, visit: Visit | None, now: int, width: int) -> Document:
-    rows, state = timeline.rows, snapshot.report.state
-    start, end = first_unseen_row(snapshot, visit), snapshot.row_count
-    since = visit.at if visit else state.header.created_at if state.header else 0
-    opening = _("You left at {time}.") if visit else _("First visit. The session began at {time}.")
-    document: Document = [[(opening.format(time=date_and_clock(since)), "dim")]]
-    if start >= end:
-        return [*document, [(_("Nothing has happened since."), "")]]
+def digest_document(
+    session: Session, snapshot: Snapshot, timeline: Timeline, visit: Visit | None, width: int
+) -> Document:
+    """`visit` is when the user left, or None for all of the session."""
+    report = snapshot.report
+    header = report.state.header
+    if visit:
+        opening = _("You left at {time}.").format(time=date_and_clock(visit.at))
+    else:
+        opening = _("All of the session, from {time}.").format(time=date_and_clock(header.created_at if header else 0))
+    since = visit.at if visit else 0
+    unseen = range(first_unseen_row(snapshot, visit), snapshot.row_count)
+    subagents = _subagents(report, since)
+    if not unseen and not subagents:
+        return [[(opening, "dim")], [(_("Nothing has happened since."), "")]]
+    document: Document = [[(opening, "dim")], _figures(report, timeline, unseen, visit)]
+    if report.state.answer and timeline.rows.matching([Kind.REPLY], unseen.start, unseen.stop):
+        title = _("Its latest words") if report.state.turn_open else _("Answer")
+        document += [*heading(title), Markdown(report.state.answer)]
+    document += _files(session, report, since) + subagents
+    for title, numbers in _rows_by_subject(timeline, unseen).items():
+        if numbers:
+            document += [*heading(f"{title} ({len(numbers)})"), *_links(timeline, numbers, width)]
+    return document
 
-    def of_kind(*kinds: Kind) -> Sequence[int]:
-        return rows.matching(kinds, start, end)
 
-    def steps(*values: str) -> list[int]:
-        return [
-            row for row in of_kind(Kind.TASK) if rows.changes[row].kind == "node" and rows.changes[row].value in values
-        ]
-
-    tokens = state.tokens.input + state.tokens.output - (visit.tokens if visit else 0)
-    document.append(
-        dotted(
-            (duration(now - since) if since else "", "bold"),
-            _("turns: {count}").format(count=len(of_kind(Kind.TURN_END))),
-            _("tool calls: {count}").format(count=len(of_kind(Kind.TOOL, Kind.EDIT))),
-            _("{count} tokens").format(count=amount(max(tokens, 0))),
-        )
+def _figures(report: Report, timeline: Timeline, unseen: range, visit: Visit | None) -> Line:
+    rows = timeline.rows
+    worked = report.state.worked_by(report.state.last_time)
+    if visit and unseen.start:
+        worked -= timeline.state_at(rows.positions[unseen.start - 1]).worked_by(visit.at)
+    return dotted(
+        (_("worked {time}").format(time=duration(worked)), "bold"),
+        _("turns: {count}").format(count=len(rows.matching([Kind.TURN_END], unseen.start, unseen.stop))),
+        _("tool calls: {count}").format(count=len(rows.matching([Kind.TOOL, Kind.EDIT], unseen.start, unseen.stop))),
+        _("{count} tokens").format(count=amount(max(_tokens_since(report, visit), 0))),
     )
-    sections = {
-        _("Nodes passed"): steps("passed"),
-        _("Nodes reworked"): steps("reworked"),
+
+
+def _tokens_since(report: Report, visit: Visit | None) -> int:
+    if visit is None:
+        return report.spent.total.fresh_tokens
+    if visit.spent is None:  # an older release noted only the session's own count
+        return report.state.tokens.input + report.state.tokens.output - visit.tokens
+    return report.spent.total.fresh_tokens - visit.spent
+
+
+def _rows_by_subject(timeline: Timeline, unseen: range) -> dict[str, Sequence[int]]:
+    rows = timeline.rows
+
+    def of_kind(kind: Kind) -> Sequence[int]:
+        return rows.matching([kind], unseen.start, unseen.stop)
+
+    node_steps = [row for row in of_kind(Kind.TASK) if rows.changes[row].kind == "node"]
+    return {
+        _("Nodes passed"): [row for row in node_steps if rows.changes[row].value == "passed"],
+        _("Nodes reworked"): [row for row in node_steps if rows.changes[row].value == "reworked"],
         _("Verdicts"): [row for row in of_kind(Kind.REVIEW) if not rows.failed(row)],
         _("Nudges"): of_kind(Kind.NUDGE),
         _("Recoveries"): of_kind(Kind.RECOVERY),
-        _("Errors"): rows.matching((), start, end, failures=True),
-        _("Files changed"): _last_edit_of_each_file(timeline, of_kind(Kind.EDIT)),
+        _("Errors"): rows.matching((), unseen.start, unseen.stop, failures=True),
     }
-    for title, numbers in sections.items():
-        if numbers:
-            document += [*heading(f"{title} ({len(numbers)})"), *_links(timeline, numbers, width)]
-    return document + _recovered_children(snapshot, since)
 
 
-def _last_edit_of_each_file(timeline: Timeline, edits: Sequence[int]) -> list[int]:
-    done = [row for row in edits if timeline.rows.partners[row] and not timeline.rows.failed(row)]
-    return sorted({plain(summarise(row).text): row.number for row in timeline.read(done[-_EDITS_READ:])}.values())
+def _files(session: Session, report: Report, since: int) -> Document:
+    from dsh_tui.workspace.changes import read_changes  # pygit2 is slow to import
+    from dsh_tui.workspace.scope import Scope
+
+    changes = read_changes(session, report, Scope(since=since))
+    if not changes.files and not changes.commits:
+        return []
+    document: Document = [[], [(_("Files changed") + f" ({len(changes.files)})  ", "bold"), *totals_line(changes)]]
+    for file, line in zip(changes.files[:_SHOWN], file_lines(changes), strict=False):
+        document.append(Link(line, ToFile(file.path)))
+    if len(changes.files) > _SHOWN:
+        document.append([(_("and {count} more").format(count=len(changes.files) - _SHOWN), "dim")])
+    return document + [commit_line(commit) for commit in changes.commits[-_SHOWN:]]
+
+
+def _subagents(report: Report, since: int) -> Document:
+    """Their work leaves little in the parent's log, and a recovery that succeeds leaves nothing."""
+    active = [child for child in report.subagents() if child.report.state.last_time > since]
+    if not active:
+        return []
+    document = heading(_("Subagents") + f" ({len(active)})")
+    if len(active) > _SHOWN:
+        document.append([(_("{count} earlier ones are left out").format(count=len(active) - _SHOWN), "dim")])
+    for child in active[-_SHOWN:]:
+        state = child.report.state
+        calls = _("tool calls: {count}").format(count=state.tool_calls)
+        document += [subagent_link(child), [("  ", ""), *dotted((calls, "dim"), one_line(gist_of(state.answer)))]]
+    return document
 
 
 def _links(timeline: Timeline, numbers: Sequence[int], width: int) -> Document:
-    earlier: Document = [[(_("{count} earlier rows are left out").format(count=len(numbers) - _SHOWN), "dim")]]
-    links: Document = [
-        Link(row_line(summarise(row), width - 2, None), ToEvent(timeline.rows.positions[row.number]))
-        for row in timeline.read(numbers[-_SHOWN:])
-    ]
-    return earlier + links if len(numbers) > _SHOWN else links
-
-
-def _recovered_children(snapshot: Snapshot, since: int) -> Document:
-    """A recovery that works leaves nothing in the parent's log."""
-    children = [child for child in snapshot.report.subagents() if child.report.state.recovery.relay]
-    links: Document = [subagent_link(child) for child in children if child.report.state.last_time >= since]
-    return [*heading(_("Subagents continued") + f" ({len(links)})"), *links] if links else []
+    document: Document = []
+    if len(numbers) > _SHOWN:
+        document.append([(_("{count} earlier rows are left out").format(count=len(numbers) - _SHOWN), "dim")])
+    for row in timeline.read(numbers[-_SHOWN:]):
+        document.append(Link(row_line(summarise(row), width - 2, None), ToEvent(timeline.rows.positions[row.number])))
+    return document

@@ -39,7 +39,24 @@ class ToSession(NamedTuple):
 
 
 class ToEvent(NamedTuple):
+    """A place in a log: that of the session named, or else of the one on the screen."""
+
     position: int
+    session: str = ""
+
+
+class ToRow(NamedTuple):
+    """A row of a session's timeline, by its number."""
+
+    row: int
+    session: str = ""
+    machine: str = ""
+
+
+class ToFile(NamedTuple):
+    """The review of a session's changes, at this file or else at the first."""
+
+    path: str = ""
 
 
 class ToTask(NamedTuple):
@@ -57,7 +74,7 @@ class Choice(NamedTuple):
     value: str
 
 
-Target = Subject | ToSession | ToEvent | ToTask | Choice
+Target = Subject | ToSession | ToEvent | ToRow | ToFile | ToTask | Choice
 
 
 class Link(NamedTuple):
@@ -96,6 +113,8 @@ class PaneContent(NamedTuple):
     document: Document
     # More, for the window that Enter opens and for `status`.
     details: Document = []
+    # A reason to look twice that only this pane knows of. The header says it.
+    concern: str = ""
 
     @property
     def in_full(self) -> Document:

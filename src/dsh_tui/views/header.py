@@ -21,10 +21,14 @@ _CONNECTIONS: dict[ConnectionStatus, tuple[str, Tone]] = {
 }
 
 
-def header_lines(context: ViewContext, tags: list[str], width: int) -> list[Line]:
+def header_lines(context: ViewContext, tags: list[str], width: int, concern: str = "") -> list[Line]:
     extras: list[Span] = [(fact, "dim") for fact in facts(context.report)]
     return banner(
-        status_line(context.report, context.now), title_of(context.report), tags, extras + _link(context.link), width
+        status_line(context.report, context.now, concern),
+        title_of(context.report),
+        tags,
+        extras + _link(context.link),
+        width,
     )
 
 

@@ -66,6 +66,7 @@ _GROUPS: dict[str, list[Key]] = {
         Key("fleet.clear", "escape", N_("Clear the filter, then the marks"), _FLEET),
         Key("fleet.report", "W", N_("Write up the night, or the marked sessions"), _FLEET, N_("Report"), 6, True),
         Key("fleet.usage", "$", N_("Tokens and money"), _FLEET, N_("Usage"), 7, True),
+        Key("fleet.search", "f", N_("Search every session"), _FLEET, N_("Search"), 6, True),
         Key("fleet.filter.keep", "enter", N_("Keep the filter"), Scope.FLEET_FILTER, N_("Keep")),
         Key("fleet.filter.clear", "escape", N_("Clear the filter"), Scope.FLEET_FILTER, N_("Clear")),
     ],
@@ -88,6 +89,7 @@ _GROUPS: dict[str, list[Key]] = {
         Key(
             "conversation", "V", N_("Read it as a conversation"), _SESSION_OR_WINDOW, N_("Conversation"), gives_way=True
         ),
+        Key("review", "D", N_("Review its changes"), Scope.SESSION | _FLEET, N_("Review changes"), 3, True),
         Key("digest", "w", N_("Since you left"), Scope.SESSION, N_("Since you left"), rank=7),
         Key("history", "b", N_("History of tasks"), Scope.SESSION),
         Key("time", "u", N_("Where the time went"), Scope.SESSION),
@@ -95,6 +97,20 @@ _GROUPS: dict[str, list[Key]] = {
         Key("past.toggle", "T", N_("Time travel to this row, or back"), Scope.SESSION),
         Key("past.previous", "[", N_("Previous state change"), Scope.SESSION),
         Key("past.next", "]", N_("Next state change"), Scope.SESSION),
+    ],
+    N_("The review"): [
+        Key("review.next_file", "]", N_("Next file"), Scope.REVIEW, N_("Next file"), 2, True),
+        Key("review.previous_file", "[", N_("Previous file"), Scope.REVIEW, gives_way=True),
+        Key("review.next_hunk", "n", N_("Next hunk"), Scope.REVIEW, N_("Next hunk"), 3, True),
+        Key("review.previous_hunk", "N", N_("Previous hunk"), Scope.REVIEW, gives_way=True),
+        Key("review.left", "left,h", N_("Pan left"), Scope.REVIEW, gives_way=True),
+        Key("review.right", "right,l", N_("Pan right"), Scope.REVIEW, gives_way=True),
+        Key("review.comment", "c", N_("Comment on this line"), Scope.REVIEW, N_("Comment"), 2, True),
+        Key("review.send", "s", N_("Send the comments"), Scope.REVIEW, N_("Send"), 1, True),
+        Key("review.narrow", "f", N_("Narrow to a turn or a node"), Scope.REVIEW, N_("Turn"), 5, True),
+        Key("review.calls", "t", N_("The calls that touched this file"), Scope.REVIEW, N_("Calls"), 5, True),
+        Key("review.shell", "!", N_("Open a shell in the workspace"), Scope.REVIEW, N_("Shell"), 6, True),
+        Key("review.reload", "r", N_("Read the changes again"), Scope.REVIEW, gives_way=True),
     ],
     N_("The timeline"): [
         Key("search", "/", N_("Search"), Scope.SESSION, N_("Search")),

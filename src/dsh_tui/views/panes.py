@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from dsh_tui.i18n import N_
+from dsh_tui.views.changes_pane import changes_pane, changes_reload_key
 from dsh_tui.views.document import PaneContent, ViewContext
 from dsh_tui.views.gate import gate_pane
 from dsh_tui.views.outcome import answer_pane, answer_version, needs_pane, now_pane
@@ -28,6 +29,7 @@ class Pane(NamedTuple):
 PANES = [
     Pane("needs", N_("Needs you"), needs_pane, in_status=False),
     Pane("answer", N_("Answer"), answer_pane, reload_on=answer_version),
+    Pane("changes", N_("Changes"), changes_pane, reload_on=changes_reload_key),
     Pane("now", N_("Now"), now_pane, in_status=False),
     Pane("goal", N_("Goal"), goal_pane),
     Pane("queue", N_("Queue"), queue_pane),

@@ -44,11 +44,15 @@ def since_text(since: int, now: int) -> str:
     return _("just now") if now - since < 60_000 else age(now - since)
 
 
-def status_line(report: Report, now: int) -> Line:
+def status_line(report: Report, now: int, concern: str = "") -> Line:
+    """`concern` is one that the log does not show, such as a skipped test."""
     since = age(now - report.since) if report.status == "working" and report.since else since_text(report.since, now)
     quiet: Span | None = (_("unusually quiet"), "warn") if is_unusually_quiet(report, now) else None
-    word = badge(report.status, concerned=bool(report.concerns))
-    return [word, ("  ", ""), *dotted(one_line(report.reason), (since, "dim"), quiet)]
+    word = badge(report.status, concerned=bool(report.concerns or concern))
+    reasons: list[Span] = [(one_line(report.reason), ""), (concern, "warn")]
+    if report.status == "done":  # its own reason may be the agent's claim of success
+        reasons.reverse()
+    return [word, ("  ", ""), *dotted(*reasons, (since, "dim"), quiet)]
 
 
 def is_unusually_quiet(report: Report, now: int) -> bool:

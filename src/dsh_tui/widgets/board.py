@@ -79,6 +79,11 @@ class Board(Widget):
         """The panes that a number leads to. It does not depend on whether they fit."""
         return [*(pane for pane in self._panes if pane.room >= Room.SMALL), self.timeline]
 
+    @property
+    def concern(self) -> str:
+        """The first reason to look twice that a pane has found."""
+        return next((pane.content.concern for pane in self.documents.values() if pane.content.concern), "")
+
     def show(self, context: ViewContext) -> None:
         self._is_busy = context.report.state.turn_open
         for pane in self._all_panes:

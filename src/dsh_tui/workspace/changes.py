@@ -47,7 +47,13 @@ def read_changes(session: Session, report: Report, scope: Scope = WHOLE, *, ask_
     for file in changes.files:
         file.calls = [call.place for call in touching.get(file.path, [])]
     seqs = [turn.changes_seq for turn in found.turns if turn.changes_seq and scope.turn in (None, turn.number)]
-    if ask_host and report.live and scope.node is None and 0 < len(seqs) <= _RECORDS and store_path().exists():
+    if (
+        ask_host
+        and report.live
+        and (scope == WHOLE or scope.turn)
+        and 0 < len(seqs) <= _RECORDS
+        and store_path().exists()
+    ):
         from dsh_tui.workspace.host_record import HostRecord  # aiohttp, which nobody without a login pays for
 
         HostRecord(report, found, attribution, changes).apply(seqs, scope)

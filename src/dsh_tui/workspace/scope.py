@@ -11,10 +11,11 @@ _FOR_EVER = 2**63
 
 
 class Scope(NamedTuple):
-    """A turn of the session, a node of its task, or with neither the whole session."""
+    """A turn of the session, a node of its task, or its work since some time. With none, the whole session."""
 
     turn: int | None = None
     node: str | None = None
+    since: int = 0
 
 
 WHOLE = Scope()
@@ -36,6 +37,8 @@ def nodes_worked_on(report: Report) -> list[str]:
 def stretches_of(scope: Scope, report: Report, found: SessionCalls) -> list[Stretch]:
     if scope.node is not None:
         return _node_stretches(scope.node, report)
+    if scope.turn is None:
+        return [Stretch(_with_descendants(report), scope.since, _FOR_EVER)]
     start = next((turn.started for turn in found.turns if turn.number == scope.turn), None)
     if start is None:
         raise Problem(_("This session has no turn {number}.").format(number=scope.turn))

@@ -15,11 +15,13 @@ from dsh_tui.errors import Problem
 from dsh_tui.fleet.entry import HERE, Entry, Key
 from dsh_tui.fleet.model import Source
 from dsh_tui.fleet.order import Family
+from dsh_tui.fleet.ssh import Remote
 from dsh_tui.i18n import _
 from dsh_tui.screens.controls import Controls, action_of, ask_for_login, latest_outcome, warn
 from dsh_tui.screens.fleet.reach import ControllerPool
-from dsh_tui.screens.fleet.remote import run_in_terminal
+from dsh_tui.terminal.lending import lend_terminal
 from dsh_tui.text import Line, one_line
+from dsh_tui.views.document import ToFile, ToRow
 from dsh_tui.views.fleet import full_name
 from dsh_tui.views.keys import key_label
 
@@ -64,15 +66,18 @@ class FleetActions:
             lines.append([(one_line(full_name(entry), 30) + "  ", "bold"), ("○ " + _("asking its host…"), "dim")])
         return lines[::-1]
 
-    def attach(self, entry: Entry) -> None:
+    def attach(self, entry: Entry, first: ToFile | ToRow | None = None) -> None:
+        """Open a session: at its end, at a row, or in the review of its changes."""
         from dsh_tui.screens.session.screen import SessionScreen
 
         if remote := self._pool.remote_of(entry.machine):
             options = ["--read-only"] * self._app.read_only + ["--ascii"] * self._app.settings.ascii
-            run_in_terminal(self._app, remote, ["attach", *options, "--", entry.key.session], full_name(entry))
+            if first is not None:
+                options.append(f"--row={first.row}" if isinstance(first, ToRow) else "--review")
+            self._run_there(remote, ["attach", *options, "--", entry.key.session], full_name(entry))
             return
         try:
-            self._app.push_screen(SessionScreen(self._pool.session_of(entry)))
+            self._app.push_screen(SessionScreen(self._pool.session_of(entry), first=first))
         except Problem as problem:
             warn(self._app, problem)
 
@@ -80,7 +85,7 @@ class FleetActions:
         """Connect the selected session's machine to a host. A login is kept on the machine that uses it."""
         machine = family.entry.machine if family else HERE
         if machine != HERE and (remote := self._pool.remote_of(machine)):
-            run_in_terminal(self._app, remote, ["login"], machine)
+            self._run_there(remote, ["login"], machine)
         else:
             ask_for_login(self._app)
 
@@ -123,6 +128,13 @@ class FleetActions:
             warn(self._app, _("Mark at most {count} sessions for this.").format(count=_MOST_MARKED))
         else:
             self._work((action_id, None), BulkAction(self._app, self._pool, action_id).run(entries, sent))
+
+    def _run_there(self, remote: Remote, arguments: list[str], heading: str) -> None:
+        command = remote.command(*arguments, terminal=True)
+        try:
+            lend_terminal(self._app, command, heading, after_failure=_("Press Enter to return to the fleet."))
+        except Problem as problem:
+            warn(self._app, problem)
 
     def _work(self, job: _Job, work: Coroutine[Any, Any, None]) -> None:
         """Do some work, unless the same is under way: a held key sends once."""

@@ -25,6 +25,7 @@ from dsh_tui.screens.fleet.actions import FLEET_ACTIONS, FleetActions, is_likely
 from dsh_tui.store.dismissals import Name, change_dismissals, read_dismissals
 from dsh_tui.text import Line, one_line, plain
 from dsh_tui.tuning import keep_what_is_loaded
+from dsh_tui.views.document import ToFile, ToRow
 from dsh_tui.views.fit import wrap
 from dsh_tui.views.fleet import call_line, counts, full_name, header_line, machine_notices, searchable, today_totals
 from dsh_tui.views.fleet_preview import empty_document, preview_document
@@ -67,6 +68,8 @@ class FleetScreen(Screen[None]):
         bind("fleet.dismiss", "put_aside"),
         bind("fleet.read", "mark_read"),
         bind("fleet.group", "group"),
+        bind("fleet.search", "search", priority=True),
+        bind("review", "review"),
         bind("fleet.report", "report"),
         bind("fleet.usage", "usage"),
         bind("fleet.clear", "back"),
@@ -250,7 +253,10 @@ class FleetScreen(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "control" and self.app.read_only:
             return False
-        return not (self.focused is self._filter and action in ("control", "filter", "put_aside", "mark_read", "group"))
+        return not (
+            self.focused is self._filter
+            and action in ("control", "filter", "search", "put_aside", "mark_read", "group")
+        )
 
     def on_fleet_list_moved(self) -> None:
         self.preview.move_to(0)
@@ -327,6 +333,28 @@ class FleetScreen(Screen[None]):
 
         marked = [family.entry for family in self._chosen()] if self.list.marked else []
         self.app.push_screen(ReportScreen(self._sources, marked, self.app.now()))
+
+    def action_review(self) -> None:
+        if self.list.row:
+            self.actions.attach(self.list.row.family.entry, ToFile())
+
+    def action_search(self) -> None:
+        from dsh_tui.screens.fleet.search import SearchScreen
+        from dsh_tui.screens.popups import AskScreen
+
+        def search(text: str | None) -> None:
+            if text:
+                self.app.push_screen(SearchScreen(self._sources, text, self._open_match))
+
+        self.app.push_screen(AskScreen(_("Search every session")), search)
+
+    def _open_match(self, match: ToRow) -> None:
+        entries = self.fleet.entries.values()
+        entry = next((each for each in entries if (each.machine, each.id) == (match.machine, match.session)), None)
+        if entry:
+            self.actions.attach(entry, match)
+        else:
+            self.notify(_("{session} is not in the fleet.").format(session=match.session), severity="warning")
 
     def action_usage(self) -> None:
         from dsh_tui.screens.fleet.overviews import usage_screen

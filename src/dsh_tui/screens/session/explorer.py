@@ -45,7 +45,7 @@ class Explorer:
             count = _("searching…") if self._searching else _("{count} found").format(count=len(self._view.found))
             notes.insert(0, f"/{self.query[:20]}: {count}")
         row_filter = self._view.row_filter
-        shown: Line = [] if row_filter is EVERYTHING else [("· " + _(row_filter.name), "accent")]
+        shown: Line = [] if row_filter is EVERYTHING else [(_(row_filter.name), "accent")]
         self._board.describe_timeline(shown, " · ".join(filter(None, notes)))
 
     def go_to_event(self, position: int) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dsh_tui.actions.session_controller import SessionController
 from dsh_tui.log.home import Session
 from dsh_tui.sessions.live import LiveSession
-from dsh_tui.sessions.watch import Snapshot
+from dsh_tui.timeline.index import Snapshot
 from dsh_tui.timeline.summaries import Summaries
 
 _NEWEST_ROWS = 60

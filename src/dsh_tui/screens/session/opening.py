@@ -14,8 +14,10 @@ from dsh_tui.widgets.lines import Lines
 class OpeningScreen(Screen[None]):
     app = getters.app(MonitorApp)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, *, row: int | None = None, review: bool = False) -> None:
         super().__init__()
+        self._row = row
+        self._review = review
         self._session, self._head = session, read_head(session)
 
     def compose(self) -> ComposeResult:
@@ -25,5 +27,9 @@ class OpeningScreen(Screen[None]):
 
     def on_ready(self) -> None:
         from dsh_tui.screens.session.screen import SessionScreen
+        from dsh_tui.views.document import Target, ToFile, ToRow
 
-        self.app.start_over_with(lambda: SessionScreen(self._session, self._head))
+        first: Target | None = ToFile() if self._review else None
+        if self._row is not None:
+            first = ToRow(self._row)
+        self.app.start_over_with(lambda: SessionScreen(self._session, self._head, first))

@@ -20,12 +20,12 @@ from dsh_tui.screens.session.documents import DOCUMENTS
 from dsh_tui.screens.session.explorer import EXPLORER_KEYS, Explorer
 from dsh_tui.screens.session.feed import Feed
 from dsh_tui.screens.session.time_travel import TimeTravel
-from dsh_tui.sessions.away import AwayTracker
-from dsh_tui.sessions.watch import Snapshot
 from dsh_tui.text import Line
+from dsh_tui.timeline.away import AwayTracker
+from dsh_tui.timeline.index import Snapshot
 from dsh_tui.views.banner import loading_banner
 from dsh_tui.views.digest import digest_document
-from dsh_tui.views.document import Document, Subject, Target, ToEvent, ToSession, ToTask, ViewContext
+from dsh_tui.views.document import Document, Subject, Target, ToEvent, ToFile, ToRow, ToSession, ToTask, ViewContext
 from dsh_tui.views.header import header_lines, notice_lines, past_notice
 from dsh_tui.views.keys import key_label, key_named
 from dsh_tui.views.trailer import trailer_lines
@@ -50,6 +50,7 @@ class SessionScreen(Screen[None]):
         *action_bindings(),
         *(bind(name, f"explore('{name}')") for name in EXPLORER_KEYS),
         bind("conversation", "conversation"),
+        bind("review", "review"),
         bind("digest", "digest"),
         bind("past.toggle", "time_travel"),
         bind("past.previous", "step_change(-1)"),
@@ -59,8 +60,10 @@ class SessionScreen(Screen[None]):
     ]
     app = getters.app(MonitorApp)
 
-    def __init__(self, session: Session, head: Head | None = None) -> None:
+    def __init__(self, session: Session, head: Head | None = None, first: Target | None = None) -> None:
+        """It goes to `first` as soon as the log has been read."""
         super().__init__()
+        self._first = first
         self.session = session
         self._head = head or read_head(session)
         self.session_id = self._head.header.id if self._head.header else session.name
@@ -128,7 +131,7 @@ class SessionScreen(Screen[None]):
             self._alerts.follow(snapshot.report)
         present, self.context = self._contexts(snapshot)
         self.set_class(self.past.active, "-past")
-        self._header.show(header_lines(self.context, self.app.tags, width))
+        self._header.show(header_lines(self.context, self.app.tags, width, self.board.concern))
         self._notices.show(self._notice_lines(snapshot, present, width))
         if self.feed.summaries:
             timeline = self.board.timeline
@@ -138,6 +141,16 @@ class SessionScreen(Screen[None]):
         self.board.show(self.context)
         self._hints.update()
         self._explorer.retitle()
+        if self._first is not None:
+            self.call_after_refresh(self._go_to_first, self._first)
+            self._first = None
+
+    def _go_to_first(self, target: Target) -> None:
+        if isinstance(target, ToFile):
+            # Whoever asked only for the review goes back to where they came from.
+            self.action_review(target.path, lambda _result: self._leave())
+        else:
+            self.follow_link(target)
 
     def _contexts(self, snapshot: Snapshot) -> tuple[ViewContext, ViewContext]:
         """The present, and what the panes show."""
@@ -184,23 +197,38 @@ class SessionScreen(Screen[None]):
     def follow_link(self, target: Target | None) -> None:
         match target:
             case ToSession(session_id):
-                if session := self.session.relative(session_id):
-                    self.app.push_screen(SessionScreen(session))
-                else:
-                    self.notify(_("The log of {session} is not in this home.").format(session=session_id))
+                self._open_relative(session_id)
             case Subject(subject, action_id) if self.check_action("control", (action_id,)):
                 self.call_next(self.action_control, action_id, subject)
+            # In a screen of its own even if it is this session's, so that going back returns to the review.
+            case ToEvent(position, session_id) if session_id:
+                self._open_relative(session_id, ToEvent(position))
             case ToEvent(position):
                 self._explorer.go_to_event(position)
+            case ToRow(row):
+                self._explorer.go_to(row)
+            case ToFile(path):
+                self.action_review(path)
             case ToTask(task_id):
                 self.board.plan.show_task(task_id)
                 self.board.select(self.board.plan)
+
+    def _open_relative(self, session_id: str, first: Target | None = None) -> None:
+        session = self.session if session_id == self.session_id else self.session.relative(session_id)
+        if session:
+            self.app.push_screen(SessionScreen(session, first=first))
+        else:
+            self.notify(_("The log of {session} is not in this home.").format(session=session_id))
 
     def on_document_view_chosen(self, message: DocumentView.Chosen) -> None:
         if message.target:
             self.follow_link(message.target)
         elif isinstance(view := message.view, DocumentPane):
             self.open_document(view.title, lambda _context, _width: view.content.in_full)
+
+    def on_document_pane_loaded(self) -> None:
+        if self.context:
+            self._header.show(header_lines(self.context, self.app.tags, self.app.size.width - 2, self.board.concern))
 
     def on_dag_view_opened(self, message: DagView.Opened) -> None:
         from dsh_tui.views.inspector import inspect
@@ -252,11 +280,19 @@ class SessionScreen(Screen[None]):
         if self.feed.snapshot and self.feed.snapshot.timeline:
             self.app.push_screen(ConversationScreen(self.feed, self.feed.snapshot.timeline), self.follow_link)
 
+    def action_review(self, path: str = "", on_close: Callable[[None], None] | None = None) -> None:
+        from dsh_tui.screens.session.review import ReviewScreen  # the first frame can do without git
+
+        if self.feed.snapshot:
+            self.app.push_screen(ReviewScreen(self.feed, self.feed.snapshot.report, path, self.follow_link), on_close)
+
     def action_digest(self) -> None:
         snapshot = self.feed.snapshot
         now = self.app.now()
         if snapshot and snapshot.timeline:
-            build = partial(digest_document, snapshot, snapshot.timeline, self._away.catch_up(snapshot, now), now)
+            build = partial(
+                digest_document, self.session, snapshot, snapshot.timeline, self._away.catch_up(snapshot, now)
+            )
             self.app.push_screen(DocumentScreen(_("Since you left"), build), self.follow_link)
 
     def action_time_travel(self) -> None:
@@ -281,4 +317,8 @@ class SessionScreen(Screen[None]):
         elif self._explorer.query:
             self._explorer.search("")
         elif len(self.app.screen_stack) > 1:
-            confirm_leaving(self.app, [self.feed.controller], self.dismiss)
+            self._leave()
+
+    def _leave(self) -> None:
+        has_screen_below = len(self.app.screen_stack) > 1
+        confirm_leaving(self.app, [self.feed.controller], self.dismiss if has_screen_below else self.app.exit)

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from dsh_tui.screens.session.feed import Feed
-from dsh_tui.sessions.watch import Snapshot
 from dsh_tui.state.report import Report
-from dsh_tui.timeline.index import Timeline
+from dsh_tui.timeline.index import Snapshot, Timeline
 from dsh_tui.timeline.past import report_then
 from dsh_tui.timeline.places import neighbour
 from dsh_tui.timeline.rows import STATE_CHANGES, Kind

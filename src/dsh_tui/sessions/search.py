@@ -1,0 +1,99 @@
+"""Searching every session of a home. Only a log that has the text is folded."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+from dsh_tui.log.home import Home, Session
+from dsh_tui.sessions.follower import LogFollower
+from dsh_tui.timeline.index import Row
+from dsh_tui.timeline.search import Query, may_have_rows, search
+
+# Decompressing lets go of the interpreter's lock, and scanning does not, so more threads gain nothing.
+_THREADS = 2
+_PAGE = 200
+
+
+class SessionMatches(NamedTuple):
+    """The rows of one session that have the text. They are read from the log as they are asked for."""
+
+    session: Session
+    id: str
+    title: str
+    total: int
+    rows: Iterator[Row]
+
+    def objects(self, query: Query) -> Iterator[dict[str, object]]:
+        """The lines of `search --json`."""
+        from dsh_tui.timeline.row_json import row_json  # a search that finds nothing does without it
+
+        for row in self.rows:
+            yield {"id": self.id, "title": self.title, "matches": self.total, "excerpt": query.excerpt(row)} | row_json(
+                row
+            )
+
+
+class HomeSearch:
+    """Iterate it for the sessions with a match, the latest first."""
+
+    def __init__(self, home: Home, text: str, *, since: int | None = None, limit: int | None = None) -> None:
+        """With `limit`, only so many of each session's latest matches are read."""
+        self._home = home
+        self._query = Query(text)
+        self._since = since or 0
+        self._limit = limit
+        # The logs that could not be searched, each with the reason.
+        self.left_out: list[str] = []
+
+    def __iter__(self) -> Iterator[SessionMatches]:
+        written = {session: self._written_at(session) for session in self._home.sessions()}
+        recent = [session for session, time in written.items() if time and time >= self._since]
+        recent.sort(key=written.__getitem__, reverse=True)
+        threads = ThreadPoolExecutor(_THREADS, "search")
+        try:
+            for session, is_likely in zip(recent, threads.map(self._is_likely, recent), strict=True):
+                if is_likely and (matches := self._matches(session)):
+                    yield matches
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+    def _written_at(self, session: Session) -> int:
+        try:
+            log = session.log()
+            return log.stat().st_mtime_ns // 1_000_000 if log else 0
+        except OSError as error:
+            self._leave_out(session, error)
+            return 0
+
+    def _is_likely(self, session: Session) -> bool:
+        try:
+            log = session.log()
+            return log is not None and may_have_rows(log, self._query)
+        except OSError as error:
+            self._leave_out(session, error)
+            return False
+
+    def _matches(self, session: Session) -> SessionMatches | None:
+        follower = LogFollower(session, with_timeline=True)
+        follower.catch_up()
+        follower.save()
+        timeline = follower.timeline
+        if timeline is None:
+            return None
+        try:
+            found = set[int]().union(*search(timeline, self._query.text, len(timeline.rows)))
+        except OSError as error:
+            self._leave_out(session, error)
+            return None
+        numbers = sorted(row for row in found if timeline.rows.seconds[row] >= self._since // 1000)
+        if not numbers:
+            return None
+        shown = numbers if self._limit is None else numbers[max(len(numbers) - self._limit, 0) :]
+        pages = (shown[start : start + _PAGE] for start in range(0, len(shown), _PAGE))
+        rows = (row for page in map(partial(timeline.read, reader=timeline.reader()), pages) for row in page)
+        header = follower.state.header
+        return SessionMatches(session, header.id if header else session.name, follower.state.name, len(numbers), rows)
+
+    def _leave_out(self, session: Session, error: OSError) -> None:
+        self.left_out.append(f"{session.name}: {error.strerror}")

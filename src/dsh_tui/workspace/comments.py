@@ -1,0 +1,69 @@
+"""Comments on the lines of a diff. They are kept until the session has been sent them, as one message."""
+
+from contextlib import suppress
+
+import msgspec
+
+from dsh_tui.store.drafts import Drafts
+
+_QUOTED_CHARACTERS = 200
+
+_drafts = Drafts()
+
+
+class Anchor(msgspec.Struct, frozen=True):
+    """What a comment is about: a line of a file's diff or, with no `line`, the whole file."""
+
+    path: str
+    # With its `+`, `-` or space.
+    line: str = ""
+    # In the new file, but for a removed line. The log's edits have no numbers.
+    number: int | None = None
+
+
+class Comment(msgspec.Struct, frozen=True):
+    anchor: Anchor
+    text: str
+
+
+class _Stored(msgspec.Struct):
+    comments: list[Comment]
+    format: int = 1
+
+
+def read_comments(session_id: str) -> list[Comment]:
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(_drafts.read(_name(session_id)), type=_Stored).comments
+    return []
+
+
+def set_comment(session_id: str, anchor: Anchor, text: str) -> None:
+    """Add or replace the comment on a line or, with no text, remove it."""
+    others = [comment for comment in read_comments(session_id) if comment.anchor != anchor]
+    _write(session_id, [*others, Comment(anchor, text)] if text else others)
+
+
+def forget_comments(session_id: str, sent: list[Comment]) -> None:
+    """Those that were written or changed meanwhile stay."""
+    _write(session_id, [comment for comment in read_comments(session_id) if comment not in sent])
+
+
+def comments_message(comments: list[Comment], root: str) -> str:
+    """The words for the model."""
+    parts = [f"I reviewed your changes in {root}. Please address each comment, and say what you did about it."]
+    for comment in sorted(comments, key=lambda comment: (comment.anchor.path, comment.anchor.number or 0)):
+        anchor = comment.anchor
+        place = f"{anchor.path}:{anchor.number}" if anchor.number else anchor.path
+        if anchor.line.startswith("-"):
+            place += " (a line that was removed)"
+        quote = [f"> {anchor.line[1:].strip()[:_QUOTED_CHARACTERS]}"] if anchor.line else []
+        parts.append("\n".join([place, *quote, comment.text]))
+    return "\n\n".join(parts)
+
+
+def _name(session_id: str) -> str:
+    return f"{session_id}\ncomments"
+
+
+def _write(session_id: str, comments: list[Comment]) -> None:
+    _drafts.write(_name(session_id), msgspec.json.encode(_Stored(comments)).decode() if comments else "")
