@@ -12,7 +12,7 @@ from tests.support import SHARED, needs_shared
         ("v0-watchdog-relay-and-notice", "nudging", "undeclared-completed", ["failed-again"], "its parent was told"),
         ("v4-watchdog-not-delivered", "nudging", "undeclared-completed", ["not-delivered"], "not delivered"),
         ("v4-error", "nudging", "undeclared-error", [], "nothing is due while the host is down"),
-        ("v4-gate-refused-then-complete", "complete", "declared-complete", [], "a declaration was refused"),
+        ("v4-gate-refused-then-complete", "complete", "declared-complete", [], "the gate did not accept what it said"),
         ("v4-half-turn", "idle", None, [], "CRASHED"),
         ("v4-human-stop", "stopped", "human-stop", [], "no reminder needed"),
         ("v4-human-stop-before-reply", "stopped", "human-stop", [], "no gate in this session"),
