@@ -35,6 +35,12 @@ def gist_of(answer: str) -> str:
     return one_line(gist, _GIST_LENGTH)
 
 
+def without_marks(text: str) -> str:
+    """The start of some Markdown as one line, without the marks of its headings, lists, emphasis and code."""
+    lines = (line.strip() for line in text.lstrip()[:_SEARCHED].splitlines())
+    return one_line(" ".join(_without_markdown(line) for line in lines if not line.startswith("```")))
+
+
 def closing_question(answer: str) -> str | None:
     """The answer's last sentence, if that is a question."""
     last_line = answer[-_SEARCHED:].rstrip().rpartition("\n")[2].strip()

@@ -14,6 +14,7 @@ import zstandard
 from dsh_tui.store.folders import cache_dir, write_private
 
 T = TypeVar("T")
+_KINDS = ("state", "timeline", "calls", "plan")
 LIMIT_BYTES = 256 << 20
 _FOLDING_CODE = ("log/*.py", "state/**/*.py", "timeline/*.py", "sessions/follower.py", "workspace/calls.py")
 
@@ -60,7 +61,7 @@ def save(log: Path, kind: str, entry: object) -> None:
 
 
 def _drop_oldest() -> None:
-    ours = [path for kind in ("state", "timeline", "calls") for path in cache_dir().glob(f"{'[0-9a-f]' * 32}.{kind}")]
+    ours = [path for kind in _KINDS for path in cache_dir().glob(f"{'[0-9a-f]' * 32}.{kind}")]
     room = LIMIT_BYTES
     for path, stat in sorted(((path, path.stat()) for path in ours), key=lambda entry: -entry[1].st_mtime_ns):
         room -= stat.st_size

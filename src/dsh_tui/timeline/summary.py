@@ -7,12 +7,13 @@ from dsh_tui.log import events
 from dsh_tui.log.decode import parse
 from dsh_tui.log.endings import ending_of
 from dsh_tui.log.shapes import Message, failure_text
+from dsh_tui.state.answers import without_marks
 from dsh_tui.state.flaws import describe_flaw
 from dsh_tui.state.messages import Sender, sender_of
 from dsh_tui.state.needs import pause_reason
 from dsh_tui.state.task.history import Change
 from dsh_tui.state.task.words import attempt_text, word
-from dsh_tui.text import Line, Span, Tone, dotted, one_line, unemphasised
+from dsh_tui.text import Line, Span, Tone, dotted, one_line
 from dsh_tui.timeline.calls import ToolUse, call_label, call_line, ending_words, error_line
 from dsh_tui.timeline.index import Row
 from dsh_tui.timeline.messages import message_words
@@ -173,7 +174,7 @@ def _text(row: Row, event: events.Event) -> Line:
     text = full_text(row.kind, event)
     match event:
         case events.Reply():
-            return [(unemphasised(one_line(text)), _TEXT_TONES.get(row.kind, ""))]
+            return [(without_marks(text), _TEXT_TONES.get(row.kind, ""))]
         case events.CommandRun():
             reply = one_line(readable(full_text(row.kind, row.partner)))
             return [(one_line(text), "bold"), (f"  {reply}" if reply else "", "dim")]

@@ -65,7 +65,9 @@ class Board(Widget):
         self._tallest_among: list[Widget] = []
 
     def compose(self) -> ComposeResult:
-        for widget in (*self._all_panes, self._words, self.timeline, self.preview):
+        """Mounting is slow, so the other panes wait until they get a frame. One that loads must be here to say so."""
+        loading = [pane for pane in self.documents.values() if pane.pane.reload_on]
+        for widget in (self.plan, *loading, self._words, self.timeline):
             widget.display = widget is self.timeline
             yield widget
 
@@ -188,12 +190,15 @@ class Board(Widget):
         if places == self._placed:
             return
         self._placed = places
-        for widget in self.children:
+        newcomers = [widget for widget in places if widget not in self.children]
+        for widget in (*self.children, *newcomers):
             widget.display = widget in places
             if place := places.get(widget):
                 widget.styles.offset = (place.x, place.y)
                 widget.styles.width = place.width
                 widget.styles.height = place.height
+        if newcomers:
+            self.mount_all(newcomers)
 
     def _retitle(self) -> None:
         for pane in self._panes:

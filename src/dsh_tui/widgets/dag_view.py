@@ -1,10 +1,13 @@
 """The plan's drawing as a pane: laid out in a thread, painted a row at a time."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import Struct
 from textual import events
 from textual.geometry import Region, Size, Spacing
 from textual.message import Message
@@ -14,6 +17,7 @@ from textual.worker import get_current_worker
 
 from dsh_tui.dag.model import Marks, Node, View
 from dsh_tui.i18n import _
+from dsh_tui.store import cache
 from dsh_tui.text import Line
 from dsh_tui.widgets.keymap import bind
 from dsh_tui.widgets.paint import to_strip
@@ -29,6 +33,13 @@ class _Request(NamedTuple):
     view: View | None
     all_edges: bool
     room: Size
+
+
+class _Picture(Struct):
+    """The rows that a plan was last painted as. They are shown again while networkx loads, if nothing has changed."""
+
+    fingerprint: int
+    rows: list[Line]
 
 
 class DagView(ScrollView, can_focus=True):
@@ -72,15 +83,24 @@ class DagView(ScrollView, can_focus=True):
     _following = True
     _requested: _Request | None = None
     _allowed_height = 0
+    # The session's folder, under which its picture is cached.
+    owner: Path | None = None
+    # Stands in for the drawing until the first one is ready.
+    picture: Sequence[Line] = ()
 
     def show(self, nodes: Sequence[Node], marks: Marks, view: View | None = None) -> None:
         """`view` suits this plan, and is used until the user picks one."""
-        self._plan, self._suited_view = tuple(nodes), view
+        self._plan = tuple(nodes)
+        self._suited_view = view
+        has_new_marks = marks != self._marks
+        self._marks = dict(marks)
+        if has_new_marks and self.drawing is None:
+            self.picture = ()
         self._request_layout()
-        if marks != self._marks:
-            self._marks = dict(marks)
+        if has_new_marks:
             self._follow()
             self.refresh()
+            self.call_after_refresh(self._keep_picture)
 
     def allow(self, height: int) -> None:
         """Lay out for this height, whatever the widget's own is."""
@@ -110,6 +130,8 @@ class DagView(ScrollView, can_focus=True):
         line: Line = []
         if self.drawing:
             line = self.drawing.row(self.scroll_offset.y + y, self._marks, self.selected if self.has_focus else None)
+        elif y < len(self.picture):
+            line = self.picture[y]
         elif self._plan and y == 0:
             line = [(_("Drawing the plan…"), "dim")]
         strip = to_strip(self, [(" " * self._indent, ""), *line])
@@ -155,10 +177,12 @@ class DagView(ScrollView, can_focus=True):
             self.drawing = drawing = message.drawing
             self.virtual_size = Size(drawing.width, drawing.height)
             if self.selected not in drawing.rects:
-                self.selected, self._following = None, True
+                self.selected = None
+                self._following = True
             self._follow()
             self.post_message(self.Changed())
             self.call_after_refresh(self._reveal)
+            self.call_after_refresh(self._keep_picture)
             self.refresh()
 
     @property
@@ -175,7 +199,34 @@ class DagView(ScrollView, can_focus=True):
         request = _Request(self._plan, self._view or self._suited_view, self._all_edges, self._room)
         if request != self._requested and request.room.width > 0 and (self._plan or self._requested):
             self._requested = request
-            self.run_worker(partial(self._lay_out, request), group="layout", exclusive=True, thread=True)
+            start = partial(
+                self.run_worker, partial(self._lay_out, request), group="layout", exclusive=True, thread=True
+            )
+            if self.drawing is None and self._recall_picture():
+                self.call_after_refresh(start)  # the import would hold the picture back
+            else:
+                start()
+
+    def _fingerprint(self) -> int:
+        return zlib.crc32(ascii((self._requested, self._marks)).encode())
+
+    def _recall_picture(self) -> bool:
+        kept = cache.load(self.owner, "plan", _Picture) if self.owner else None
+        self.picture = kept.rows if kept and kept.fingerprint == self._fingerprint() else ()
+        self.post_message(self.Changed())
+        self.refresh()
+        return bool(self.picture)
+
+    def _keep_picture(self) -> None:
+        if not (self.owner and self.drawing and self._following):
+            return
+        top = self.scroll_offset.y
+        in_sight = range(top, min(top + self._room.height, self.drawing.height))
+        rows: list[Line] = [[(" " * self._indent, ""), *self.drawing.row(y, self._marks, None)] for y in in_sight]
+        if rows != self.picture:
+            self.picture = rows
+            save = partial(cache.save, self.owner, "plan", _Picture(self._fingerprint(), rows))
+            self.run_worker(save, group="picture", thread=True)
 
     def _lay_out(self, request: _Request) -> None:
         from dsh_tui.dag.draw import draw  # networkx and numpy load here, after the first frame

@@ -65,6 +65,8 @@ class PlanPane(Widget):
             return notes + FRAME
         if self.drawing.drawing:
             return self.drawing.drawing.height + notes + FRAME
+        if self.drawing.picture:
+            return len(self.drawing.picture) + self.is_graph + notes + FRAME
         return self._allowed if self.is_graph else len(self.plan_graph.nodes) + notes + FRAME
 
     def show_context(self, context: ViewContext) -> None:
@@ -102,6 +104,7 @@ class PlanPane(Widget):
             self.on_dag_view_changed()
 
     def _draw(self, context: ViewContext) -> None:
+        self.drawing.owner = context.session.folder if context.session and context.link else None
         self.plan_graph = plan_graph = self._choose(context)
         self.title = plan_graph.title if plan_graph else _("Plan")
         self.summary = [] if plan_graph else [(_("none"), "dim")]
