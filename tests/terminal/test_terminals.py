@@ -29,14 +29,14 @@ def test_replies_pastes_and_gbk_do_nothing_and_typing_works(attach):
 def test_it_survives_any_size(attach):
     terminal = attach(env={"COLUMNS": "100", "LINES": "30"})
     terminal.resize(40, 20)
-    terminal.shows("[Timeline]")
+    terminal.shows("Timeline ─")
     for size in ((12, 5), (3, 3), (1, 1)):
         terminal.resize(*size)
         for keys in ("\t", "?", "\x1b[27u"):
             terminal.send(keys)
             terminal.read(0.1)
     terminal.resize(120, 40)
-    terminal.shows("Watchdog ─")
+    terminal.shows("Watchdog no subagents   Usage")
     terminal.send("\x03")
     assert terminal.exit_code() == 0
 

@@ -17,6 +17,8 @@ _GRAPH_SHARE = 0.64
 # Where panes compete for height, the first is sure of this share. A graph is sure of all but one short pane.
 _LEAD_SHARE = 0.6
 _LEAST_HEIGHT = 4
+_READABLE_TEXT = 8
+_READABLE_GRAPH = 12
 _PREVIEW_BESIDE = 150
 _PREVIEW_BELOW = 16
 _PREVIEW_SHARE = 0.42
@@ -86,7 +88,7 @@ def arrange(requests: Sequence[Request], width: int, height: int, selected: str 
         want = request.height_at(column.width)
         least = _LEAST_HEIGHT
         if request.id == selected or (request is framed[0] and request.room == Room.LARGE):
-            least = max(height - least if request.is_graph else int(height * _LEAD_SHARE), least)
+            least = _lead_height(request, height)
         column.wants[request.id] = want
         column.least[request.id] = min(want, least)
         if (excess := _needed(bands) - height) > 0:
@@ -94,6 +96,13 @@ def arrange(requests: Sequence[Request], width: int, height: int, selected: str 
             if column.least[request.id] < min(want, _LEAST_HEIGHT):
                 del column.wants[request.id], column.least[request.id]
     return _place(_distinct(bands), [request.id for request in framed], width, height)
+
+
+def _lead_height(request: Request, height: int) -> int:
+    """What the first pane is sure of. On a small screen it had better be readable than share with another."""
+    if request.is_graph:
+        return max(height - _LEAST_HEIGHT, _READABLE_GRAPH)
+    return max(int(height * _LEAD_SHARE), _READABLE_TEXT)
 
 
 def _bands(framed: Sequence[Request], width: int) -> dict[str, list[_Column]]:

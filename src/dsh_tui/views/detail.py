@@ -18,6 +18,7 @@ from dsh_tui.views.document import Document, Markdown
 _CODE = {"command": "bash", "code": "javascript", "script": "javascript"}
 _MARKDOWN = (Kind.REPLY, Kind.REASONING, Kind.REVIEW)
 _IN_THE_DIFF = ("old_string", "new_string", "old_str", "new_str", "content")
+_INDENTED_CHARACTERS = 8_000
 _MOST_LINES = 100_000
 
 
@@ -67,6 +68,8 @@ def _call(call: events.ToolCall.Data, result: events.Event | None) -> Document:
     diff = _diff(edit) if edit and edit.hunks and not edit.created else []
     if diff:
         fields = {key: value for key, value in fields.items() if key not in _IN_THE_DIFF}
+    # Indenting takes the square of the nesting.
+    indent = 2 if len(call.arguments) <= _INDENTED_CHARACTERS else None
     document: Document = []
     for key, value in fields.items():
         name: Line = [(one_line(key) + ": ", "dim")]
@@ -76,7 +79,7 @@ def _call(call: events.ToolCall.Data, result: events.Event | None) -> Document:
         if isinstance(value, str):
             lines = code_lines(value, _CODE.get(key, ""), path=path if key == "content" else "")
         else:
-            lines = code_lines(json.dumps(value, ensure_ascii=False, indent=2), "json")
+            lines = code_lines(json.dumps(value, ensure_ascii=False, indent=indent), "json")
         document += [[*name, *lines[0]]] if len(lines) == 1 else [name, *lines]
     return [*document, *diff]
 

@@ -139,7 +139,7 @@ _GROUPS: dict[str, list[Key]] = {
         Key("list.page_up", "pageup,ctrl+u", N_("A page up"), Scope.LISTS),
         Key("list.page_down", "pagedown,ctrl+d,space", N_("A page down"), Scope.LISTS),
         Key("list.first", "home", N_("To the start"), Scope.LISTS),
-        Key("list.last", "end,G", N_("To the end"), Scope.LISTS),
+        Key("list.last", "G,end", N_("To the end"), Scope.LISTS),
     ],
     N_("Anywhere"): [
         Key("back", "escape", N_("One step back"), Scope.SESSION | Scope.REVIEW, N_("Back"), rank=8),

@@ -43,7 +43,7 @@ def offer_lines(offer: ActionOffer, width: int = 80) -> list[Line]:
         _plan_lines(offer.plan, offer.repair) if offer.plan else [],
         [[(note, "")] for note in offer.notes],
         [[("│ ", "dim"), (line, "")] for line in printable(offer.output).splitlines()],
-        list(_sending(offer)),
+        list(sending_lines(offer)),
     ]
     return [line for block in blocks if block for line in ([], *block)][1:]
 
@@ -57,7 +57,7 @@ def _quoted(offer: ActionOffer, width: int) -> list[Line]:
     return lines_of([Markdown(offer.quote)], width)
 
 
-def _sending(offer: ActionOffer) -> Iterator[Line]:
+def sending_lines(offer: ActionOffer) -> Iterator[Line]:
     for choice in offer.choices:
         lead = _("{key} sends").format(key=choice.key) if len(offer.choices) > 1 else _("Sends")
         for number, step in enumerate(choice.steps):

@@ -33,7 +33,7 @@ def pause_pane(context: ViewContext) -> PaneContent:
         lost = ngettext("{count} lost message", "{count} lost messages", count).format(count=count)
         return PaneContent(Room.SMALL, [(lost, "bad")], _lost_lines(context.report), how)
     if pause.did_not_land:
-        return PaneContent(Room.WORD, [(_("did not take effect"), "warn")], document, how)
+        return PaneContent(Room.WORD, [(_("did not land"), "warn")], document, how)
     return PaneContent(Room.WORD, [(_("none"), "dim")], [*document, *_invitation(context)], how)
 
 
@@ -56,7 +56,7 @@ def _invitation(context: ViewContext) -> Document:
 def _pause_lines(report: Report) -> Document:
     pause = report.pause
     if pause.did_not_land and pause.state == "none":
-        return [[(_("The last pause did not take effect."), "warn")]]
+        return [[(_("The last pause did not land, so nothing was stopped."), "warn")]]
     if pause.state == "none":
         return [[(_("not paused"), "dim")]]
     document: Document = [_summary(pause)]

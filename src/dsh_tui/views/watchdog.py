@@ -2,6 +2,7 @@
 
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.report import Subagent
+from dsh_tui.state.task.records import CONSULTATION, REVIEWER, WORKER
 from dsh_tui.state.watchdog import Relayer, WatchdogState
 from dsh_tui.text import Line, Span, Tone, dotted, one_line
 from dsh_tui.units import amount
@@ -21,6 +22,7 @@ _STORIES: dict[WatchdogState, tuple[str, Tone, str]] = {
 }
 _MODES = {"continuable": N_("continuable"), "one-shot": N_("one-shot")}
 _RELAYERS: dict[Relayer | None, str] = {"guard": N_("by the guard"), "person": N_("from dsh-tui")}
+_CALMEST = 3
 _STUCK = ("not-delivered", "failed-again", "not-continued")
 
 
@@ -32,7 +34,7 @@ def watchdog_pane(context: ViewContext) -> PaneContent:
             "Subagents are listed here. After `dsh-tui plugin install`, one that hits the token limit is continued."
         )
         return PaneContent(Room.WORD, [(_("no subagents"), "dim")], [*document, [(what_for, "dim")]])
-    is_quiet = all(_calm(child) == 3 for child in subagents)
+    is_quiet = all(_calm(child) == _CALMEST or _is_routine_task_work(child) for child in subagents)
     return PaneContent(Room.WORD if is_quiet else Room.SMALL, _summary(subagents), document)
 
 
@@ -62,22 +64,31 @@ def _pressing_first(subagents: list[Subagent]) -> list[Subagent]:
     return [child for family in sorted(families, key=lambda family: min(map(_calm, family))) for child in family]
 
 
+def _is_routine_task_work(child: Subagent) -> bool:
+    """A task's worker or reviewer that is in no trouble. The plan pane shows what those do."""
+    return child.report.id.startswith((WORKER, REVIEWER, CONSULTATION)) and _calm(child) > 0
+
+
 def _calm(child: Subagent) -> int:
+    """The lower, the more it needs a look."""
     if _advice(child) or child.report.status in ("needs-you", "crashed"):
         return 0
     if child.report.state.turn_open:
         return 1
-    return 2 if child.state in _STORIES else 3
+    return 2 if child.state in _STORIES else _CALMEST
 
 
 def _summary(subagents: list[Subagent]) -> Line:
     def counted(count: int, text: str, tone: Tone) -> Span | None:
         return (text.format(count=count), tone) if count else None
 
+    others = [child for child in subagents if not _is_routine_task_work(child)]
+    if not others:
+        return [(_("all well"), "dim")]
     return dotted(
-        counted(len(subagents), ngettext("{count} subagent", "{count} subagents", len(subagents)), ""),
+        counted(len(others), ngettext("{count} subagent", "{count} subagents", len(others)), ""),
         counted(sum(map(_is_stuck, subagents)), _("{count} stuck"), "bad"),
-        counted(sum(child.report.status == "working" for child in subagents), _("{count} running"), "accent"),
+        counted(sum(child.report.status == "working" for child in others), _("{count} running"), "accent"),
         counted(sum(child.state == "recovered" for child in subagents), _("{count} recovered"), "good"),
     )
 

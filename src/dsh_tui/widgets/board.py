@@ -33,6 +33,10 @@ _NEVER_LEFT_OUT = ("pause", "gate", "watchdog")
 _Pane = PlanPane | DocumentPane
 
 
+def _is_optional(pane: _Pane) -> bool:
+    return pane.id not in _NEVER_LEFT_OUT
+
+
 class Board(Widget):
     """From the top: the panes that have something to say, a line of words for the others, and the timeline."""
 
@@ -169,8 +173,7 @@ class Board(Widget):
         return height
 
     def _word_lines(self, places: dict[Widget, Rectangle], width: int, most_lines: int = 0) -> list[Line]:
-        panes = [pane for pane in self._panes if pane not in places]
-        panes.sort(key=lambda pane: (pane.id not in _NEVER_LEFT_OUT, pane.room == Room.WORD))
+        panes = sorted((pane for pane in self._panes if pane not in places), key=_is_optional)
         words: list[Line] = []
         for pane in panes:
             summary: Line = [(" ", ""), *pane.summary] if pane.summary else []
@@ -178,7 +181,8 @@ class Board(Widget):
         if self.timeline not in places:
             at = sum(pane.id in _NEVER_LEFT_OUT or pane.room > Room.WORD for pane in panes)
             words.insert(at, [(self._number(self.timeline), "accent"), (_("Timeline"), "")])
-        return word_lines(words, width - 2, most_lines or (3 if width < _NARROW else 2))
+        is_crowded = width < _NARROW and (self.timeline not in places or any(pane.room > Room.WORD for pane in panes))
+        return word_lines(words, width - 2, most_lines or (3 if is_crowded else 2))
 
     def _number(self, pane: Widget) -> str:
         """Its key and a space, if it has one."""
@@ -234,7 +238,7 @@ class Board(Widget):
         self.select(self.numbered[number - 1])
 
     def action_cycle(self, step: int) -> None:
-        quiet = [pane for pane in self._panes if pane.room == Room.WORD]
+        quiet = sorted((pane for pane in self._panes if pane.room == Room.WORD), key=_is_optional)
         order = [*self.numbered[:-1], *quiet, self.timeline]
         at = order.index(self.current) if self.current in order else -1
         self.select(order[(at + step) % len(order)])

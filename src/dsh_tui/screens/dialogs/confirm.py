@@ -6,7 +6,8 @@ from dsh_tui.actions.offer import REPLY_KEY, ActionOffer
 from dsh_tui.i18n import _
 from dsh_tui.screens.dialogs.dialog import Dialog
 from dsh_tui.text import Line
-from dsh_tui.views.offer import about_lines, offer_lines
+from dsh_tui.views.fit import wrap
+from dsh_tui.views.offer import about_lines, offer_lines, sending_lines
 from dsh_tui.views.plan import repair_marks, task_graph
 
 
@@ -72,14 +73,20 @@ class ConfirmDialog(Dialog[str]):
         return False
 
     def _answer(self, key: str) -> None:
-        if key == "y" and self.offer.in_full and self.rows_below:
+        if key == "y" and self._hides_terms():
             self.error = _("There is more below. Space shows it.")
             self.disarm()
         else:
             self.close(None if key == "enter" else key)
 
+    def _hides_terms(self) -> bool:
+        """Whether some of what must be seen is out of sight. The small print of what is sent need not be."""
+        width = self.line_width
+        small_print = sum(len(wrap(line, width)) for line in [[], *sending_lines(self.offer)])
+        return self.offer.in_full and self.rows_below > small_print
+
     def scrolled(self) -> None:
         super().scrolled()
-        if self.error and self.offer.in_full and not self.rows_below:
+        if self.error and self.offer.in_full and not self._hides_terms():
             self.error = ""
             self.redraw()

@@ -12,7 +12,7 @@ from dsh_tui.errors import Problem
 from dsh_tui.i18n import _
 from dsh_tui.screens.dialogs.dialog import Dialog
 from dsh_tui.screens.dialogs.options import OneOf, SeveralOf
-from dsh_tui.terminal.editor import edit_text
+from dsh_tui.terminal.lending import edit_text
 from dsh_tui.text import Line, dotted, one_line, printable
 from dsh_tui.views.fit import wrap
 from dsh_tui.views.offer import about_lines, offer_lines
