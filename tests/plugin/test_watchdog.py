@@ -1,0 +1,76 @@
+"""The watchdog job on the real host."""
+
+import os
+import signal
+import threading
+import uuid
+
+from dsh_tui.demo.host import DemoHost
+from dsh_tui.demo.replies import Reply, call
+from dsh_tui.rules.watchdog import CONTINUE_TEXT
+from tests.support import wait_for
+from tests.support.hosts import wait_for_events
+from tests.support.own_plugin import NO_NUDGES, kill_plugin, plugin_pid, requests_of, wait_for_report
+
+CUT = Reply("Half of it", max_tokens=True)
+
+
+def delegating(host, *child_steps):
+    word = uuid.uuid4().hex
+    host.model.script_child(word, *child_steps)
+    return call("subagent", description="Help", prompt=word)
+
+
+def parent_of(host, *child_steps):
+    session = host.create_session(delegating(host, *child_steps))
+    host.prompt(session, "Delegate")
+    (child,) = wait_for_report(host, session, lambda report: report.children).children
+    return session, child.id
+
+
+def told(host, session, words):
+    return sum(words in text for text in requests_of(host, session)[-1].prompts)
+
+
+def test_a_subagent_is_continued_before_its_parent_hears_of_the_limit(own_host):
+    parent, child = parent_of(own_host, CUT, Reply("The whole of it."))
+    wait_for(lambda: told(own_host, parent, "The whole of it."))
+    assert (told(own_host, child, CONTINUE_TEXT), told(own_host, parent, "ran out of room")) == (1, 0)
+    wait_for_report(own_host, parent, lambda report: [one.state for one in report.subagents()] == ["recovered"])
+
+
+def test_a_second_failure_is_told_to_the_parent_once(own_host):
+    parent, child = parent_of(own_host, CUT, CUT, CUT)
+    wait_for(lambda: told(own_host, parent, "failed again"))
+    kill_plugin(own_host)
+    assert own_host.command(parent, "/gate stop")["kind"] == "success"
+    own_host.prompt(parent, "And now?")
+    wait_for(lambda: told(own_host, parent, "And now?"))
+    assert (len(requests_of(own_host, child)), told(own_host, parent, "failed again")) == (2, 1)
+
+
+def test_a_nested_subagent_is_continued(tmp_path):
+    with DemoHost(own_plugin=True, config=NO_NUDGES) as host:
+        host.kill()
+        (host.home / "cordis.patch.yml").write_text("- {id: subagent, config: {maxDepth: 3}}")
+        host.restart()
+        _parent, child = parent_of(host, delegating(host, CUT, Reply("From the depths.")))
+        wait_for(lambda: requests_of(host, child) and told(host, child, "From the depths."))
+
+
+def test_a_limit_that_no_process_saw_is_made_up_for_after_a_restart():
+    with DemoHost(own_plugin=True, config=NO_NUDGES) as host:
+        go = threading.Event()
+        parent, child = parent_of(host, Reply("Half", max_tokens=True, hold=go), Reply("The whole of it."))
+        wait_for(lambda: requests_of(host, child))
+        process = plugin_pid(host)
+        os.kill(process, signal.SIGSTOP)
+        go.set()
+        wait_for_events(host, child, "turn/end")
+        host.kill()
+        os.kill(process, signal.SIGKILL)
+        for _restart in range(2):
+            host.restart()
+            host.command(parent, "/gate start")
+            wait_for(lambda: told(host, parent, "The whole of it."))
+        assert len(requests_of(host, child)) == 2
