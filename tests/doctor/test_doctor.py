@@ -38,8 +38,10 @@ def test_plugins_are_judged_by_their_host(tmp_path):
     wanted = {"dsh-task-control": "^0.1.0", "@scope/dsh-task-supervisor": "0.1.8", "dsh-subagent-watchdog": "0.1.0"}
     (profile / "package.json").write_text(json.dumps({"dependencies": wanted}))
 
-    def levels(*host):
-        return [finding.level for finding in plugin_findings(Home(tmp_path), [Host("here", *host)])]
+    def levels(generation, commands):
+        host = Host("here", generation, takes_our_plugin=True, commands=commands)
+        _ours, *others = plugin_findings(Home(tmp_path), [host])
+        return [finding.level for finding in others]
 
     assert levels("0.2", {"task"}) == ["warning", "ok", "note", "warning"]
     assert levels("0.2", set()) == ["warning", "warning", "note", "warning"]

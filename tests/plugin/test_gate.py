@@ -47,7 +47,9 @@ def reminders(host, session):
 
 
 def in_state(host, session, state):
-    return wait_for_report(host, session, lambda report: report.state.gate.state == state and not report.state.turn_open)
+    return wait_for_report(
+        host, session, lambda report: report.state.gate.state == state and not report.state.turn_open
+    )
 
 
 def test_an_undeclared_turn_is_nudged_and_completion_waits_for_the_todos(host):

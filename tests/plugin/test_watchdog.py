@@ -49,28 +49,22 @@ def test_a_second_failure_is_told_to_the_parent_once(own_host):
     assert (len(requests_of(own_host, child)), told(own_host, parent, "failed again")) == (2, 1)
 
 
-def test_a_nested_subagent_is_continued(tmp_path):
-    with DemoHost(own_plugin=True, config=NO_NUDGES) as host:
-        host.kill()
-        (host.home / "cordis.patch.yml").write_text("- {id: subagent, config: {maxDepth: 3}}")
-        host.restart()
-        _parent, child = parent_of(host, delegating(host, CUT, Reply("From the depths.")))
-        wait_for(lambda: requests_of(host, child) and told(host, child, "From the depths."))
-
-
-def test_a_limit_that_no_process_saw_is_made_up_for_after_a_restart():
+def test_a_subagent_is_continued_after_a_restart_and_when_nested():
     with DemoHost(own_plugin=True, config=NO_NUDGES) as host:
         go = threading.Event()
         parent, child = parent_of(host, Reply("Half", max_tokens=True, hold=go), Reply("The whole of it."))
         wait_for(lambda: requests_of(host, child))
-        process = plugin_pid(host)
-        os.kill(process, signal.SIGSTOP)
+        os.kill(plugin_pid(host), signal.SIGSTOP)
         go.set()
         wait_for_events(host, child, "turn/end")
         host.kill()
-        os.kill(process, signal.SIGKILL)
-        for _restart in range(2):
-            host.restart()
-            host.command(parent, "/gate start")
-            wait_for(lambda: told(host, parent, "The whole of it."))
+        (host.home / "cordis.patch.yml").write_text("- {id: subagent, config: {maxDepth: 3}}")
+        host.restart()
+        host.command(parent, "/gate start")
+        wait_for(lambda: told(host, parent, "The whole of it."))
+        kill_plugin(host)
+        plugin_pid(host)
+
+        _root, middle = parent_of(host, delegating(host, CUT, Reply("From the depths.")))
+        wait_for(lambda: requests_of(host, middle) and told(host, middle, "From the depths."))
         assert len(requests_of(host, child)) == 2

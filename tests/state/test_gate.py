@@ -98,6 +98,52 @@ def test_truth_table(story, conditions, expected, version):
     assert f"{gate.state} {outlook.action} {gate.reason} {counters} {timer} {revived}" == expected
 
 
+# Ours does not load a session that it would then send nothing to.
+NOT_REVIVED_BY_OURS = {14, 16, 23}
+
+
+@pytest.mark.parametrize("row", range(1, len(CASES) + 1))
+def test_truth_table_of_our_own_gate(row):
+    """Its settings come from the log, and its timer runs from the turn's end or the session's loading."""
+    story, conditions, expected = CASES[row - 1]
+    of_log = {key: value for key, value in conditions.items() if key in ("tools", "subagent")}
+    settings = {key: value for key, value in conditions.items() if key not in of_log}
+    state = gated(story, own=settings, **of_log).report().state
+    gate, outlook = state.gate, gate_outlook(state, GateSettings(enabled=False))
+    started = max(state.turn.ended if state.turn else 0, state.loaded_at)
+    timer = outlook.no_countdown or f"{(outlook.due_at - started) // 1000}s{'-held' * outlook.held}"
+    revived = "yes" if would_revive(state, GateSettings(), state.last_time + 600_000) else "no"
+    if row in NOT_REVIVED_BY_OURS:
+        expected = expected.replace("limit yes", "limit no")
+    assert (
+        f"{gate.state} {outlook.action} {gate.reason} {gate.unanswered}/{gate.undeclared} {timer} {revived}" == expected
+    )
+    assert not outlook.is_estimate
+
+
+def test_our_timer_is_not_put_off_by_other_events():
+    log = gated(OK, own={})
+    due_at = log.report().gate.due_at
+    assert log.title("A new name").report().gate.due_at == due_at
+
+
+def test_opening_an_old_session_does_not_wake_it():
+    log = gated(OK, own={"boot_resume_max_age_minutes": 1})
+    log.time += 61_000
+    assert log.reload().report().gate.due_at is None
+
+
+def test_an_outage_does_not_use_up_the_undeclared_turns():
+    log = gated(OK + "nudge", own={"max_undeclared_turns": 2}).end("error", code="TRANSPORT")
+    assert log.report().gate.due_at
+    assert log.prompt("Declare", "plugin:dsh-tui", job="gate").reply().end().report().gate.no_countdown == "limit"
+
+
+def test_a_record_of_a_newer_format_is_flagged_and_not_obeyed():
+    report = gated(OK).own_record("gate", {"settings": {}}, version=2).report()
+    assert (report.gate.is_estimate, bool(report.warnings)) == (True, True)
+
+
 def test_a_person_who_types_the_gates_tag_is_still_a_person():
     gate = gated("", tools=False).turn("<task_gate_wait_settled>").report().state.gate
     assert (gate.governed, gate.unanswered) == (False, 0)

@@ -17,18 +17,23 @@ _TOOLS = dict(zip(["done", "wait", "block", "cancel"], GATE_TOOLS, strict=True))
 _ENDS = {"ok": "completed", "error": "error", "limit": "max-tokens", "crash": "interrupted", "fork": "forked"}
 
 
-def gated(story, *, version=4, tools=True, subagent=False, **options):
+def gated(story, *, version=4, tools=True, subagent=False, own=None, **options):
+    """With `own`, it is our plugin's gate, and these are its settings."""
     log = Log(version=version, **options)
     log = log.child() if subagent else log
     log.offer("bash", *(GATE_TOOLS if tools else ()))
+    if own is not None:
+        log.own_record("gate", {"settings": own})
     for word in story.split():
-        _write(log, word)
+        _write(log, word, is_own=own is not None)
     return log
 
 
-def _write(log, word):
+def _write(log, word, *, is_own):
     if word in _GATE_SAYS:
         source = {"kind": "plugin", "plugin": "task-gate"} if log.version < 4 else {"kind": "plugin:task-gate"}
+        if is_own:
+            source = {"kind": "plugin:dsh-tui", "job": "gate"}
         log.prompt(_GATE_SAYS[word], **source)
     elif word.startswith("."):
         log.end(_ENDS.get(word[1:], "aborted"), cause=word[1:])

@@ -155,6 +155,12 @@ class Log:
         self.queue("record", "task-supervisor-record", "next-step", queued=True, record=record)
         return self.add("agent/inbox/spliced", target="next-step", start=0, removedCount=1, inserted=[])
 
+    def own_record(self, kind, payload, version=1):
+        """A record of our own plugin's pause or gate."""
+        record = {"namespace": "dsh-tui", "schemaVersion": version, "kind": kind, "payload": payload}
+        self.queue("record", "plugin:dsh-tui-record", "next-step", record=record)
+        return self.add("agent/inbox/spliced", target="next-step", start=0, removedCount=1, inserted=[])
+
     def task(self, phase="active", plan=None, runs=None, **fields):
         """The next revision of a task. `plan` maps each node to its dependencies, `runs` to its status or its run."""
         task = getattr(self, "snapshot", {"id": "task-1", "revision": 0, "objective": "Build a CSV converter"})

@@ -414,6 +414,21 @@ class Bridge {
     return hosted.holds || (origin === 'subagent' && this.isHeld(this.hosted.get(parentSession)))
   }
 
+  hold(hosted) {
+    hosted.holds = true
+    for (const one of this.hosted.values()) if (this.isHeld(one)) this.tellActivity(one)
+  }
+
+  /** With `skipReason`, the calls that wait are refused, and so are the rest of their step's. */
+  release(hosted, skipReason) {
+    hosted.holds = false
+    for (const one of this.hosted.values()) {
+      if (this.isHeld(one)) continue
+      if (skipReason && Object.keys(one.activity.heldCalls).length) one.skipReason = skipReason
+      for (const waiter of one.waiting) waiter.wake()
+    }
+  }
+
   /** Wait until no hold covers the agent, or its turn is aborted. */
   async waitAtHold(hosted, signal, call = {}) {
     if (!this.isHeld(hosted)) return
@@ -561,14 +576,10 @@ class Bridge {
       const carrier = userMessage(randomUUID(), 'A record of dsh-tui.', source)
       agent.inbox.append('next-step', carrier)
       agent.inbox.remove(carrier.id)
-      hosted.holds = hold ?? hosted.holds
-      if (hold) for (const one of this.hosted.values()) if (this.isHeld(one)) this.tellActivity(one)
-      const freed = hold === false ? [...this.hosted.values()].filter((one) => !this.isHeld(one)) : []
-      for (const one of freed) {
-        if (skipReason && Object.keys(one.activity.heldCalls).length) one.skipReason = skipReason
-        for (const waiter of one.waiting) waiter.wake?.()
-      }
+      if (hold) this.hold(hosted)
       await this.ctx.sessions.flush(agent.session)
+      // Only now, or a crash could leave a call that has run on record as one that never started.
+      if (hold === false) this.release(hosted, skipReason)
     },
 
     /** With `afterSeq`, only if nothing has been logged since. */
@@ -611,6 +622,7 @@ class Bridge {
     interrupt: ({ session, callId }) => this.get(session).runningCalls.get(callId)?.abort(),
 
     load: async ({ session }) => {
+      await this.ctx.get('loader').await() // the host may still be starting
       // The process may be up before the rest of the host is.
       await this.ctx.get('loader')?.await().catch(() => {})
       const { error } = await this.ctx.get('sessionController').resolveAgent(session)

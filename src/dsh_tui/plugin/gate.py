@@ -134,7 +134,8 @@ class GateJob(Job):
             if parent := session.parent:
                 await parent.send_to_child(self.name, session.id, text)
             return True
-        await session.requeue_lost(doubtful_too=False)
+        # Where the plugin was running, it has noted each real withdrawal.
+        await session.requeue_lost(doubtful_too=session.state.gate.governed)
         if any(message.sender in (Sender.GATE, Sender.HUMAN) for message in session.state.inbox.waiting):
             # What a failed turn or a dead host left in the inbox is reminder enough.
             await session.wake()

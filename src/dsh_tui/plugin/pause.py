@@ -12,6 +12,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from dsh_tui.i18n import _
+from dsh_tui.log.events import Event, Splice
 from dsh_tui.plugin.channel import HostCallFailed
 from dsh_tui.plugin.host import Host, HostedSession
 from dsh_tui.plugin.job import Job, Refusal, Setup, SlashCommand
@@ -37,8 +38,8 @@ _MODES: dict[str, PauseMode] = {
     "force": "force",
 }
 _RERUN_CHOICES = {"": None, "confirm rerun": True, "confirm skip": False}
-# A host that is shutting down is gone well before this.
-_SHUTDOWN_SEC = 0.5
+# A host that is shutting down has ended this process well before then.
+_SHUTDOWN_SEC = 1
 _STOP_SEC = 2
 
 
@@ -93,8 +94,15 @@ class PauseJob(Job):
         if session.state.plugin.has_void_hold:
             await _record(session, PluginPause(session.id, "over", "safe-wait", now_ms()), hold=False)
         if session.state.plugin.pause:
-            await self._stay_paused(session)
             self._watch(session)
+            # Before the host takes a new message, so that those which a shutdown dropped keep their place.
+            async with self._locks[session.id]:
+                await self._stay_paused(session)
+                await self._tend(session)
+
+    def changed(self, session: HostedSession, event: Event) -> None:
+        if isinstance(event, Splice) and session.state.inbox.emptied and not session.state.is_subagent:
+            self.host.spawn(self._confirm_withdrawals(session))
 
     async def unloaded(self, session: HostedSession) -> None:
         self._locks.pop(session.id, None)
@@ -149,7 +157,6 @@ class PauseJob(Job):
             with suppress(HostCallFailed):
                 async with self._locks[root.id]:
                     await self._tend(root)
-                await self._confirm_withdrawals(root)
             await self.host.until(lambda seen=seen: progress() != seen)  # type: ignore[misc]
 
     async def _tend(self, root: HostedSession) -> None:
@@ -187,8 +194,8 @@ class PauseJob(Job):
 
     async def _confirm_withdrawals(self, root: HostedSession) -> None:
         """A shutdown empties the inbox just as a person's withdrawal does. Note it when the host has lived on."""
-        if root.state.inbox.emptied:
-            await asyncio.sleep(_SHUTDOWN_SEC)
+        await asyncio.sleep(_SHUTDOWN_SEC)
+        if root.is_loaded and root.state.inbox.emptied:
             await root.record(NAMESPACE, "withdrawn", {})
 
     async def _stay_paused(self, root: HostedSession) -> None:

@@ -14,6 +14,7 @@ from dsh_tui.state.report import Surroundings
 from dsh_tui.store.budgets import Budgets, budgets_dir
 from dsh_tui.store.guards import GuardPost, guarding, guards_dir, read_posts
 from dsh_tui.store.pauses import pauses_dir, read_own_pause
+from dsh_tui.store.plugin_status import running_jobs
 from dsh_tui.store.prices import current_prices
 from dsh_tui.store.waivers import read_waivers, waivers_dir
 from dsh_tui.units import now_ms
@@ -34,6 +35,7 @@ class SurroundingsReader:
         self._gate_config_read_at = 0
         self._storages = HostStorages(home.path) if home else None
         self._guard_posts: list[GuardPost] = []
+        self._plugin_jobs: frozenset[str] = frozenset()
         self._has_waivers = False
         self._budgets = Budgets(now_ms())
         self._prices = current_prices()
@@ -46,6 +48,7 @@ class SurroundingsReader:
         self._budgets = Budgets(now_ms())
         if self._home:
             self._guard_posts = read_posts(self._home.path)
+            self._plugin_jobs = running_jobs(self._home.path)
         if self._storages:
             self._concerned |= self._storages.refresh()
 
@@ -87,6 +90,7 @@ class SurroundingsReader:
             price=self._prices,
             guard=None if state.is_subagent else guarding(self._guard_posts, session_id),
             budget=Budget() if state.is_subagent else self._budgets.of(session_id),
+            plugin_jobs=self._plugin_jobs,
             waived=read_waivers(session_id) if self._has_waivers else (),
         )
 
