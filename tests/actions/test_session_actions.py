@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from dsh_tui.actions.offer import REPLY_KEY, ActionInput, FormAnswer
-from dsh_tui.actions.run import Unattended, run_action
+from dsh_tui.actions.run import run_action
 from dsh_tui.actions.session_controller import controlling
 from dsh_tui.actions.table import ACTIONS
 from dsh_tui.demo.host import DemoHost
@@ -14,7 +14,7 @@ from dsh_tui.demo.replies import Reply, bash, call
 from dsh_tui.log.home import Home
 from tests.host.helpers import needs_approval
 from tests.support import until
-from tests.support.controlling import busy_session, decisions, given_to_model, log_in, started_session
+from tests.support.controlling import Scripted, act, busy_session, decisions, given_to_model, log_in, started_session
 from tests.support.hosts import logged_events
 
 
@@ -23,27 +23,8 @@ def host(stock_host, monkeypatch):
     return log_in(stock_host, monkeypatch)
 
 
-class Scripted(Unattended):
-    """Gives these answers in order: a key, or a form's text."""
-
-    def __init__(self, *answers):
-        self.answers = list(answers)
-
-    async def fill(self, asking, form):
-        if asking.refusal:
-            raise asking.refusal
-        return form.read(self.answers.pop(0))
-
-    async def choose(self, asking):
-        return self.answers.pop(0) if asking.offer.ask else "y"
-
-
 async def controlled(host, session):
     return controlling(await until(lambda: Home(host.home).find(session)))
-
-
-async def act(controller, action_id, *answers, subject=""):
-    return await run_action(controller, ACTIONS[action_id], ActionInput(subject), Scripted(*answers))
 
 
 def turns_ended(host, session):

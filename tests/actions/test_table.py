@@ -8,7 +8,7 @@ import pytest
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, Form, FormAnswer, Option
 from dsh_tui.actions.steps import Receipt
-from dsh_tui.actions.table import ACTIONS, offer_for
+from dsh_tui.actions.table import ACTIONS, is_offered, offer_for
 from dsh_tui.errors import Problem
 from dsh_tui.host.abilities import DSH_0_1_0
 from dsh_tui.host.link_state import ConnectionStatus, LinkState
@@ -90,13 +90,50 @@ def test_a_turn_that_began_after_a_plugins_pause_is_stopped_another_way():
     assert sends("force-pause", now) == ["session/cancel"]
 
 
+NOT_NOW = "The task does not take"
+# Why an action is refused on a cold session that is paused, and whose plan awaits approval.
+REFUSED_WHEN_COLD = {
+    **dict.fromkeys(("pause", "force-pause", "pause-wait", "pause-stop", "pause-force"), "paused already"),
+    **dict.fromkeys(("task-resume", "task-on", "task-auto-approve-off", "task-finish-without-review"), NOT_NOW),
+    **dict.fromkeys(("task-retry-review", "task-restart-review", "task-skip-review"), NOT_NOW),
+    **dict.fromkeys(("nudge-now", "stop-nudging"), "gate is not at work"),
+    "continue-subagent": "No subagent has stopped",
+    "stop-subagent": "No subagent that can be stopped",
+    "queue": "No message is waiting",
+    "job": "it has no jobs",
+    "schedule": "Nothing is scheduled",
+    "task-revise": "cannot send a plan back",
+    "task-new": "current task is unfinished",
+    "task-draft": "no draft",
+    "repair-propose": "Only a complete task",
+    "repair-decide": "No repair is proposed",
+    "default-wait": "already the default",
+}
+READS_THE_LOG = {"fork": "session/fork", "export": "GET /api/session.export"}
+
+
 @pytest.mark.parametrize("action_id", [action.id for action in ACTIONS.values() if action.offer])
 def test_no_action_does_more_to_a_cold_session_than_load_it(action_id):
     now = context(None, running=False, task="awaiting-approval", control=ControlPause(True, CUT, 0))
-    try:
-        assert sends(action_id, now) == ["commands/list"]
-    except Problem as problem:
-        assert str(problem).endswith(".")  # noqa: PT017
+    if action_id in REFUSED_WHEN_COLD:
+        with pytest.raises(Problem, match=REFUSED_WHEN_COLD[action_id]):
+            offer(action_id, now)
+    else:
+        assert sends(action_id, now) == [READS_THE_LOG.get(action_id, "commands/list")]
+
+
+@pytest.mark.parametrize(
+    ("now", "offered"),
+    [
+        (context(), {"pause", "force-pause", "cancel"}),
+        (context(running=False), set()),
+        (context(CONTROL, running=False, control=ControlPause(True, CUT, 0)), {"resume"}),
+    ],
+)
+def test_a_status_alone_hints_at_no_key_that_the_session_would_refuse(now, offered):
+    by_status = [action for action in ACTIONS.values() if action.likely is not None]
+    assert {action.id for action in by_status if is_offered(action, now.report.status)} == offered
+    assert all(is_offered(ACTIONS[action_id], now) for action_id in offered)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
+import errno
 import json
 import shutil
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pexpect
 import pytest
@@ -16,6 +18,7 @@ from tests.support.controlling import (
     commands,
     decisions,
     endings,
+    given_to_model,
     log_in,
     prompts,
     slow_to_ask,
@@ -315,3 +318,37 @@ def test_a_cold_session_is_loaded_only_after_saying_so(cli, start_either_host, m
     assert logged_events(host, session) == before
     assert cli("say", session, "Hi", "--yes").code == 0
     assert prompts(host, session) == ["Go", "Hi"]
+
+
+@pytest.mark.parametrize("empty", ["", " "])
+def test_an_empty_expectation_approves_nothing(cli, approval_host, monkeypatch, empty):
+    host = log_in(approval_host, monkeypatch)
+    session = started_session(host, needs_approval("echo one"), event="approval/asked")
+    assert cli("approve", session, "--yes", "--expect", empty).code == 2
+    assert cli("approve", session, "--yes", "--expect", "turn:1").code == 1
+    assert cli("approve", session, "--yes", "--answer", "looks fine").code == 2
+    assert decisions(host, session) == []
+    denied = cli("approve", session, "--yes", "--deny", "--answer", "Not on Friday")
+    assert (denied.code, "(shop)" in denied.out) == (0, True)
+    wait_for(lambda: "Not on Friday" in given_to_model(host, session))
+
+
+def test_a_message_that_a_blocked_turn_took_is_not_in_effect(cli, start_host, monkeypatch):
+    host = log_in(start_host([Path(__file__).parents[1] / "actions/refusing.mjs"]), monkeypatch)
+    session = started_session(host, event="turn/end")
+    said = cli("say", session, "the forbidden word")
+    assert endings(host, session) == ["completed", "blocked"]
+    assert "forbidden" not in given_to_model(host, session)
+    assert (said.code, "before the model was given it" in said.err) == (1, True)
+
+
+def test_a_force_pause_that_was_sent_is_not_called_refused_on_a_full_disk(cli, stock_host, monkeypatch):
+    def full(*_arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    host = log_in(stock_host, monkeypatch)
+    session, _tool = busy_session(host)
+    monkeypatch.setattr("dsh_tui.store.pauses.write_private", full)
+    paused = cli("pause", session, "--force", "--yes")
+    assert wait_for(lambda: endings(host, session)) == ["aborted"]
+    assert (paused.code, "No space left" in paused.out) == (0, True)

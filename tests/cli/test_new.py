@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from dsh_tui.demo.replies import bash
-from dsh_tui.store.budgets import read_budget
+from dsh_tui.store.budgets import Budgets
 from dsh_tui.store.logins import remove_logins
 from dsh_tui.workspace.worktrees import add_worktree, plan_worktree
 from tests.support import wait_for
@@ -54,7 +54,7 @@ def test_the_id_is_all_of_the_output_and_the_limits_come_before_the_prompt(cli, 
     assert ran.code == 0
     wait_for(lambda: "/export 第一行\nsecond line" in given_to_model(host, session))
     assert cli("status", session, "--json").json["cwd"] == str(tmp_path)
-    assert read_budget(session) == 2.5
+    assert Budgets(0).of(session).session == 2.5
     assert "Nothing is running that would enforce a budget" in ran.err
     mode = logged_events(host, session, "sandbox/mode")[-1]
     assert mode["data"]["mode"] == "read-only"

@@ -151,13 +151,14 @@ def test_keys_approve_and_send_a_message_over_there(server, start_host, monkeypa
     with Terminal(*DSH_TUI, "--on", "box") as terminal:
         terminal.shows("bash awaits approval")
         terminal.send("a")
-        terminal.shows("anything else does nothing")
+        terminal.shows("Approve bash?")
         assert decisions(host, session) == []
-        terminal.send("y\r")
-        terminal.shows("turn 1 completed")
+        terminal.until(lambda: not terminal.read(2 * QUIET_SECONDS))  # a dialog is deaf until it has been still
+        terminal.send("y")
+        terminal.shows("Approve: in effect")
         assert decisions(host, session) == ["allowed-once"]
         terminal.send("i")
-        terminal.shows("Message to box")
+        terminal.shows("Send a message")
         terminal.send("it's $HOME\r")
         terminal.until(lambda: prompts(host, session)[-1] == "it's $HOME")
 
@@ -171,7 +172,7 @@ def test_marked_sessions_pause_together_over_there(server, start_host, monkeypat
         terminal.send("*")
         terminal.shows("2 marked")
         terminal.send("p")
-        terminal.shows("--expect=turn:1")
+        terminal.shows("Pause: 2 sessions")
         terminal.until(lambda: not terminal.read(2 * QUIET_SECONDS))  # a dialog is deaf until it has been still
         terminal.send("y")
         terminal.until(lambda: len(list((Path(os.environ["DSHMON_STATE_DIR"]) / "pauses").glob("*.json"))) == 2)

@@ -4,6 +4,9 @@ from uuid import uuid4
 
 import pytest
 
+from dsh_tui.actions.offer import ActionInput
+from dsh_tui.actions.run import Unattended, run_action
+from dsh_tui.actions.table import ACTIONS
 from dsh_tui.demo.replies import Call, Reply, bash
 from dsh_tui.store.logins import save_login
 from tests.support import wait_for
@@ -92,3 +95,22 @@ def given_to_model(host, session):
         return ""
     blocks = requests[-1].blocks("user") + requests[-1].blocks("assistant")
     return "\n".join(block.get("text", "") for block in blocks)
+
+
+class Scripted(Unattended):
+    """Gives these answers in order: a key, or a form's text."""
+
+    def __init__(self, *answers):
+        self.answers = list(answers)
+
+    async def fill(self, asking, form):
+        if asking.refusal:
+            raise asking.refusal
+        return form.read(self.answers.pop(0))
+
+    async def choose(self, asking):
+        return self.answers.pop(0) if asking.offer.ask else "y"
+
+
+async def act(controller, action_id, *answers, subject=""):
+    return await run_action(controller, ACTIONS[action_id], ActionInput(subject), Scripted(*answers))

@@ -122,9 +122,7 @@ class RemoteController(Controller):
         try:
             self._lose(await self._listen(self._ssh))
         finally:
-            with suppress(ProcessLookupError):
-                self._ssh.terminate()
-            await self._ssh.wait()
+            await _end(self._ssh)
         await asyncio.Future()
 
     async def _listen(self, ssh: asyncio.subprocess.Process) -> str:
@@ -236,6 +234,17 @@ class Relay:
     def _original_of(self, step: Step) -> Step:
         assert isinstance(step, Worded)
         return self._steps[step.number]
+
+
+async def _end(ssh: asyncio.subprocess.Process) -> None:
+    assert ssh.stdin
+    ssh.stdin.close()
+    with suppress(ProcessLookupError):
+        ssh.terminate()
+    # The wait is for its pipes too, which a jump host's ssh may still hold.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(1):
+            await ssh.wait()
 
 
 def _action(action_id: str) -> Action:

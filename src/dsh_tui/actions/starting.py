@@ -108,7 +108,8 @@ class MachineController(Controller):
     async def _outcome(self, session_id: str, wanted: NewSession) -> Outcome:
         if session := await new_session_in(self._home, session_id, EFFECT_SECONDS):
             with suppress(TimeoutError):
-                return await asyncio.wait_for(_first_outcome(session, session_id, wanted), EFFECT_SECONDS)
+                async with asyncio.timeout(EFFECT_SECONDS):
+                    return await _first_outcome(session, session_id, wanted)
         message = _("The host made {session}, but no log in {home} shows that its work began.")
         return Outcome("unknown", message.format(session=session_id, home=self._home.path))
 
