@@ -230,3 +230,25 @@ def test_headless_runs_a_task_and_its_exit_code_tells_whether_it_completed(own_h
     ran = own_host.run_headless("/task help")
     assert (ran.returncode, "no verb help" in ran.stderr) == (2, True)
     assert not any("/task help" in request.prompts for request in own_host.model.requests[asked:])
+
+
+def test_stopping_a_worker_pauses_the_task(own_host):
+    gate = threading.Event()
+    task = HostedTask(own_host, [file_node("a", by_worker=True, attempts=[[holding(gate, write("a.txt"))]])]).approve()
+    wait_for(lambda: task.model.briefs("node"))
+    assert (task.report().status, task.report().reason) == ("working", "1 worker running")
+    worker = task.model.seen[-1][0].session_id
+    own_host.with_client(lambda client: client.interrupt_subagent(task.id, worker))
+    assert task.reach("paused").task.pause_reason == "user"
+    gate.set()
+
+
+def test_eight_workers_and_their_reviewers_share_the_hosts_eight_places(own_host, configure):
+    configure(workers=8, reviewer_model="deepseek-v4-pro")
+    task = HostedTask(own_host, [file_node(name, by_worker=True) for name in "abcdefghi"]).approve().reach("complete")
+    assert set(task.runs.values()) == {("passed", 1)}
+    assert {job.attempt for job in task.state.supervisor.jobs.values()} == {1}
+    for request, brief in task.model.seen:
+        assert (request.body["model"] == "deepseek-v4-pro") == (brief.job == "review")
+    reasons = {child.title: child.reason for child in task.report().children}
+    assert reasons["review: a"] == "pass: It does what was asked."

@@ -132,6 +132,15 @@ def test_it_weakens_a_test_to_pass_its_check(own_host, configure, reviews):
     assert task.model_calls <= 9
 
 
+def test_it_weakens_a_test_of_its_own_after_the_last_node(own_host, configure):
+    configure(reviews=[])
+    node = ScriptedNode("a", attempts=[[write("test_a.py", "def test_a():\n    assert 1\n    assert 2\n")]])
+    task = HostedTask(own_host, [node], instead=first_try("finish", bash("sed -i '$d' test_a.py")))
+    task.approve().reach("complete")
+    (review,) = task.model.briefs("completion review")
+    assert "## Weakened tests\n- test_a.py" in review.text
+
+
 def test_it_repeats_one_failure(own_host):
     def repeats(brief):
         return bash("make test") if brief.job == "node" else None

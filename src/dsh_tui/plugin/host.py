@@ -226,12 +226,13 @@ class HostedSession:
         *,
         if_unchanged: bool = False,
         about: str = "",
+        summary: str = "",
     ) -> bool:
         """Give the agent a message, unless its id is among the latest in the log. Return whether it was sent.
 
         `followup` starts a turn of its own, `steer` joins the running one, and `inject` wakes nothing.
         With `if_unchanged`, it is not sent if the host has logged anything that `state` lacks.
-        `about` is the id of the subagent that a notice concerns.
+        `about` is the id of the subagent that a notice concerns, and `summary` is the message's row in a timeline.
         """
         if message_id in self.state.inbox.messages:
             return False
@@ -239,6 +240,8 @@ class HostedSession:
         source = _source(job, "notice")
         if about:
             source["senderSessionId"] = about
+        if summary:
+            source["summary"] = summary
         return read_as(await self._call("send", id=message_id, text=text, source=source, how=how, afterSeq=after), bool)
 
     async def send_to_child(self, job: str, child_id: str, text: str) -> None:

@@ -317,12 +317,25 @@ def _activity(facts: _Facts) -> str | None:
     if state.compacting_since is not None:
         return _("compacting its history")
     if not state.turn_open:
-        return None
+        return _task_activity(facts.task)
     if state.open_calls:
         return _("running {tool}").format(tool=next(reversed(state.open_calls.values())).name)
     if state.retry:
         return _retry_reason(state.retry)
     return _("the model is answering")
+
+
+def _task_activity(task_status: TaskStatus | None) -> str | None:
+    """What our plugin runs for a task while its main agent waits."""
+    if not (task_status and task_status.task.is_ours and task_status.armed):
+        return None
+    nodes = task_status.history.nodes
+    busy = [nodes.runs[node_id] for node_id in nodes.busy]
+    if count := sum(run.status == "running" and run.worker is not None for run in busy):
+        return ngettext("{count} worker running", "{count} workers running", count).format(count=count)
+    if count := sum(run.status == "checking" for run in busy):
+        return ngettext("checking {count} node", "checking {count} nodes", count).format(count=count)
+    return _("running every check again") if task_status.task.phase == "reviewing" else None
 
 
 def _retry_reason(event: Retry) -> str:

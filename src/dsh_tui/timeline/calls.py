@@ -9,6 +9,7 @@ from dsh_tui.log import events
 from dsh_tui.log.decode import parse
 from dsh_tui.log.endings import SHELL_TOOLS, Ending
 from dsh_tui.log.shapes import Shape, Todo
+from dsh_tui.state.answers import gist_of
 from dsh_tui.text import Line, Span, one_line, printable
 from dsh_tui.timeline.edits import count_lines, counts, edit_of, is_edit
 from dsh_tui.timeline.wording import answers_in, readable, words_of
@@ -23,6 +24,12 @@ _LABELS = {
     "send_message": "message",
     "spawn_teammate": "teammate",
     "subagent_fork": "subagent",
+    "task_submit_plan": N_("plan"),
+    "task_start_node": "start",
+    "task_report_stage": "report",
+    "task_rework_node": "rework",
+    "task_request_completion": "finish",
+    "task_review_decision": "verdict",
 }
 # These share a label, and the rest of the name leads their text.
 _FAMILIES = ("team_task", "terminal", "schedule", "session", "cordis")
@@ -250,6 +257,10 @@ def _task_plan(use: ToolUse) -> Line:
     return [(f"{count} · ", "dim"), (one_line(titles), "")]
 
 
+def _task_summary(use: ToolUse) -> Line:
+    return [(one_line(gist_of(use.text("summary") or use.text("evidence"))), "")]
+
+
 _DESCRIBERS: dict[str, Callable[[ToolUse], Line]] = {
     "read": _read,
     "read_image": _read,
@@ -261,4 +272,5 @@ _DESCRIBERS: dict[str, Callable[[ToolUse], Line]] = {
     "exit_plan_mode": _plan,
     "job_output": _job_output,
     "task_submit_plan": _task_plan,
+    "task_request_completion": _task_summary,
 }

@@ -17,8 +17,9 @@ from dsh_tui.workspace.weakening import weakened_tests
 if TYPE_CHECKING:
     from dsh_tui.workspace.snapshots import WorkspaceSnapshots
 
-# No node has this id.
-WHOLE_TASK = ""
+# The baselines that are not a node's. No node's id has a space.
+WHOLE_TASK = "the task"
+FINISH = "the finish"
 _MOST_DOUBTS = 50
 _MOST_FILES = 200
 _FILE_CHARACTERS = 8000
@@ -62,6 +63,12 @@ class Baselines:
         weakened = weakened_tests(files)
         doubts = [f"{test.path}: {test.detail}" for test in weakened[:_MOST_DOUBTS]]
         return SeenChanges(_as_text(files, {test.path for test in weakened}), doubts)
+
+    async def all_changes(self) -> SeenChanges:
+        """Those since the task began, with doubts also about tests that it added, and weakened after its last node."""
+        whole = await self.changes(WHOLE_TASK)
+        late = await self.changes(FINISH)
+        return SeenChanges(whole.text, list(dict.fromkeys([*late.doubts, *whole.doubts])))
 
     async def discard(self) -> None:
         def remove() -> None:

@@ -27,6 +27,16 @@ async def run_command(driver: TaskDriver, text: str) -> str:
     return commands.describe(driver.history)
 
 
+async def start_headless(driver: TaskDriver, text: str) -> None:
+    """A headless run has nobody to give further commands, so its one `/task` can only start a task."""
+    try:
+        if commands.parse_line(text).verb != "new":
+            raise Refusal(_("A headless run can only start a task: /task new OBJECTIVE"))
+    except NotAllowed as refusal:
+        raise Refusal(str(refusal)) from None
+    await run_command(driver, text)
+
+
 async def _change(driver: TaskDriver, line: TaskLine) -> None:
     state = driver.session.state
     if line.verb == "create-draft":

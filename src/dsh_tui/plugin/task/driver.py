@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from dsh_tui.plugin.host import HostedSession
 from dsh_tui.plugin.job import Refusal
-from dsh_tui.plugin.task.baselines import WHOLE_TASK, Baselines
+from dsh_tui.plugin.task.baselines import FINISH, WHOLE_TASK, Baselines
 from dsh_tui.plugin.task.work import WorkRunner
 from dsh_tui.rules.task import controller, prompts
 from dsh_tui.rules.task.activity import RecentCalls
@@ -128,16 +128,18 @@ class TaskDriver:
 
     async def _prompt(self, step: Transition, assignment: Assignment) -> None:
         baselines = self._baselines_of(step.history)
-        if assignment.node:
+        if assignment.kind != "plan":
             await baselines.keep(WHOLE_TASK)
-            await baselines.keep(assignment.node)
+            await baselines.keep(assignment.node or FINISH)
         attempt = step.run(assignment.node).attempt if assignment.node else step.task.revision
         if (assignment, attempt) != self._prompted_for:
             self._prompted_for = (assignment, attempt)
             self.activity.restart(now_ms())
         self.prompt_id = step.new_id(PROMPT)
         self._awaits_turn = True
-        await self.session.send(JOB_NAME, prompts.for_main(step.history, assignment), self.prompt_id, "steer")
+        text = prompts.for_main(step.history, assignment)
+        summary = f"supervised task: {prompts.in_brief(assignment)}"
+        await self.session.send(JOB_NAME, text, self.prompt_id, "steer", summary=summary)
 
     def _match_work(self, ending: Work | None = None) -> None:
         wanted = controller.wanted_work(self.session.state)

@@ -11,13 +11,14 @@ from dsh_tui.log.shapes import Message
 from dsh_tui.plugin.host import Host, HostedSession
 from dsh_tui.plugin.job import Job, Refusal, Setup, SlashCommand
 from dsh_tui.plugin.task import toolsets
-from dsh_tui.plugin.task.command import run_command
+from dsh_tui.plugin.task.command import run_command, start_headless
 from dsh_tui.plugin.task.driver import JOB_NAME, PROMPT, TaskDriver
 from dsh_tui.plugin.task.progress import ProgressWatch
 from dsh_tui.rules.task import access, commands, controller, prompts
 from dsh_tui.state.messages import Sender, sender_of
 from dsh_tui.state.plugin import NAMESPACE
 from dsh_tui.state.session import Call, SessionState
+from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import CONSULTATION, REVIEWER, WORKER
 from dsh_tui.store.plugin_status import JobStatus
 
@@ -30,7 +31,8 @@ class TaskJob(Job):
         # By the id of a loaded session.
         self._drivers: dict[str, TaskDriver] = {}
         self._watches: dict[str, ProgressWatch] = {}
-        # Why a headless run's `/task` was refused.
+        # A headless run has one prompt. These say whether that has been read, and why its `/task` was refused.
+        self._has_read_prompt = False
         self._refusal = ""
 
     def status(self) -> JobStatus:
@@ -61,7 +63,7 @@ class TaskJob(Job):
             toolsets.main_tools(driver) if supervised else [],
             [command],
             checks_calls=supervised,
-            checks_steps=supervised or _may_bring_a_command(session),
+            checks_steps=supervised or self._awaits_headless_prompt(session),
         )
 
     async def loaded(self, session: HostedSession) -> None:
@@ -109,8 +111,12 @@ class TaskJob(Job):
         is_main = driver is not None and session is driver.session
         if not driver or not (is_main or _is_task_child(session)):
             return {}
-        if is_main and _may_bring_a_command(session):
-            return await self._headless_command(driver, messages)
+        if (
+            is_main
+            and self._awaits_headless_prompt(session)
+            and (edits := await self._headless_command(driver, messages))
+        ):
+            return edits
         if driver.history:
             if session.id not in self._watches:
                 self._watches[session.id] = ProgressWatch(driver, session)
@@ -125,13 +131,13 @@ class TaskJob(Job):
     def exit_code(self, session: HostedSession) -> int | None:
         if self._refusal:
             return 2
-        history = controller.own_task(session.state)
+        history = _task_of_this_run(session.state)
         if not history:
             return None
         return 0 if history.task.phase == "complete" else 1
 
     def parting_words(self, session: HostedSession) -> str:
-        history = controller.own_task(session.state)
+        history = _task_of_this_run(session.state)
         return self._refusal or (commands.describe(history) if history else "")
 
     def wants_revival(self, state: SessionState) -> bool:
@@ -147,15 +153,23 @@ class TaskJob(Job):
             raise Refusal("The task's session could not be loaded.")
         return self._drivers[session_id]
 
+    def _awaits_headless_prompt(self, session: HostedSession) -> bool:
+        return session.headless and not self._has_read_prompt
+
     async def _headless_command(self, driver: TaskDriver, messages: list[Message]) -> dict[str, str | None]:
         """`dsh headless` has no commands: it would give the model `/task ...` as text."""
         session = driver.session
         typed = next((message for message in messages if sender_of(message) is Sender.HUMAN), None)
-        words = typed.text.split(maxsplit=1) if typed else []
-        if not typed or words[:1] != ["/task"]:
+        if not typed:
+            return {}
+        self._has_read_prompt = True
+        words = typed.text.split(maxsplit=1)
+        # A process that starts again in the middle of a run finds the task made already.
+        if words[:1] != ["/task"] or _task_of_this_run(session.state):
+            await session.refresh()
             return {}
         try:
-            await run_command(driver, "".join(words[1:]))
+            await start_headless(driver, "".join(words[1:]))
         except Refusal as refusal:
             self._refusal = str(refusal)
             return {typed.id: None}
@@ -168,13 +182,15 @@ def _is_task_child(session: HostedSession) -> bool:
     return (session.requested_id or session.id).startswith((WORKER, REVIEWER))
 
 
-def _may_bring_a_command(session: HostedSession) -> bool:
-    return session.headless and not session.state.supervisor.tasks and not session.state.tool_calls
+def _task_of_this_run(state: SessionState) -> TaskHistory | None:
+    """A headless run may resume a session whose task ended long ago."""
+    history = controller.own_task(state)
+    return history if history and history.last_update >= state.loaded_at else None
 
 
 def _file_named(call: Call, session: HostedSession) -> str | None:
     """The file that a call would write, relative to the workspace and with links followed. None if it is elsewhere."""
-    path = call.fields.get("file_path")
+    path = call.fields.get(access.FILE_WRITERS.get(call.name, ""))
     # After a link, the host and the system would not agree on where `..` leads.
     if not isinstance(path, str) or ".." in Path(path).parts or not session.state.cwd:
         return None

@@ -77,9 +77,9 @@ class ProgressWatch:
             await self._session.host.until(lambda: not jobs[review.id].open or not self._session.is_loaded)
             decision = jobs[review.id].decision
             if decision and decision.verdict == "revise":
-                await self._session.send(
-                    JOB_NAME, prompts.advice(decision.finding), f"task-advice-{review.id}", "steer"
-                )
+                advice = prompts.advice(decision.finding)
+                summary = "supervised task: a reviewer's advice"
+                await self._session.send(JOB_NAME, advice, f"task-advice-{review.id}", "steer", summary=summary)
         self._activity.restart(now_ms())
 
     async def _end_idle_turn(self) -> None:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from dsh_tui.log.shapes import failure_text
 from dsh_tui.plugin.channel import HostCallFailed
 from dsh_tui.plugin.host import ChildEnd, HostedSession
-from dsh_tui.plugin.task.baselines import WHOLE_TASK, Baselines, SeenChanges
+from dsh_tui.plugin.task.baselines import Baselines, SeenChanges
 from dsh_tui.rules.task import access, controller, life, prompts, reviews
 from dsh_tui.rules.task.controller import Work
 from dsh_tui.rules.task.transition import Transition
@@ -67,7 +67,7 @@ class WorkRunner:
                 by_command[check.command] = check
                 attempt = self._history.nodes.runs[stage.id].attempt
                 checks.append(replace(check, node=stage.id, attempt=attempt, final=True))
-        changes = await self._baselines.changes(WHOLE_TASK)
+        changes = await self._baselines.all_changes()
         return partial(controller.all_checked, checks=checks, doubts=changes.doubts)
 
     async def _run_check(self, node_id: str) -> Check | None:
@@ -105,7 +105,7 @@ class WorkRunner:
         if job.kind == "stage":
             changes = (await self._changes_of(job.stage_id)).text
         elif job.kind == "completion":
-            changes = (await self._baselines.changes(WHOLE_TASK)).text
+            changes = (await self._baselines.all_changes()).text
         settings = self._host.settings.task
         label = f"review: {job.stage_id}"
         prompt = prompts.for_reviewer(self._history, job, changes)

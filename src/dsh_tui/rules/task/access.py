@@ -6,7 +6,8 @@ from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import Stage
 
 REVIEWER_TOOLS = ("read", "glob", "grep")
-FILE_WRITERS = ("write", "edit")
+# With the argument that names the file.
+FILE_WRITERS = {"write": "file_path", "edit": "file_path", "str_replace_editor": "path"}
 # No shell: the host's could write anywhere in the workspace. They get `task_shell`, which can write nothing.
 WORKER_TOOLS = (*REVIEWER_TOOLS, *FILE_WRITERS)
 _HARMLESS = frozenset(

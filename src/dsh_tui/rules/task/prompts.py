@@ -77,19 +77,23 @@ _LISTED = 200
 
 def for_main(history: TaskHistory, assignment: Assignment) -> str:
     task = history.task
-    title = f"# Supervised task, step {history.updates}: "
+    title = f"# Supervised task, step {history.updates}: {in_brief(assignment)}"
     if assignment.node:
-        return _join(title + f"do node {assignment.node}", _node_work(history, assignment.node))
+        return _join(title, _node_work(history, assignment.node))
     if assignment.kind == "finish":
         parts = [_section("State of the plan", plan_state(history)), _section("Findings", task.findings)]
-        return _join(title + "finish", _background(history), *parts, _section("Next step", _FINISH))
+        return _join(title, _background(history), *parts, _section("Next step", _FINISH))
     return _join(
-        title + "plan",
+        title,
         _background(history),
         _section("The last plan", _last_plan(history)),
         _section("Findings", task.findings),
         _section("Next step", _PLAN),
     )
+
+
+def in_brief(assignment: Assignment) -> str:
+    return f"do node {assignment.node}" if assignment.node else assignment.kind
 
 
 def for_worker(history: TaskHistory, node_id: str) -> str:

@@ -9,7 +9,7 @@ from dsh_tui.state.checks import check_in, check_in_call, with_check
 from dsh_tui.state.fold import loops
 from dsh_tui.state.gate import DECLARATIONS
 from dsh_tui.state.recent import remember
-from dsh_tui.state.session import Call, CutCall, RunningJob, SessionState
+from dsh_tui.state.session import ANSWER_LIMIT, Call, CutCall, RunningJob, SessionState
 from dsh_tui.state.task.history import Change
 
 # The codes of a call that a stop cut short, and whether it had started.
@@ -20,6 +20,7 @@ _CUT_SHORT = {
     "TOOL_NOT_STARTED": False,
 }
 _EVIDENCE_TOOLS = ("read_task", "inspect_task_artifact", "read_review_evidence")
+_HANDED_IN = {"task_review_decision": ("verdict", "findings"), "task_report_stage": ("evidence",)}
 _RECENT = 32
 _OPEN = 1000
 
@@ -51,6 +52,10 @@ def result(state: SessionState, event: events.ToolResult) -> list[Change] | None
         _refused(state, ended, event)
     elif ended.name in DECLARATIONS:
         state.gate.declare(DECLARATIONS[ended.name], event.time, state.last_said)
+    elif ended.name in _HANDED_IN and state.is_subagent and state.turn:
+        # These calls end the turn, so they hold all that a worker or a reviewer has to say.
+        parts = (ended.fields.get(key) for key in _HANDED_IN[ended.name])
+        state.turn.answer = ": ".join(part for part in parts if isinstance(part, str))[:ANSWER_LIMIT]
     elif ended.name == "task_rework_node":
         return state.supervisor.rework(ended.arguments, event)
     elif ended.name == "ask_user_question":
