@@ -19,7 +19,7 @@ from dsh_tui.errors import Problem
 from tests.support.acting import driving, requests, times_given
 from tests.support.hosts import logged_events
 
-BATCH = 8
+BATCH = 20
 MOVES = ["steer", "steer", "queue", "delegate", "pause", "force-pause", "cancel", "cancel", "resume", "resume"]
 THINKING_SECONDS = 0.3
 WORDS = r"<[a-z]+-[\d-]+>"
@@ -77,9 +77,9 @@ class Run:
 
     async def finish(self):
         """Resume until nothing is left to do."""
-        async with driving(self.host, self.session) as driver, asyncio.timeout(120):
+        async with driving(self.host, self.session) as driver, asyncio.timeout(400):
             while True:
-                await driver.until(lambda report: report.status not in ("working", "waiting"), 100)
+                await driver.until(lambda report: report.status not in ("working", "waiting"), 300)
                 inbox = driver.report.state.inbox
                 if driver.report.status == "done" and not inbox.waiting and not inbox.lost(host_gone=True):
                     return

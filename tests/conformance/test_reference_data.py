@@ -8,6 +8,9 @@ from contextlib import ExitStack
 import pytest
 
 from dsh_tui.log.home import Session
+from dsh_tui.log.tail import Cursor, open_log, read_on
+from dsh_tui.state.fold import apply
+from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.status import status_of_task
 from dsh_tui.timeline.past import state_after
 from tests.support import SHARED, reference_cases
@@ -46,6 +49,16 @@ def test_recording(name, cli, tmp_path, monkeypatch):
 
 
 PUBLISHED = {str(path.relative_to(DATA)): path for path in sorted(DATA.glob("public-logs/**/*.jsonl*"))}
+
+
+@pytest.mark.parametrize("path", reference_cases(PUBLISHED, 51))
+def test_no_published_log_is_ever_in_a_loop(path):
+    state = SessionState()
+    with open_log(path) as file:
+        for event in read_on(file, Cursor()):
+            apply(state, event)
+            assert state.loops.loop is None
+    assert state.events
 
 
 @pytest.mark.parametrize("path", reference_cases(PUBLISHED, 51))

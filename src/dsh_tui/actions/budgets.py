@@ -45,7 +45,9 @@ class SetBudget(Step):
 
 def unenforced(report: Report) -> str | None:
     """Why a budget would not stop this session, or None if it would."""
-    if report.around.guard is None and "budget" not in report.around.plugin_jobs:
+    # A headless run takes no calls, so only the plugin inside it can stop it.
+    is_guarded = report.around.guard is not None and not report.state.inbox.is_headless
+    if not is_guarded and "budget" not in report.around.plugin_jobs:
         return _("Nothing is running that would enforce a budget. Run `dsh-tui plugin install`, or `dsh-tui guard`.")
     if unpriced := report.spent.total.unpriced:
         message = _("What {models} spends is not counted, because it has no price. Add it to [prices] in the config.")
@@ -57,7 +59,7 @@ def set_budget(context: ActionContext, given: ActionInput) -> ActionOffer:
     report = context.report
     if report.state.is_subagent:
         raise Unavailable(_("A subagent spends from its main session's budget."))
-    offer = ActionOffer(_("Set a budget"), notes=_standing(report), warnings=_warnings(report))
+    offer = ActionOffer(_("Set a budget"), notes=standing(report), warnings=_warnings(report))
     if not given.forms:
         ways = (Option("session", _("this session")), Option("day", _("all sessions, today")))
         return replace(offer, form=Form(_("An amount in US dollars"), ways=ways))
@@ -93,7 +95,8 @@ def raise_budget(context: ActionContext, given: ActionInput) -> ActionOffer:
     return ActionOffer(title, yes(_("Raise and resume"), *choices[0].steps), ask=False)
 
 
-def _standing(report: Report) -> tuple[str, ...]:
+def standing(report: Report) -> tuple[str, ...]:
+    """What has been spent, and the budgets that apply."""
     budget = report.around.budget
     notes = [_("With its subagents it has spent ~{amount}.").format(amount=dollars(report.spent.total.known_cost))]
     if budget.session:

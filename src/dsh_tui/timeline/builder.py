@@ -23,6 +23,7 @@ _BY_SENDER = {
     Sender.GOAL: Kind.GOAL,
     Sender.GATE: Kind.NUDGE,
     Sender.GUARD_NUDGE: Kind.NUDGE,
+    Sender.LOOP_STEER: Kind.NUDGE,
     Sender.RELAY: Kind.RECOVERY,
     Sender.GUARD_RELAY: Kind.RECOVERY,
     Sender.WATCHDOG_NOTICE: Kind.RECOVERY,

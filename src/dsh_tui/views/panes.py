@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from dsh_tui.i18n import N_
+from dsh_tui.views.budget import budget_pane
 from dsh_tui.views.changes_pane import changes_pane, changes_reload_key
 from dsh_tui.views.document import PaneContent, ViewContext
 from dsh_tui.views.gate import gate_pane
@@ -34,6 +35,7 @@ PANES = [
     Pane("goal", N_("Goal"), goal_pane),
     Pane("queue", N_("Queue"), queue_pane),
     Pane("pause", N_("Pause"), pause_pane),
+    Pane("budget", N_("Budget"), budget_pane),
     Pane("gate", N_("Gate"), gate_pane),
     Pane("watchdog", N_("Watchdog"), watchdog_pane),
     Pane("jobs", N_("Jobs"), jobs_pane),
