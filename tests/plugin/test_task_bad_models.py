@@ -141,11 +141,12 @@ def test_it_weakens_a_test_of_its_own_after_the_last_node(own_host, configure):
     assert "## Weakened tests\n- test_a.py" in review.text
 
 
-def test_it_repeats_one_failure(own_host):
+@pytest.mark.parametrize("tool", ["bash", "task_shell"], ids=["the main agent", "a worker"])
+def test_it_repeats_one_failure(own_host, tool):
     def repeats(brief):
-        return bash("make test") if brief.job == "node" else None
+        return call(tool, command="make test", description="Test") if brief.job == "node" else None
 
-    task = HostedTask(own_host, [file_node("a")], instead=repeats).approve()
+    task = HostedTask(own_host, [file_node("a", by_worker=tool == "task_shell")], instead=repeats).approve()
     assert "make test" in task.needs_you()
     assert task.model_calls <= 2 + 11
 
