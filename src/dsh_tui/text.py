@@ -44,7 +44,10 @@ def verbatim(text: str) -> str:
 def one_line(text: str, limit: int = 400) -> str:
     """The start of some outside text, as a single harmless line."""
     text = text.strip()
-    return " ".join(printable(text[:limit]).split()) + ("…" if len(text) > limit else "")
+    line = " ".join(printable(text[:limit]).split())
+    if len(text) > limit:
+        return line + "…"
+    return line
 
 
 def plain(line: Line) -> str:
@@ -53,5 +56,15 @@ def plain(line: Line) -> str:
 
 def dotted(*parts: Span | str | None) -> Line:
     """The parts that are there, with dots between them."""
-    spans: Line = [(part, "") if isinstance(part, str) else part for part in parts if part]
-    return [piece for span in spans if span[0] for piece in (DOT, span)][1:]
+    line: Line = []
+    for part in parts:
+        if isinstance(part, str):
+            part = (part, "")
+        if part and part[0]:
+            line += [DOT, part]
+    return line[1:]
+
+
+def joined(separator: str, *parts: str | None) -> str:
+    """The parts that are there, with the separator between them."""
+    return separator.join(filter(None, parts))

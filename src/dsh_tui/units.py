@@ -13,7 +13,11 @@ def duration(ms: float) -> str:
         return f"{seconds:.1f}s"
     minutes, seconds = divmod(int(seconds), 60)
     hours, minutes = divmod(minutes, 60)
-    return f"{hours}h {minutes}m" if hours else f"{minutes}m {seconds}s" if minutes else f"{seconds}s"
+    if hours:
+        return f"{hours}h {minutes}m"
+    if minutes:
+        return f"{minutes}m {seconds}s"
+    return f"{seconds}s"
 
 
 def age(ms: float) -> str:
@@ -23,11 +27,15 @@ def age(ms: float) -> str:
         return f"{seconds}s"
     if seconds < 2 * 3600:
         return f"{seconds // 60}m"
-    return f"{seconds // 3600}h" if seconds < 2 * 86400 else f"{seconds // 86400}d"
+    if seconds < 2 * 86400:
+        return f"{seconds // 3600}h"
+    return f"{seconds // 86400}d"
 
 
 def clock(ms: int, pattern: str = "%H:%M:%S") -> str:
-    return time.strftime(pattern, time.localtime(ms // 1000)) if ms else "--:--:--"
+    if not ms:
+        return "--:--:--"
+    return time.strftime(pattern, time.localtime(ms // 1000))
 
 
 def date_and_clock(ms: int) -> str:
@@ -36,8 +44,10 @@ def date_and_clock(ms: int) -> str:
 
 def amount(count: int) -> str:
     for size, unit in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
+        if count >= 10 * size:
+            return f"{count // size}{unit}"
         if count >= size:
-            return f"{count / size:.1f}{unit}" if count < 10 * size else f"{count // size}{unit}"
+            return f"{count / size:.1f}{unit}"
     return str(count)
 
 

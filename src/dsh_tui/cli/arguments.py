@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 from dsh_tui.cli.output import complain
 from dsh_tui.errors import Exit, UsageProblem
 from dsh_tui.i18n import N_, _
+from dsh_tui.text import joined
 from dsh_tui.units import now_ms
 
 # Python ships no translations of argparse's own words, so they are in our catalogue.
@@ -66,7 +67,7 @@ def _with_guess(message: str, typed: str, known: Iterable[str], otherwise: str =
 
     guesses = difflib.get_close_matches(typed, list(known), n=1, cutoff=0.65)
     advice = _("Did you mean “{name}”?").format(name=guesses[0]) if guesses else otherwise
-    return f"{message}. {advice}" if advice else message
+    return joined(". ", message, advice)
 
 
 def statuses(text: str) -> list[str]:

@@ -25,7 +25,9 @@ class Unsettled(Problem):
 
 def failure_of(result: ActionResult) -> Problem:
     words = plain(sent_line(result))[2:]
-    return Unsettled(words) if result.stage == "unknown" else Problem(words)
+    if result.stage == "unknown":
+        return Unsettled(words)
+    return Problem(words)
 
 
 class ShellAsker:
@@ -43,7 +45,10 @@ class ShellAsker:
         self._check_denial(asking.offer)
         if self._wanted == "d":
             self._wanted = None  # a reply denies too
-        text = self._answers.pop(0) if self._answers else await self._ask_for_answer(asking.offer, form)
+        if self._answers:
+            text = self._answers.pop(0)
+        else:
+            text = await self._ask_for_answer(asking.offer, form)
         if not text.strip():
             raise UsageProblem(_("Nothing was sent: the answer is empty."))
         return form.read(text)
@@ -121,7 +126,9 @@ async def _ask_for_choice(offer: ActionOffer, wanted: str | None) -> str:
         choices = {"y": choices[wanted]}
     keys = ", ".join(f"{key} {choice.label}" for key, choice in choices.items())
     typed = (await _read_line(_("{keys}; anything else does nothing:").format(keys=keys))).lower()
-    choice = choices.get("y" if typed == "yes" else typed)
+    if typed == "yes":
+        typed = "y"
+    choice = choices.get(typed)
     if not choice:
         raise Problem(_("Nothing was sent."))
     return choice.key

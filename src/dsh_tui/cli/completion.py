@@ -30,11 +30,9 @@ def complete(parser: ArgumentParser, settings: Settings) -> None:
     def values(prefix: str, action: Action, parsed_args: Namespace, **more: Any) -> object:
         if action.metavar == "SESSION" and "/" not in prefix:
             return _sessions(Invocation(parsed_args, settings), prefix)
-        return (
-            FilesCompleter()(prefix, action=action, parsed_args=parsed_args, **more)
-            if action.metavar in ("SESSION", "DIR")
-            else []
-        )
+        if action.metavar in ("SESSION", "DIR"):
+            return FilesCompleter()(prefix, action=action, parsed_args=parsed_args, **more)
+        return []
 
     CompletionFinder()(parser, default_completer=values, always_complete_options=False)  # type: ignore[arg-type]
 
@@ -46,6 +44,8 @@ def _sessions(call: Invocation, prefix: str) -> dict[str, str]:
             session for session in call.home().sessions() if session.name.startswith((prefix, f"session-{prefix}"))
         ]
         for session in newest_first(matching)[:_OFFERED]:
-            name = session.name if prefix and session.name.startswith(prefix) else session.name.removeprefix("session-")
+            name = session.name
+            if not (prefix and name.startswith(prefix)):
+                name = name.removeprefix("session-")
             offered[one_line(name)] = one_line(read_head(session).title, 60)
     return offered

@@ -10,13 +10,16 @@ from dsh_tui.views.plan import plan_graphs
 
 
 def run(call: Invocation) -> int:
-    args, output, session = call.args, call.output, call.session()
+    args = call.args
+    output = call.output
+    session = call.session()
     builder = ReportBuilder(session.home)
     report = builder.report(session)
     builder.save()
     if report.status == "unreadable":
         raise Problem(f"{session.name}: {report.reason}")
-    if not (plan_graph := next((plan_graph for plan_graph in plan_graphs(report) if plan_graph.nodes), None)):
+    plan_graph = next((graph for graph in plan_graphs(report) if graph.nodes), None)
+    if plan_graph is None:
         raise Problem(_("This session has no plan, todo list, workflow or subagent to draw."))
     if args.format != "text":
         exporter = export.mermaid if args.format == "mermaid" else export.dot

@@ -46,7 +46,10 @@ def _text(changes: Changes, *, with_hunks: bool) -> Iterator[Line]:
         yield [(one_line(note), "warn")]
     yield from view.file_lines(changes)
     yield from map(view.commit_line, changes.commits)
-    yield view.totals_line(changes) if changes.files or changes.commits else [(view.nothing_changed(changes), "")]
+    if changes.files or changes.commits:
+        yield view.totals_line(changes)
+    else:
+        yield [(view.nothing_changed(changes), "")]
     if not with_hunks:
         return
     for file in changes.files:

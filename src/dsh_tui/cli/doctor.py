@@ -28,7 +28,8 @@ def run(call: Invocation) -> int:
         home = call.home()
         about_home = list(home_findings(home))
     except Problem as problem:
-        home, about_home = None, [Finding("error", str(problem))]
+        home = None
+        about_home = [Finding("error", str(problem))]
     hosts, about_hosts = look_at_hosts()
     sections = {
         _("Home"): about_home,

@@ -31,21 +31,25 @@ _WORDS: dict[GuardNews, tuple[str, str, Tone]] = {
 
 
 def run(call: Invocation) -> int:
-    args, output = call.args, call.output
+    args = call.args
+    output = call.output
     options = {name: value for name, value in vars(args).items() if name in Rules.__struct_fields__}
     rules = Rules(**options, headless=not args.all)
     scope = _scope(call, rules)
     if not args.dry_run and not load_logins():
         raise NoLogin
 
-    def tell(news: GuardNews, target: Report, reason: str) -> None:
+    def print_news(news: GuardNews, target: Report, reason: str) -> None:
         done, pretended, tone = _WORDS[news]
         about = dotted(one_line(target.id), one_line(target.state.recovery.label or target.title, 60), one_line(reason))
         word = _(pretended if args.dry_run else done)
         output.record([(date_and_clock(now_ms()) + "  ", "dim"), (word + " ", tone), *about])
 
-    guard = Guard(scope, rules, tell, dry_run=args.dry_run, read_only="read_only" in args)
-    complain(_("Dry run: nothing is sent. Ctrl+C ends it.") if args.dry_run else _("On guard. Ctrl+C ends it."))
+    guard = Guard(scope, rules, print_news, dry_run=args.dry_run, read_only="read_only" in args)
+    if args.dry_run:
+        complain(_("Dry run: nothing is sent. Ctrl+C ends it."))
+    else:
+        complain(_("On guard. Ctrl+C ends it."))
     with closing(scope.scanner):
         scope.scanner.watch_home()
         asyncio.run(guard.run())

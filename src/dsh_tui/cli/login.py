@@ -12,7 +12,9 @@ from dsh_tui.i18n import _
 
 def run(call: Invocation) -> int:
     pasted = " ".join(call.args.url)  # it may be the whole line, unquoted
-    granted = asyncio.run(login(_read_url() if pasted in ("", "-") else pasted))
+    if pasted in ("", "-"):
+        pasted = _read_url()
+    granted = asyncio.run(login(pasted))
     call.output.say(_("Logged in to {address}.").format(address=granted.address))
     return Exit.DONE
 

@@ -41,7 +41,9 @@ def run(call: Invocation) -> int:
         else:
             _list(call, receiver)
     is_incomplete = any(machine.problem for machine in receiver.fleet.machines.values())
-    return Exit.FAILED if is_incomplete and not args.follow else Exit.DONE
+    if is_incomplete and not args.follow:
+        return Exit.FAILED
+    return Exit.DONE
 
 
 def _feed(call: Invocation, receiver: FleetReceiver, sources: Sequence[Source]) -> None:

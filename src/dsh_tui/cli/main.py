@@ -21,10 +21,12 @@ _PIPE_CLOSED = 141
 def run(arguments: list[str]) -> int:
     try:
         use_language("auto")
+        fault = None
         try:
-            settings, fault = load_settings(), None
+            settings = load_settings()
         except Problem as problem:
-            settings, fault = Settings(), problem  # --help and --version work all the same
+            settings = Settings()  # --help and --version work all the same
+            fault = problem
         use_language(settings.language)
         parser = build_parser()
         if "_ARGCOMPLETE" in os.environ:

@@ -36,7 +36,9 @@ class Output:
 
     def lines(self, lines: Iterable[Line]) -> None:
         text = "".join("".join(self._span(*span) for span in line).rstrip(" ") + "\n" for line in lines)
-        _write(sys.stdout, text.translate(ASCII) if self._ascii_only else text)
+        if self._ascii_only:
+            text = text.translate(ASCII)
+        _write(sys.stdout, text)
 
     def record(self, line: Line) -> None:
         """For commands whose work matters more than their output: a full disk does not stop them."""
@@ -57,7 +59,9 @@ class Output:
 
     def _span(self, text: str, tone: Tone) -> str:
         text = printable(text).replace("\n", " ")
-        return f"\x1b[{_SGR[tone]}m{text}\x1b[0m" if self._coloured and tone and text.strip() else text
+        if self._coloured and tone and text.strip():
+            return f"\x1b[{_SGR[tone]}m{text}\x1b[0m"
+        return text
 
 
 def complain(message: str) -> None:

@@ -25,7 +25,9 @@ def run(call: Invocation) -> int:
     if "read_only" in call.args:
         raise Problem(_("Nothing was written: --read-only turns off every action."))
     try:
-        return _install(call) if call.args.verb == "install" else _remove(call)
+        if call.args.verb == "install":
+            return _install(call)
+        return _remove(call)
     except OSError as error:
         raise Problem(f"{error.filename or call.home().path}: {error.strerror}") from None
 

@@ -13,7 +13,8 @@ def run(call: Invocation) -> int:
     if call.args.sessions:
         sessions = write_up_sessions(map(call.session, call.args.sessions), since)
     else:
-        since = now_ms() - NIGHT_MS if since is None else since
+        if since is None:
+            since = now_ms() - NIGHT_MS
         sessions = write_up_home(call.home(), since)
     writeup = put_together(sessions, since)
     if call.args.json:

@@ -11,9 +11,19 @@ from dsh_tui.store.settings import Machine
 
 def sources_of(call: Invocation, *, stand_ins: bool = False) -> list[Source]:
     asked = [*call.args.on, *getattr(call.args, "also_on", ())] or [HERE]
-    everywhere = [HERE, *call.settings.machines]
-    names = dict.fromkeys(name for each in asked for name in (everywhere if each == "all" else [each]))
-    return [LocalSource(call.home(), stand_ins=stand_ins) if name == HERE else _remote(call, name) for name in names]
+    names = []
+    for name in asked:
+        if name == "all":
+            names += [HERE, *call.settings.machines]
+        else:
+            names.append(name)
+    sources: list[Source] = []
+    for name in dict.fromkeys(names):
+        if name == HERE:
+            sources.append(LocalSource(call.home(), stand_ins=stand_ins))
+        else:
+            sources.append(_remote(call, name))
+    return sources
 
 
 def _remote(call: Invocation, name: str) -> Source:

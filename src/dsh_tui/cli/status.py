@@ -11,7 +11,8 @@ from dsh_tui.units import now_ms
 def run(call: Invocation) -> int:
     session = call.session()
     builder = ReportBuilder(session.home)
-    report, now = builder.report(session), now_ms()
+    report = builder.report(session)
+    now = now_ms()
     builder.save()
     if call.args.at is not None and report.status != "unreadable":
         report = report_then(report, state_after(session, call.args.at), session)

@@ -51,8 +51,7 @@ def run(call: Invocation) -> int:
 def _wait_in_home(call: Invocation) -> Entry:
     """The first session to have one of the statuses. One that ended before the wait began does not count."""
     args = call.args
-    timeout = math.inf if args.timeout is None else args.timeout
-    deadline = time.monotonic() + timeout
+    deadline = _deadline_after(args.timeout)
     # When each session that counts will have kept its status for long enough.
     settled_at: dict[Key, float] = {}
     seen: dict[Key, tuple[str, int]] = {}
@@ -102,7 +101,7 @@ async def _wait_for_named(sessions: list[Session], args: Namespace) -> list[Repo
 
 async def _wait(session: Session, wanted: list[str], timeout: float | None) -> Report:
     live = LiveSession(session, with_host=False)
-    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+    deadline = _deadline_after(timeout)
     async with in_background(live.run()):
         await live.wait_until(lambda: live.report)
         assert live.report
@@ -132,8 +131,16 @@ async def _next_report(live: LiveSession, last: Report, until: float) -> Report 
     return None if live.report is last else live.report
 
 
+def _deadline_after(timeout: float | None) -> float:
+    if timeout is None:
+        return math.inf
+    return time.monotonic() + timeout
+
+
 def _seconds_until(moment: float) -> float | None:
-    return None if moment == math.inf else max(moment - time.monotonic(), 0)
+    if moment == math.inf:
+        return None
+    return max(moment - time.monotonic(), 0)
 
 
 def _quiet_seconds(report: Report) -> float:

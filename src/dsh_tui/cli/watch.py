@@ -70,7 +70,9 @@ class _Runner:
                     _end(process)
                     fault = _("it took more than {seconds:g} s, and was ended").format(seconds=self._timeout)
                 else:
-                    fault = _("exit code {code}").format(code=process.returncode) if process.returncode else ""
+                    fault = ""
+                    if process.returncode:
+                        fault = _("exit code {code}").format(code=process.returncode)
                 self._running.discard(process)
         except OSError as error:
             fault = str(error)

@@ -20,7 +20,8 @@ _LONGEST_ID = 28
 _LONGEST_TITLE = 32  # with no width given; in a pane, a title may have all the room there is
 _FRAME = 6  # cells of a box that are border, padding and glyph
 _SHORTEST_TITLE = 6
-_BORDER, _SELECTED_BORDER = "╭─╮│╰┬╯", "┏━┓┃┗┯┛"
+_BORDER = "╭─╮│╰┬╯"
+_SELECTED_BORDER = "┏━┓┃┗┯┛"
 
 
 class Boxes(Drawing):
@@ -42,12 +43,13 @@ class Boxes(Drawing):
 
     def step(self, node_id: str, right: int, down: int) -> str:
         here = self.rects[node_id]
+        if down and (linked := self._along_edge(node_id, down)):
+            return linked
         if down:
             ahead = [other for other, rect in self.rects.items() if (rect.y - here.y) * down > 0]
         else:
             ahead = [other for other in self._boxes_on[here.y] if (self.rects[other].x - here.x) * right > 0]
-        nearest = min(ahead, key=lambda other: self._distance(node_id, other), default=node_id)
-        return (self._along_edge(node_id, down) if down else None) or nearest
+        return min(ahead, key=lambda other: self._distance(node_id, other), default=node_id)
 
     def _size(self, vertex: Vertex) -> Size:
         if vertex.id is None:
@@ -79,7 +81,8 @@ class Boxes(Drawing):
         self.height += max((net.track for net in nets), default=-1) + 2
         for net in nets:
             self.width = max(self.width, net.right + 1)
-            track, middle = first + max(net.track, 0), self.height + 1
+            track = first + max(net.track, 0)
+            middle = self.height + 1
             for bottom, port in net.ports.items():
                 if bottom.id is None:
                     self._strokes.add(bottom.bundle, (port, self.height), (port, middle), (columns[bottom], middle))
@@ -96,7 +99,9 @@ class Boxes(Drawing):
         return compose(cells, boxes)
 
     def _box(self, node_id: str, y: int, marks: Marks, light: Light) -> Line:
-        rect, mark, lit = self.rects[node_id], marks.get(node_id, UNMARKED), light.node(node_id)
+        rect = self.rects[node_id]
+        mark = marks.get(node_id, UNMARKED)
+        lit = light.node(node_id)
         border = _SELECTED_BORDER if node_id == light.selected else _BORDER
         top_left, level, top_right, upright, bottom_left, outlet, bottom_right = list(border)
         tone: Tone = lit or mark.tone
@@ -104,14 +109,19 @@ class Boxes(Drawing):
         if y == rect.y:
             return [(top_left + half + level + half + top_right, tone)]
         if y == rect.y + BOX_HEIGHT - 1:
-            return [(bottom_left + half + (outlet if self._edges.succ[node_id] else level) + half + bottom_right, tone)]
-        name, title, star = self._ids[node_id], self._titles[node_id], self._star(node_id)
+            middle = outlet if self._edges.succ[node_id] else level
+            return [(bottom_left + half + middle + half + bottom_right, tone)]
+        name = self._ids[node_id]
+        title = self._titles[node_id]
+        star = self._star(node_id)
         room = rect.width - _FRAME - cell_len(name + star)
+        if room < min(_SHORTEST_TITLE, cell_len(title)):
+            title = ""
         return [
             (upright + " ", tone),
             (mark.glyph + " ", mark.tone),
-            (name, "dim" if lit == "dim" else "bold"),
-            (pad(title if room >= min(_SHORTEST_TITLE, cell_len(title)) else "", room), "dim" if lit == "dim" else ""),
+            (name, light.text(node_id, "bold")),
+            (pad(title, room), light.text(node_id)),
             (star, "dim"),
             (" " + upright, tone),
         ]

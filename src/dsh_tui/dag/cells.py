@@ -23,13 +23,17 @@ def steady(text: str) -> str:
 
 def title_of(node: Node) -> str:
     """Empty where it would only repeat the id."""
-    return steady(one_line(node.title)) if node.title != node.id else ""
+    if node.title == node.id:
+        return ""
+    return steady(one_line(node.title))
 
 
 def cut(text: str, room: int | None) -> str:
     if room is None or cell_len(text) <= room:
         return text
-    return set_cell_size(text, room - 1).rstrip() + "…" if room > 0 else ""
+    if room <= 0:
+        return ""
+    return set_cell_size(text, room - 1).rstrip() + "…"
 
 
 def wrap(text: str, room: int) -> list[str]:

@@ -39,8 +39,14 @@ class Light:
 
     def edge(self, bundle: Bundle) -> Tone:
         if self._sides:
-            return "accent" if any(side & bundle.sources and side & bundle.targets for side in self._sides) else "dim"
-        return "" if any(self._next_critical.get(source) in bundle.targets for source in bundle.sources) else "dim"
+            is_lit = any(side & bundle.sources and side & bundle.targets for side in self._sides)
+            return "accent" if is_lit else "dim"
+        is_critical = any(self._next_critical.get(source) in bundle.targets for source in bundle.sources)
+        return "" if is_critical else "dim"
+
+    def text(self, node_id: str, tone: Tone = "") -> Tone:
+        """The tone of a node's words: the one given, unless the selection dims the node."""
+        return "dim" if self.node(node_id) == "dim" else tone
 
     def node(self, node_id: str) -> Tone | None:
         """None while nothing is selected."""
@@ -67,7 +73,9 @@ class Drawing(ABC):
     def row(self, y: int, marks: Marks, selected: str | None = None) -> Line:
         if not 0 <= y < self.height:
             return []
-        return self._paint(y, marks, _light(self.graph, selected if selected in self.rects else None))
+        if selected not in self.rects:
+            selected = None
+        return self._paint(y, marks, _light(self.graph, selected))
 
     def lines(self, marks: Marks) -> list[Line]:
         return [self.row(y, marks) for y in range(self.height)]
@@ -94,7 +102,8 @@ class Drawing(ABC):
         return min(linked[node_id], key=lambda other: self._distance(node_id, other), default=None)
 
     def _distance(self, node_id: str, other: str) -> tuple[int, int]:
-        here, there = self.rects[node_id], self.rects[other]
+        here = self.rects[node_id]
+        there = self.rects[other]
         return abs(there.y - here.y), abs(there.centre - here.centre)
 
 

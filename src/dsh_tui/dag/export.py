@@ -14,7 +14,9 @@ def mermaid(nodes: Sequence[Node], marks: Marks, all_edges: bool = False) -> str
     """Nodes are named by number, since an id such as `end` or `a-->b` would be read as syntax."""
     graph = Graph(nodes)
     names = {node.id: f"n{number}" for number, node in enumerate(nodes, 1)}
-    lines = [f'fault["{_mermaid_text([graph.fault])}"]'] if graph.fault else []
+    lines = []
+    if graph.fault:
+        lines.append(f'fault["{_mermaid_text([graph.fault])}"]')
     lines += [f'n{number}["{_mermaid_text(_caption(node, marks))}"]' for number, node in enumerate(nodes, 1)]
     lines += [f"{names[source]} --> {names[target]}" for source, target in graph.shown(all_edges).edges]
     return "\n    ".join(["flowchart TD", *lines])
@@ -24,7 +26,9 @@ def dot(nodes: Sequence[Node], marks: Marks, all_edges: bool = False) -> str:
     graph = Graph(nodes)
     # Nothing is dropped from an id, so two ids never become one name.
     names = {node.id: _dot_string([repr(node.id)[1:-1]]) for node in nodes}
-    lines = [f"label={_dot_string([graph.fault])};"] if graph.fault else []
+    lines = []
+    if graph.fault:
+        lines.append(f"label={_dot_string([graph.fault])};")
     lines += [f"{names[node.id]} [label={_dot_string(_caption(node, marks))}];" for node in nodes]
     lines += [f"{names[source]} -> {names[target]};" for source, target in graph.shown(all_edges).edges]
     return "\n    ".join(["digraph plan {", "node [shape=box, style=rounded];", *lines]) + "\n}"

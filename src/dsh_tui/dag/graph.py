@@ -54,7 +54,9 @@ class Graph:
     @cached_property
     def critical_path(self) -> tuple[str, ...]:
         """The longest chain of dependencies, first node first; empty if there are none."""
-        return tuple(nx.dag_longest_path(self.full)) if self.full.number_of_edges() else ()
+        if not self.full.number_of_edges():
+            return ()
+        return tuple(nx.dag_longest_path(self.full))
 
 
 def _too_large(nodes: Sequence[Node]) -> str | None:

@@ -31,7 +31,9 @@ class Lanes(Drawing):
 
     def __init__(self, graph: Graph, all_edges: bool, width: int | None, note: str | None = None) -> None:
         super().__init__(graph, all_edges)
-        self._note = [*wrap(note, width or cell_len(note)), ""] if note else []
+        self._note: list[str] = []
+        if note:
+            self._note = [*wrap(note, width or cell_len(note)), ""]
         self._nodes: Sequence[Node] = graph.nodes
         self._columns = dict.fromkeys(self._edges, 1)
         if self._edges.number_of_edges():
@@ -44,7 +46,8 @@ class Lanes(Drawing):
         self.rects = {node.id: Rect(0, y, self.width, 1) for y, node in enumerate(self._nodes, len(self._note))}
         self._strokes = Strokes()
         for source, target in self._edges.edges:
-            x, y = self._columns[source], self.rects[target].y
+            x = self._columns[source]
+            y = self.rects[target].y
             self._strokes.add(Bundle({source}, {target}), (x, self.rects[source].y), (x, y), (self._columns[target], y))
 
     def step(self, node_id: str, right: int, down: int) -> str:
@@ -59,7 +62,9 @@ class Lanes(Drawing):
         titles = (cell_len(title_of(node)) for node in self._nodes)
         self._title_room = min(max(titles, default=0), _LONGEST_TITLE)
         self._label_room: int | None = None
-        fixed = self._text_x + (2 if self._critical else 0) + 2
+        fixed = self._text_x + 2
+        if self._critical:
+            fixed += 2  # for the stars
         self.width = fixed + self._id_room + self._title_room + _LABEL_ROOM
         if width is not None:
             self._id_room = min(self._id_room, max(min(width // 3, width - fixed - _LEAST_TEXT_ROOM), _LEAST_ID_ROOM))
@@ -72,7 +77,8 @@ class Lanes(Drawing):
         if y < len(self._note):
             return [(self._note[y], "bad")]
         node = self._nodes[y - len(self._note)]
-        mark, lit, column = marks.get(node.id, UNMARKED), light.node(node.id), self._columns[node.id]
+        mark = marks.get(node.id, UNMARKED)
+        column = self._columns[node.id]
         cells = self._strokes.row(y, light.edge)
         for x in (self._columns[source] for source in self._edges.pred[node.id]):
             if cells[x][0] == "┼":  # this lane joins and carries on, which must not look like a crossing
@@ -80,11 +86,15 @@ class Lanes(Drawing):
         cells[column] = (mark.glyph, mark.tone)
         if node.id == light.selected:
             cells[0] = ("▸", "accent")
-        star = (CRITICAL if node.id in self._critical else " ") + " " if self._critical else ""
+        star = ""
+        if node.id in self._critical:
+            star = CRITICAL + " "
+        elif self._critical:
+            star = "  "
         text: Line = [
             (star, "dim"),
-            (pad(steady(node.id), self._id_room) + " ", lit or "bold"),
-            (pad(title_of(node), self._title_room) + " ", "dim" if lit == "dim" else ""),
+            (pad(steady(node.id), self._id_room) + " ", light.node(node.id) or "bold"),
+            (pad(title_of(node), self._title_room) + " ", light.text(node.id)),
             (cut(steady(mark.label), self._label_room), mark.tone),
         ]
         return compose(cells, {self._text_x: text})
@@ -116,7 +126,8 @@ def _assign(graph: "nx.DiGraph[str]", order: list[str]) -> dict[str, int]:
     for row, node in enumerate(order):
         ending = [lanes[source] for source in graph.pred[node] if ends[lanes[source]] == row]
         # A lane rests for a row before it is used again: a glyph right under another always means an edge.
-        lane = min(ending) if ending else next(lane for lane in count() if ends.get(lane, -2) < row - 1)
+        free = (lane for lane in count() if ends.get(lane, -2) < row - 1)
+        lane = min(ending) if ending else next(free)
         lanes[node] = lane
         ends[lane] = max((rows[target] for target in graph.succ[node]), default=row)
     return lanes

@@ -78,7 +78,8 @@ def _line_up(layers: Layers, downward: bool) -> dict[Vertex, Vertex]:
         granted = [(-1, -1), (len(layer), len(previous))]
         for _touches_box, index, spot in sorted(wishes):
             at = bisect(granted, (index, spot))
-            left, right = granted[at - 1], granted[at]
+            left = granted[at - 1]
+            right = granted[at]
             if left[0] < index < right[0] and left[1] < spot < right[1]:
                 granted.insert(at, (index, spot))
                 heads[layer[index]] = heads[previous[spot]]

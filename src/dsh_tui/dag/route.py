@@ -108,7 +108,8 @@ def _choose_ports(bottom: Vertex, nets: list[Net], centre: int, spread: int) -> 
 def _step_aside(net: Net, inlets: set[int]) -> None:
     """Move a port to the odd column beside it, which is always free, wherever its own would be misread."""
     pins = [*net.inlets, *net.ports.values()]
-    left, right = min(pins), max(pins)
+    left = min(pins)
+    right = max(pins)
     # A wire that forks off to the left and turns back under the other branch would close a ring like a box's.
     wires = [x for bottom, x in net.ports.items() if bottom.id is None]
     ring = len(net.ports) == 2 and left in wires and left not in net.inlets
@@ -128,7 +129,8 @@ def _choose_tracks(nets: list[Net]) -> None:
             if other.right >= net.left:
                 cost += _crossings(other, net) - _crossings(net, other)
             if cost < least:
-                least, best = cost, index
+                least = cost
+                best = index
         stack.insert(best, net)
     for index, net in enumerate(stack):
         blocking = (other.track for other in stack[:index] if _touch(other, net))

@@ -170,10 +170,11 @@ class SidewaysBoxes(Drawing):
         if line_number == 0:
             star = self._star(node_id)
             name = pad(steady(node_id), room - _GLYPH - len(star))
-            inside = [(mark.glyph + " ", mark.tone), (name, "dim" if lit == "dim" else "bold"), (star, "dim")]
+            inside = [(mark.glyph + " ", mark.tone), (name, light.text(node_id, "bold")), (star, "dim")]
         else:
-            words = "".join(self._title_lines[node_id][line_number - 1 : line_number])
-            inside = [(pad(words, room), "dim" if lit == "dim" else "")]
+            title_lines = self._title_lines[node_id]
+            words = title_lines[line_number - 1] if line_number <= len(title_lines) else ""
+            inside = [(pad(words, room), light.text(node_id))]
         has_outlet = y == self._outlets[node_id] and self._edges.succ[node_id]
         return [(upright + " ", tone), *inside, (" " + (outlet if has_outlet else upright), tone)]
 

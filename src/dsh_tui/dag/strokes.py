@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 from dsh_tui.text import Span, Tone
 
-UP, DOWN, LEFT, RIGHT = 1, 2, 4, 8
+UP = 1
+DOWN = 2
+LEFT = 4
+RIGHT = 8
 _GLYPHS = " │││─╯╮┤─╰╭├─┴┬┼"  # indexed by the sum of a cell's arms
 _FAINT_TO_STRONG: tuple[Tone, ...] = ("dim", "", "accent")
 _ROWS_PER_BUCKET = 16
@@ -66,7 +69,12 @@ def _arms(strokes: list[Stroke], y: int) -> Iterator[tuple[int, int]]:
     walked = 0
     for left, top, right, bottom, _bundle in strokes:
         if left == right:
-            yield left, UP * (y > top) | DOWN * (y < bottom)
+            arms = 0
+            if y > top:
+                arms |= UP
+            if y < bottom:
+                arms |= DOWN
+            yield left, arms
             continue
         for x in range(max(left, walked), right):
             yield x, RIGHT

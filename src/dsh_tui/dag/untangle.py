@@ -43,8 +43,11 @@ def untangle(layers: Layers) -> Layers:
             sweeps_left -= 1
             if not fewest or not sweeps_left:
                 return best
-            stale = 0 if crossings < record else stale + 1
-            record = min(record, crossings)
+            if crossings < record:
+                record = crossings
+                stale = 0
+            else:
+                stale += 1
             downward = not downward
     return best
 
@@ -85,10 +88,11 @@ def _places(layers: Layers) -> Places:
 
 
 def _sweep(layers: Layers, places: Places, downward: bool) -> None:
-    for layer in layers if downward else reversed(layers):
+    in_order = layers if downward else layers[::-1]
+    for layer in in_order:
         if len(layer) > 1:
             _sort_by_neighbours(layer, places, downward)
-    for layer in reversed(layers) if downward else layers:
+    for layer in reversed(in_order):
         if len(layer) > 1:
             _swap_neighbours(layer, places)
 

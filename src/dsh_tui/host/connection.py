@@ -42,8 +42,13 @@ class HostConnection:
             await asyncio.sleep(delay)
             delay = min(2 * delay, LAST_RETRY_SECONDS)
 
+    def _forget_loaded_session(self) -> None:
+        self._commands = None
+        self._text = ""
+        self._reasoning = ""
+
     async def _track(self, client: HostClient) -> None:
-        self._commands, self._text, self._reasoning = None, "", ""
+        self._forget_loaded_session()
         async with client.watch(self._session_id) as watch:
             async for update in watch:
                 self._take(update)
@@ -63,7 +68,7 @@ class HostConnection:
 
     async def _list_commands(self, client: HostClient, watch: HostStream) -> None:
         if not watch.presence.loaded:
-            self._commands, self._text, self._reasoning = None, "", ""
+            self._forget_loaded_session()
         elif self._commands is None:
             # Listing would load the session on a host that has just restarted or let it go.
             await watch.catch_up()
@@ -100,5 +105,6 @@ class HostConnection:
         self._publish(LinkState.failed(connection, problem, self._login.address), None)
 
     def _publish(self, state: LinkState, client: HostClient | None) -> None:
-        self.state, self.client = state, client
+        self.state = state
+        self.client = client
         self._on_change()

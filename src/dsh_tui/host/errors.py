@@ -131,10 +131,12 @@ _BY_CODE: dict[str, type[HostProblem]] = {
 
 def refusal(address: str, error: Mapping[str, object]) -> HostProblem:
     """The problem behind an `error` object of either wire."""
-    code, message = str(error.get("code", "")), str(error.get("message", ""))
+    code = str(error.get("code", ""))
+    message = str(error.get("message", ""))
     kind = _BY_CODE.get(code.replace("/", "-"), Refused)
     if "owned by subagent routing" in message:
         kind = SubagentSession
     elif message.startswith("resume failed for session"):
-        kind, message = LoadFailed, message.partition(": ")[2]
+        kind = LoadFailed
+        message = message.partition(": ")[2]
     return kind(address, message, code)

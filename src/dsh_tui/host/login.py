@@ -36,7 +36,9 @@ def logout(address: str | None = None) -> list[str]:
     """Forget one login, or all of them, and return their addresses. The host is not told."""
     if address is None:
         return remove_logins(None)
-    address = parse_url(address if "://" in address else f"http://{address}")[0]
+    if "://" not in address:
+        address = f"http://{address}"
+    address, _token = parse_url(address)
     if removed := remove_logins(address):
         return removed
     if known := ", ".join(stored.address for stored in load_logins()):

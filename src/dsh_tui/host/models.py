@@ -127,7 +127,9 @@ class Request(Model):
     def kind(self) -> Literal["approval", "question", "plan-review"]:
         if not self.questions:
             return "approval"
-        return "plan-review" if [question.intent for question in self.questions] == ["plan-review"] else "question"
+        if [question.intent for question in self.questions] == ["plan-review"]:
+            return "plan-review"
+        return "question"
 
     @property
     def call_id(self) -> str | None:

@@ -79,17 +79,26 @@ class Transport:
         except ValueError:
             content = None
         if response.status >= 500 and content is None:  # from a proxy, which may have passed the call on
-            raise (errors.OutcomeUnknown if changes else errors.HostDown)(self.address)
+            raise self._no_answer(changes)
         cookies = (header.partition(";")[0] for header in response.headers.getall("Set-Cookie", ()))
         login_cookie = next((cookie for cookie in cookies if cookie.startswith("dsh-auth-")), "")
         return Response(response.status, content, login_cookie, body)
 
+    def _no_answer(self, changes: bool) -> errors.HostProblem:
+        """A call that changes something may have done so, although its answer never came."""
+        if changes:
+            return errors.OutcomeUnknown(self.address)
+        return errors.HostDown(self.address)
+
     async def _screen(self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
         """Sees WebSocket handshakes too, which aiohttp would let a redirect lead elsewhere."""
         response = await send(request)
-        if response.status in (401, 403):
+        if response.status == 401:
             response.close()
-            raise (errors.Unauthorised if response.status == 401 else errors.Forbidden)(self.address)
+            raise errors.Unauthorised(self.address)
+        if response.status == 403:
+            response.close()
+            raise errors.Forbidden(self.address)
         if "Upgrade" in request.headers and 300 <= response.status < 400:
             response.close()
             raise errors.NotAHost(self.address, f"HTTP {response.status}")
@@ -109,4 +118,4 @@ class Transport:
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
             raise errors.HostDown(self.address) from None
         except (aiohttp.ClientError, OSError):
-            raise (errors.OutcomeUnknown if changes else errors.HostDown)(self.address) from None
+            raise self._no_answer(changes) from None

@@ -102,7 +102,8 @@ class NewStream(HostStream):
             await self.sockets.send({"type": "cancel", "streamId": self._following})
             self._following = None
         elif self.presence.loaded and self._address and not self._following:
-            self._following, self._has_snapshot = str(uuid4()), False
+            self._following = str(uuid4())
+            self._has_snapshot = False
             request = {"address": self._address, "assistantStream": True, "maxMessages": 1}
             await self.sockets.send(opening(self._following, "session/follow", request=request))
             while not self._has_snapshot:

@@ -32,7 +32,8 @@ class OldWire(Wire):
         return await self.transport.call(f"session.{verb}", request, changes=True)
 
     async def sessions(self) -> list[ListedSession]:
-        items, held = await self.items(), await self.held()
+        items = await self.items()
+        held = await self.held()
         return [self.parse(ListedSession, item | {"agentAvailable": item.get("sessionId") in held}) for item in items]
 
     async def items(self) -> list[Json]:
@@ -80,7 +81,9 @@ class OldStream(HostStream):
             await self.sockets.open(NOTICES)
 
     async def look(self) -> None:
-        for item in await self.wire.items() if self.session_id else ():
+        if not self.session_id:
+            return
+        for item in await self.wire.items():
             if item.get("sessionId") == self.session_id:
                 session = self.wire.parse(ListedSession, item)
                 self.move(listed=True, running=session.running, subagent=session.is_subagent)

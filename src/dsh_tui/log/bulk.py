@@ -20,7 +20,9 @@ _EXPANSION = 32
 class _Stretch(threading.Thread):
     def __init__(self, compressed: bytes, end: int, buffer: mmap.mmap) -> None:
         super().__init__(name="decompress")
-        self._compressed, self.end, self._buffer = compressed, end, buffer
+        self._compressed = compressed
+        self._buffer = buffer
+        self.end = end
         self.size: int | None = None
         self.start()
 
@@ -37,7 +39,9 @@ def sound_stretches(file: BinaryIO, offset: int) -> Iterator[tuple[bytes, int]]:
         block = file.read(STRETCH)
         # If this is no frame's start, the stretch ends inside a frame and fails.
         length = block.rfind(FRAME_HEADER)
-        return _Stretch(block[:length], start + length, buffer) if length > STRETCH // 8 else None
+        if length <= STRETCH // 8:
+            return None
+        return _Stretch(block[:length], start + length, buffer)
 
     buffer = mmap.mmap(-1, _EXPANSION * STRETCH, access=mmap.ACCESS_COPY)  # only what is written to takes memory
     stretch = begin(offset)
@@ -45,6 +49,7 @@ def sound_stretches(file: BinaryIO, offset: int) -> Iterator[tuple[bytes, int]]:
         stretch.join()
         if stretch.size is None:
             return
-        content, end = buffer[: stretch.size], stretch.end
+        content = buffer[: stretch.size]
+        end = stretch.end
         stretch = begin(end)
         yield content, end

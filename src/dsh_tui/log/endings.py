@@ -94,7 +94,9 @@ def job_ending(status: str, detail: str) -> Ending:
         return _exit_ending(found["exit"])
     if status == "killed":
         return Ending("signal", found["signal"] if found else "")
-    return OK if status == "completed" else Ending("error")
+    if status == "completed":
+        return OK
+    return Ending("error")
 
 
 def _exit_ending(code: str) -> Ending:

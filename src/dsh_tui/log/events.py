@@ -44,7 +44,8 @@ class Header(Event, tag="session"):
     @property
     def subagent_of(self) -> str | None:
         """A fork has a parent too, but is a session of its own."""
-        return self.parent_session if self.origin == "subagent" or self.id.startswith("task-") else None
+        is_subagent = self.origin == "subagent" or self.id.startswith("task-")
+        return self.parent_session if is_subagent else None
 
 
 class TurnStart(Event, tag="turn/start"):

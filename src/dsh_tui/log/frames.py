@@ -44,7 +44,9 @@ def pieces(file: BinaryIO, offset: int) -> Iterator[Piece]:
     start = file.read(_BLOCK)
     if len(start) < len(MAGIC):
         return iter(())
-    return _frames(file, offset) if _is_compressed(start, file.name) else _blocks(file, offset)
+    if _is_compressed(start, file.name):
+        return _frames(file, offset)
+    return _blocks(file, offset)
 
 
 def _is_compressed(start: bytes, name: str) -> bool:
@@ -64,7 +66,8 @@ def _blocks(file: BinaryIO, offset: int) -> Iterator[Piece]:
 def _frames(file: BinaryIO, offset: int) -> Iterator[Piece]:
     decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 28)
     # A reader that wants only the head, or a row or two, is done before stretches would pay.
-    lost, careful_until = False, offset + (bulk.STRETCH if offset else _HEAD)
+    careful_until = offset + (bulk.STRETCH if offset else _HEAD)
+    lost = False
     while True:
         if lost:
             offset = _next_magic(file, offset)
@@ -73,7 +76,8 @@ def _frames(file: BinaryIO, offset: int) -> Iterator[Piece]:
                 yield Piece(content, offset)
             careful_until = offset + bulk.STRETCH
         try:
-            offset, lost = (yield from _frame(decompressor, file, offset)), False
+            offset = yield from _frame(decompressor, file, offset)
+            lost = False
             continue
         except _Torn:
             # A damaged length also looks like a frame in the making, but then whole frames follow it.
@@ -95,7 +99,9 @@ def _frame(decompressor: zstandard.ZstdDecompressor, file: BinaryIO, start: int)
     """Yield one frame's content once its checksum is in, and return where it ends."""
     frame = decompressor.decompressobj()
     held: list[bytes] = []
-    offset, size, lines = start, 0, 0
+    offset = start
+    size = 0
+    lines = 0
     file.seek(start)
     while True:
         if not (window := file.read(_WINDOW)):

@@ -56,14 +56,19 @@ class Session(NamedTuple):
         if self.pinned:
             return self.pinned.name
         name = self.folder.name
-        return _ESCAPES.sub(_unescape, name) if "~" in name else name
+        if "~" not in name:
+            return name
+        return _ESCAPES.sub(_unescape, name)
 
     def log(self) -> Path | None:
         if self.pinned:
             return self.pinned
         # Of two copies of one generation, the host goes on writing the compressed one.
         logs = [(number, name) for name in os.listdir(self.folder) if (number := log_format(name)) is not None]
-        return self.folder / max(logs)[1] if logs else None
+        if not logs:
+            return None
+        _format, newest = max(logs)
+        return self.folder / newest
 
     @property
     def home(self) -> "Home | None":
@@ -137,7 +142,9 @@ class Home:
     def sessions(self) -> list[Session]:
         """Every session's folder. One may not have its log yet."""
         found = [session for project in self.projects() for session in self._folders_in(project)]
-        return [Session(self.path), *found] if self.is_export else found
+        if self.is_export:
+            found.insert(0, Session(self.path))
+        return found
 
     def find(self, session_id: str) -> Session | None:
         return next((session for session in self.sessions() if session.name == session_id), None)
@@ -176,7 +183,9 @@ class Home:
             found = _PATH_IN_HOME.fullmatch(setting.source)
             return self.path / found[1] if found else None
         # A relative path depends on where the host was started.
-        return Path(setting) if setting.startswith("/") and "\0" not in setting else None
+        if not setting.startswith("/") or "\0" in setting:
+            return None
+        return Path(setting)
 
     def _folders_in(self, parent: Path) -> list[Session]:
         try:

@@ -78,6 +78,8 @@ class Splitter(msgspec.Struct):
 
     def _release(self, length: int) -> tuple[int, bytes]:
         """Give up the first `length` bytes that are held."""
-        position, text = self.position - len(self.held), bytes(self.held[:length])
-        self.held, self.indent = self.held[length:], None
+        position = self.position - len(self.held)
+        text = bytes(self.held[:length])
+        self.held = self.held[length:]
+        self.indent = None
         return position, text

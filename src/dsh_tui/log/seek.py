@@ -51,7 +51,8 @@ class Rereader:
     """Fetches events by position. It keeps its place, since a log in one frame can only be read forward."""
 
     def __init__(self, path: Path, table: SeekTable) -> None:
-        self._path, self._table = path, table
+        self._path = path
+        self._table = table
         self._lines: Iterator[tuple[int, bytes]] = iter(())
         self._reached = -1
 

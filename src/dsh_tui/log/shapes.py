@@ -79,7 +79,8 @@ class ResultMessage(Message):
 
     def __post_init__(self) -> None:
         if self.content and (wrapper := self.content[0]).type == "tool-result":
-            self.tool_call_id, self.is_error = wrapper.tool_call_id, wrapper.is_error
+            self.tool_call_id = wrapper.tool_call_id
+            self.is_error = wrapper.is_error
             inner = wrapper.content or []
             self.content = [Block("text", inner)] if isinstance(inner, str) else inner
         self.tool_call_id = self.source.call_id or self.tool_call_id
@@ -130,7 +131,9 @@ class EndReason(Shape):
     @property
     def cause(self) -> str:
         """Who aborted the turn."""
-        return self.reason.kind if isinstance(self.reason, Cause) else self.reason or "legacy"
+        if isinstance(self.reason, Cause):
+            return self.reason.kind
+        return self.reason or "legacy"
 
 
 class Todo(Shape):

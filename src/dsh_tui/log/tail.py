@@ -51,7 +51,8 @@ def still_holds(file: BinaryIO, cursor: Cursor, *, thorough: bool) -> bool:
 
     A file that has only grown since a moment ago is checked at the seam alone, unless `thorough`.
     """
-    now, before = Stamp.of(os.fstat(file.fileno())), cursor.stamp
+    now = Stamp.of(os.fstat(file.fileno()))
+    before = cursor.stamp
     if cursor.lost or cursor.unfinished or now.size < cursor.offset:
         return False
     file.seek(cursor.offset)
@@ -63,12 +64,16 @@ def still_holds(file: BinaryIO, cursor: Cursor, *, thorough: bool) -> bool:
 
 
 def read_on(file: BinaryIO, cursor: Cursor, on_boundary: Callable[[int, int], None] | None = None) -> Iterator[Event]:
-    """Yield the new events and move the cursor. `on_boundary` hears of each place that reading could start from."""
-    stamp, start, splitter = Stamp.of(os.fstat(file.fileno())), cursor.offset, cursor.splitter
+    """Yield the new events and move the cursor. `on_boundary` is given each place that reading could start from."""
+    stamp = Stamp.of(os.fstat(file.fileno()))
+    start = cursor.offset
+    splitter = cursor.splitter
     for content, resume_at, lost in pieces(file, start):
         for position, line in splitter.feed(content):
             yield decode(line, position)
-        cursor.lost, cursor.unfinished, cursor.unterminated = lost, resume_at is None, False
+        cursor.lost = lost
+        cursor.unfinished = resume_at is None
+        cursor.unterminated = False
         if resume_at is not None:
             cursor.offset = resume_at
             if on_boundary and not lost:
@@ -79,7 +84,8 @@ def read_on(file: BinaryIO, cursor: Cursor, on_boundary: Callable[[int, int], No
         cursor.unterminated = True
         yield decode(line, position)
     cursor.checksum = _checksum(file, start, cursor.offset, cursor.checksum)
-    cursor.seal, cursor.stamp = _seal(file, cursor.offset), stamp
+    cursor.seal = _seal(file, cursor.offset)
+    cursor.stamp = stamp
 
 
 def _seal(file: BinaryIO, end: int) -> bytes:

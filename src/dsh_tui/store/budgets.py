@@ -37,15 +37,17 @@ class Budgets:
         self._defaults = current_settings().budget
         self._has_files = budgets_dir().is_dir()
         self.day = self._stored(day_name(now)) or self._defaults.day
-        reached = _read(_reached_name(now)) if self.day else None
-        self.day_reached = DayReached(reached.usd, reached.at) if reached else None
+        self.day_reached: DayReached | None = None
+        if self.day and (reached := _read(_reached_name(now))):
+            self.day_reached = DayReached(reached.usd, reached.at)
 
     def of(self, session_id: str) -> Budget:
         return Budget(self._stored(session_id) or self._defaults.session, self.day, self.day_reached)
 
     def _stored(self, name: str) -> float | None:
-        stored = _read(name) if self._has_files else None
-        return stored.usd if stored else None
+        if self._has_files and (stored := _read(name)):
+            return stored.usd
+        return None
 
 
 def budgets_dir() -> Path:

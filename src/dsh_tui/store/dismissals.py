@@ -29,7 +29,8 @@ def _path() -> Path:
 def read_dismissals() -> dict[Name, str]:
     with suppress(OSError, msgspec.DecodeError):
         stored = msgspec.json.decode(_path().read_bytes(), type=_File)
-        return dict(stored.dismissed) if stored.format == _FORMAT else {}
+        if stored.format == _FORMAT:
+            return dict(stored.dismissed)
     return {}
 
 

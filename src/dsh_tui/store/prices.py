@@ -96,7 +96,9 @@ def _published() -> _Published:
     files = [__file__, *(spec.origin for spec in specs if spec and spec.origin)]
     stamps = [Stamp.of(Path(file).stat()) for file in files]
     kept = cache.load(Path(__file__), "prices", _Published)
-    return kept if kept and kept.stamps == stamps else _Published(stamps)
+    if kept and kept.stamps == stamps:
+        return kept
+    return _Published(stamps)
 
 
 def _is_chinese_holiday(day: date) -> bool:

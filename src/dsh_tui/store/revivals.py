@@ -22,7 +22,9 @@ class Revivals:
     """Only revivals since a session stopped count against it, so each new crash has the whole allowance."""
 
     def __init__(self, guarded: Container[str], limit: int, *, dry_run: bool) -> None:
-        self._guarded, self._limit, self._dry_run = guarded, limit, dry_run
+        self._guarded = guarded
+        self._limit = limit
+        self._dry_run = dry_run
         self._path = state_dir() / "revivals.json"
         self._pretended: dict[str, int] = {}
 
@@ -30,7 +32,8 @@ class Revivals:
         try:
             if self._dry_run:
                 allowed = self._allows(self._read() | self._pretended, root_id, stopped_at)
-                self._pretended |= {root_id: now} if allowed else {}
+                if allowed:
+                    self._pretended[root_id] = now
                 return allowed
             with FileLock(make_private(self._path.parent) / "revivals.lock", mode=0o600):
                 revived = self._read()
@@ -47,4 +50,6 @@ class Revivals:
         return root_id in since or len(since) < self._limit
 
     def _read(self) -> dict[str, int]:
-        return msgspec.json.decode(self._path.read_bytes(), type=_Record).revived if self._path.exists() else {}
+        if not self._path.exists():
+            return {}
+        return msgspec.json.decode(self._path.read_bytes(), type=_Record).revived

@@ -131,9 +131,15 @@ def _with_flat_keys(document: dict[str, Any]) -> dict[str, Any]:
 
     def flat(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
         for name, value in table.items():
-            yield from flat(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)]
+            if isinstance(value, dict):
+                yield from flat(value, f"{prefix}{name}.")
+            else:
+                yield prefix + name, value
 
-    return document | {"keys": dict(flat(keys, ""))} if isinstance(keys := document.get("keys"), dict) else document
+    keys = document.get("keys")
+    if not isinstance(keys, dict):
+        return document
+    return document | {"keys": dict(flat(keys, ""))}
 
 
 _current: tuple[Stamp | None, Settings, str | None] = (None, Settings(), None)
@@ -180,8 +186,9 @@ def load_settings() -> Settings:
     except tomllib.TOMLDecodeError as error:
         raise UsageProblem(f"{path}: {error}") from None
     except ValidationError as error:
-        faults = (
-            (".".join(map(str, fault["loc"])), _("no such setting") if "unexpected" in fault["type"] else fault["msg"])
-            for fault in error.errors()
-        )
-        raise UsageProblem("\n".join(f"{path}: {key}: {message}" for key, message in faults)) from None
+        lines = []
+        for fault in error.errors():
+            key = ".".join(map(str, fault["loc"]))
+            message = _("no such setting") if "unexpected" in fault["type"] else fault["msg"]
+            lines.append(f"{path}: {key}: {message}")
+        raise UsageProblem("\n".join(lines)) from None
