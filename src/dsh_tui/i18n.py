@@ -1,7 +1,9 @@
 """Translation of our own words. Text from logs is never translated."""
 
 import gettext
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 DOMAIN = "dshmon"
 LOCALES = Path(__file__).with_name("locale")
@@ -16,7 +18,14 @@ def use_language(language: str) -> None:
 
 
 def _(message: str) -> str:
+    if not message:
+        return ""  # gettext would give the catalogue's header
     return _catalogue.gettext(message)
+
+
+def words_for(table: Mapping[Any, str], key: object) -> str:
+    """The translation of a table's message for the key, or nothing if the table has none."""
+    return _(table.get(key) or "")
 
 
 def ngettext(singular: str, plural: str, count: int) -> str:

@@ -50,6 +50,20 @@ def one_line(text: str, limit: int = 400) -> str:
     return line
 
 
+def if_any(template: str, *values: object, **fields: object) -> str:
+    """The template filled in, or nothing if a value is missing, empty or zero. `dotted` and `joined` then skip it."""
+    if not all([*values, *fields.values()]):
+        return ""
+    return template.format(*values, **fields)
+
+
+def shortened(text: str, limit: int) -> str:
+    """At most `limit` characters of the text, and an ellipsis if there were more."""
+    if len(text) > limit:
+        return text[:limit] + "…"
+    return text
+
+
 def plain(line: Line) -> str:
     return "".join(text for text, _tone in line)
 

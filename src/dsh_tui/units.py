@@ -7,7 +7,10 @@ def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
-def duration(ms: float) -> str:
+def duration(ms: float | None) -> str:
+    """Empty for a length of time that is not known."""
+    if ms is None:
+        return ""
     seconds = max(ms, 0) / 1000
     if seconds < 10:
         return f"{seconds:.1f}s"

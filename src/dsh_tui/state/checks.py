@@ -93,7 +93,9 @@ def check_in_call(arguments: str) -> CheckCommand | None:
     for hint in _HINTS:
         if hint in arguments:
             parsed = parse(arguments, _ShellArguments)
-            return check_in(parsed.command[:_COMMAND_HEAD]) if parsed else None
+            if parsed is None:
+                return None
+            return check_in(parsed.command[:_COMMAND_HEAD])
     return None
 
 

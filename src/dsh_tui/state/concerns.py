@@ -34,12 +34,13 @@ class Concern(Struct, frozen=True):
 
 def concerns_of(state: SessionState, task: TaskStatus | None) -> list[Concern]:
     """The most telling first."""
-    details: dict[ConcernKind, str | None] = {
-        "unaccepted": _unaccepted(task) if task else None,
-        "question": closing_question(state.answer) if state.turn and state.turn.end == "completed" else None,
-        "check-failed": _failed_check(state),
-        "open-todos": _open_todos(state),
-    }
+    details: dict[ConcernKind, str | None] = {}
+    if task:
+        details["unaccepted"] = _unaccepted(task)
+    if state.turn and state.turn.end == "completed":
+        details["question"] = closing_question(state.answer)
+    details["check-failed"] = _failed_check(state)
+    details["open-todos"] = _open_todos(state)
     return [Concern(kind, detail) for kind, detail in details.items() if detail]
 
 

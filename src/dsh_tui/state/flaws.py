@@ -32,8 +32,9 @@ def warnings_of(state: SessionState) -> list[str]:
         warnings.append(message.format(version=state.header.version, known=NEWEST_FORMAT))
     for kind, flaw in state.flaws.items():
         where = flaw.detail if kind == "shape" else _("at event {seq}").format(seq=flaw.detail)
-        times = _(", {count} times in all").format(count=flaw.count) if flaw.count > 1 else ""
-        warnings.append(f"{describe_flaw(kind)} ({where}{times})")
+        if flaw.count > 1:
+            where = f"{where}" + _(", {count} times in all").format(count=flaw.count)
+        warnings.append(f"{describe_flaw(kind)} ({where})")
     if state.supervisor.broken_chain:
         warnings.append(_("a revision of the supervised task is missing or repeated"))
     return warnings

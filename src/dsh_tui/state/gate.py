@@ -82,17 +82,21 @@ class Gate(Struct):
         self.guard_nudges = self.guard_limit_nudges = self.guard_outage_nudges = 0
 
     def hear_gate(self, message: Message, time: int, *, first_sight: bool) -> None:
-        self.governed, self.withdrawn = True, False
+        self.governed = True
+        self.withdrawn = False
         settled = message.text.startswith(WAIT_SETTLED)
         if first_sight:
             self.unanswered += 1
-            self.checks_sent = 0 if settled else self.checks_sent + (self.standing is not None)
+            if settled:
+                self.checks_sent = 0
+            elif self.standing:
+                self.checks_sent += 1
             self.job_news = None
             self._note(time, "wait-settled" if settled else "reminder")
         if settled and self.standing == "wait":
             self.standing = self.declared = None
             if self.state == "waiting":
-                self.state, self.reason = "idle", None
+                self._enter("idle", None)
 
     def hear_job_end(self, *, was_last: bool) -> None:
         if self.standing == "wait":
@@ -127,22 +131,26 @@ class Gate(Struct):
     def end_turn(self, end: EndReason) -> None:
         self.in_outage = end.error is not None and end.error.code == OUTAGE
         if end.kind == "aborted" and end.cause in _STOPS:
-            self.state, self.reason = "stopped", _STOPS[end.cause]
+            self._enter("stopped", _STOPS[end.cause])
             self.stopped_by_person |= end.cause == "user"
         elif end.kind == "forked":
-            self.state, self.reason = "idle", None
+            self._enter("idle", None)
         elif self.declared == "complete":
-            self.state, self.reason, self.undeclared = "complete", "declared-complete", 0
+            self._enter("complete", "declared-complete")
+            self.undeclared = 0
         elif self.standing:
-            self.state = "waiting" if self.standing == "wait" else "blocked"
-            self.reason = f"{'declared' if self.declared == self.standing else 'standing'}-{self.standing}"
+            origin = "declared" if self.declared == self.standing else "standing"
+            self._enter("waiting" if self.standing == "wait" else "blocked", f"{origin}-{self.standing}")
             self.undeclared = 0
         elif not self.governed:
-            self.state, self.reason = "idle", "not-governed"
+            self._enter("idle", "not-governed")
         else:
-            self.state = "nudging"
-            self.reason = "cancelled-wait" if self.declared == "cancel" else f"undeclared-{end.kind}"
+            self._enter("nudging", "cancelled-wait" if self.declared == "cancel" else f"undeclared-{end.kind}")
             self.undeclared += 1
+
+    def _enter(self, state: GateState, reason: str | None) -> None:
+        self.state = state
+        self.reason = reason
 
     def _note(self, time: int, act: Act) -> None:
         self.history = [*self.history[1 - _HISTORY :], GateEntry(time, act)]

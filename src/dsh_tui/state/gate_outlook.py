@@ -51,8 +51,10 @@ def gate_outlook(state: SessionState, assumed: GateSettings) -> GateOutlook:
         no_countdown = "limit"
 
     due_at = None
-    if no_countdown is None:
-        due_at = _own_due_at(state, own, interval) if own else state.last_time + int(interval * 1000)
+    if no_countdown is None and own:
+        due_at = _own_due_at(state, own, interval)
+    elif no_countdown is None:
+        due_at = state.last_time + int(interval * 1000)
     return GateOutlook(action, limit, no_countdown, held=state.turn_open, due_at=due_at, is_estimate=own is None)
 
 
@@ -120,7 +122,9 @@ def _was_only_opened(state: SessionState, settings: GateSettings) -> bool:
     if last_sign < state.header.created_at:
         return True
     unloaded_ms = state.loaded_at - last_sign
-    return unloaded_ms > (0 if state.inbox.is_headless else settings.boot_resume_max_age_minutes * 60_000)
+    if state.inbox.is_headless:
+        return unloaded_ms > 0
+    return unloaded_ms > settings.boot_resume_max_age_minutes * 60_000
 
 
 def _own_due_at(state: SessionState, settings: GateSettings, interval: float) -> int:

@@ -118,7 +118,9 @@ class SessionInbox(Struct):
 
         With `host_gone`, also those that the log will show as lost once a host loads the session again.
         """
-        keys = [*self.owed, *self.taken, *self.emptied] if host_gone else self.owed
+        keys = list(self.owed)
+        if host_gone:
+            keys += [*self.taken, *self.emptied]
         lost = [self.messages[key] for key in keys if self.messages[key].is_irreplaceable]
         return sorted(lost, key=lambda message: message.seq)
 

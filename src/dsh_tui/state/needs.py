@@ -66,7 +66,9 @@ class Need(Struct, frozen=True):
 
 
 def pause_reason(reason: str | None) -> str:
-    return _(PAUSE_REASONS[reason or ""]) if (reason or "") in PAUSE_REASONS else str(reason)
+    if words := PAUSE_REASONS.get(reason or ""):
+        return _(words)
+    return str(reason)
 
 
 def why_task_paused(task_status: TaskStatus) -> tuple[str, str]:
@@ -74,14 +76,20 @@ def why_task_paused(task_status: TaskStatus) -> tuple[str, str]:
     task = task_status.task
     reason = pause_reason(task.pause_reason)
     if task.pause_reason == "execution-budget":
-        stop = _BUDGET_STOPS.get(task_status.history.budget_stop)
-        return _(stop) if stop else reason, task.review_fault.message if task.review_fault else ""
+        if stop := _BUDGET_STOPS.get(task_status.history.budget_stop):
+            reason = _(stop)
+        return reason, _review_fault_message(task_status)
     if task.pause_reason in ("repair-budget", "repair-stalled") and task.repair_budget and task.repair_budget.history:
         request = task.repair_budget.history[-1]
         if request.node_id:
             reason = _("{reason}, at node {node}").format(reason=reason, node=request.node_id)
         return reason, request.reason
     return reason, task.pause_detail
+
+
+def _review_fault_message(task_status: TaskStatus) -> str:
+    fault = task_status.task.review_fault
+    return fault.message if fault else ""
 
 
 def needs_of(state: SessionState, task: TaskStatus | None, gate: GateOutlook, live: bool | None) -> list[Need]:
@@ -118,7 +126,9 @@ def _task_need(task_status: TaskStatus, state: SessionState) -> Need | None:
     task = task_status.task
 
     def need(kind: NeedKind, reason: str, detail: str = "") -> Need:
-        since = max(task_status.history.updated, state.loaded_at if kind == "task-stalled" else 0)
+        since = task_status.history.updated
+        if kind == "task-stalled":
+            since = max(since, state.loaded_at)
         return Need(kind, reason, since, detail, expect=f"{task.id}:{task.revision}")
 
     if repair := task_status.repair:
@@ -131,7 +141,7 @@ def _task_need(task_status: TaskStatus, state: SessionState) -> Need | None:
     if task.phase == "paused" and task.pause_reason != "user":
         reason = pause_reason(task.pause_reason)
         if task.pause_reason == "review-fault":
-            return need("review-fault", reason, task.review_fault.message if task.review_fault else "")
+            return need("review-fault", reason, _review_fault_message(task_status))
         if task.pause_reason == "decision":
             return need("decision", reason, task.last_review.finding if task.last_review else "")
         return need("task-paused", *why_task_paused(task_status))
@@ -151,7 +161,7 @@ def _goal_need(state: SessionState, live: bool | None) -> Need | None:
 
 
 def _gate_need(state: SessionState, outlook: GateOutlook) -> Need | None:
-    since = state.turn.ended if state.turn else state.last_time
+    since = state.turn_ended_at
     if state.gate.state == "blocked":
         return Need("gate-blocked", _("the agent is blocked on you"), since, state.gate.explanation)
     if outlook.no_countdown == "limit":

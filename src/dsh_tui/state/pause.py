@@ -95,8 +95,9 @@ def pause_of(
         return ours
     if ours.state == "paused":
         return replace(ours, by="goal", since=state.goal_changed)
-    was_aborted = state.turn is not None and state.turn.end == "aborted"
-    return Pause("paused", "goal", since=state.goal_changed, tools=state.cut_calls if was_aborted else [])
+    if state.turn and state.turn.end == "aborted":
+        return Pause("paused", "goal", since=state.goal_changed, tools=state.cut_calls)
+    return Pause("paused", "goal", since=state.goal_changed)
 
 
 def held_call(held: HeldCall) -> Call:

@@ -94,7 +94,9 @@ class Report(Struct, frozen=True):
         nudge = self.around.guard.nudge if self.around.guard else None
         if nudge is None or nudge.turns != self.state.turns or nudge.request_id in self.around.waived:
             return None
-        return nudge if self.pause.state == "none" else None
+        if self.pause.state != "none":
+            return None
+        return nudge
 
     @property
     def parent(self) -> str | None:

@@ -47,9 +47,11 @@ def loop_need(state: SessionState, looping: Looping | None, pause: Pause, *, goe
     """A loop that has ended, or that a person has paused, needs nobody."""
     if pause.state != "none" and pause.cause != "loop":
         return None
-    if looping is None:
+    if looping is None and pause.cause:
         # The subagent that was in the loop has been stopped.
-        return Need("loop", _("it was paused in a loop"), pause.since, expect="loop") if pause.cause else None
+        return Need("loop", _("it was paused in a loop"), pause.since, expect="loop")
+    if looping is None:
+        return None
     if not goes_on and pause.state == "none":
         return None
     loop = looping.loop

@@ -63,8 +63,10 @@ class Call(Struct):
 def _words_in(value: object, depth: int = 4) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list) and depth:
-        for part in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        yield from _words_in(list(value.values()), depth)
+    elif isinstance(value, list) and depth:
+        for part in value:
             yield from _words_in(part, depth - 1)
 
 
@@ -228,9 +230,28 @@ class SessionState(Struct):
         return self.header is not None and not has_work and not self.flaws
 
     @property
+    def created_at(self) -> int:
+        """When the session began, or 0 if the header is lost."""
+        return self.header.created_at if self.header else 0
+
+    @property
+    def turn_number(self) -> int:
+        """The latest turn's number, or 0 before the first."""
+        return self.turn.number if self.turn else 0
+
+    def id_or(self, folder_name: str) -> str:
+        """The session's id. The name of its folder stands in if the header is lost."""
+        return self.header.id if self.header else folder_name
+
+    @property
     def answer(self) -> str:
         """The model's latest words in the latest turn."""
         return self.turn.answer if self.turn else ""
+
+    @property
+    def turn_ended_at(self) -> int:
+        """When the latest turn ended or, before the first turn, the time of the last event."""
+        return self.turn.ended if self.turn else self.last_time
 
     @property
     def last_said(self) -> str:
@@ -253,7 +274,9 @@ class SessionState(Struct):
     @property
     def cut_calls(self) -> list[CutCall]:
         """What the end of the last turn cut short."""
-        return self.turn.cut if self.turn and self.turn.end else []
+        if self.turn and self.turn.end:
+            return self.turn.cut
+        return []
 
     @property
     def is_subagent(self) -> bool:

@@ -181,7 +181,6 @@ def status_json(report: Report) -> Json:
 def status_object(report: Report) -> StatusObject:
     state = report.state
     header = state.header
-    created = header.created_at if header else None
     return StatusObject(
         id=report.id,
         title=report.title,
@@ -194,7 +193,7 @@ def status_object(report: Report) -> StatusObject:
         archived=report.archived,
         blank=report.blank,
         since=report.since or None,
-        created=created or None,
+        created=state.created_at or None,
         updated=state.last_time or None,
         live=report.live,
         parent=report.parent,

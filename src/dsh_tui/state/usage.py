@@ -78,7 +78,7 @@ def hourly_rate(roots: Iterable[Report], now: int) -> float:
     if not recent:
         return 0.0
     # Work that began a moment ago must not be spread over the time before it.
-    began = min(charge.root.state.header.created_at if charge.root.state.header else 0 for charge in recent)
+    began = min(charge.root.state.created_at for charge in recent)
     # In whole minutes, or a screen that shows the rate would be repainted every second.
     minutes = max((now - max(since, began)) // _MINUTE_MS, 1)
     return total_of(recent).known_cost * _HOUR_MS / (minutes * _MINUTE_MS)

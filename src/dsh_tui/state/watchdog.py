@@ -42,7 +42,8 @@ class Recovery(Struct):
 
     def hear_relay(self, message: Message, *, delivered: bool) -> None:
         request_id = message.source.rpc_id
-        self.relay, self.end_after_relay = "received" if delivered else "queued", None
+        self.relay = "received" if delivered else "queued"
+        self.end_after_relay = None
         if request_id.startswith(GUARD_CONTINUE):
             self.relayed_by = "person" if request_id.endswith(BY_HAND) else "guard"
         else:
@@ -83,8 +84,12 @@ def watchdog_state(child: Recovery, notes: ChildNotes) -> WatchdogState:
         return "recovered" if child.end_after_relay == "completed" else "stopped"
     if notes.undelivered:
         return "not-delivered"
+    if child.mode == "one-shot":
+        return "one-shot"
     if child.mode != "continuable":
-        return "one-shot" if child.mode == "one-shot" else "unverifiable"
+        return "unverifiable"
     if child.at_limit:
         return "not-continued"
-    return "continued-by-hand" if child.went_on_after_limit else "not-needed"
+    if child.went_on_after_limit:
+        return "continued-by-hand"
+    return "not-needed"

@@ -25,7 +25,8 @@ _unmeasured = LIMIT_BYTES
 @cache
 def _fold_version() -> bytes:
     """A change to the code that folds makes every entry stale, with no number to remember to raise."""
-    package, checksum = Path(__file__).parents[1], 0
+    package = Path(__file__).parents[1]
+    checksum = 0
     for source in sorted(path for pattern in _FOLDING_CODE for path in package.glob(pattern)):
         checksum = zlib.crc32(source.read_bytes(), checksum)
     return checksum.to_bytes(4)

@@ -86,9 +86,11 @@ def edit_of(call: ToolCall.Data, result: ToolResult | None) -> FileEdit | None:
         return FileEdit(path, _compare(old, new))
     if meta.operation == "update":  # written again as it was
         return FileEdit(path, [])
-    lines = ["+" + line for line in _lines(content)]
+    hunks = []
+    if lines := ["+" + line for line in _lines(content)]:
+        hunks.append(Hunk(lines, old_start=0, new_start=1))
     overwrote = result is not None and "Updated file" in result.data.message.text
-    return FileEdit(path, [Hunk(lines, old_start=0, new_start=1)] if lines else [], created=not overwrote)
+    return FileEdit(path, hunks, created=not overwrote)
 
 
 def _arguments(call: ToolCall.Data) -> dict[str, Any]:
@@ -105,7 +107,9 @@ def _first_text(arguments: dict[str, Any], *keys: str) -> str | None:
 
 def _lines(text: str | None) -> list[str]:
     """Split as git does, at line feeds only."""
-    return text.removesuffix("\n").split("\n") if text else []
+    if not text:
+        return []
+    return text.removesuffix("\n").split("\n")
 
 
 def _compare(old_text: str | None, new_text: str | None) -> list[Hunk]:

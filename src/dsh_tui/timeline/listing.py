@@ -63,11 +63,15 @@ class Listing:
 
     def date_at(self, line: int) -> date | None:
         index = bisect_left(self._date_lines, line)
-        return self._dates[index] if self._date_lines[index : index + 1] == [line] else None
+        if index < len(self._date_lines) and self._date_lines[index] == line:
+            return self._dates[index]
+        return None
 
     def row_at(self, line: int) -> int | None:
         """The row on a line, the first below a date, or past the end the last."""
-        return self.rows[min(self._index_at(line), len(self.rows) - 1)] if self.rows else None
+        if not self.rows:
+            return None
+        return self.rows[min(self._index_at(line), len(self.rows) - 1)]
 
     def rows_between(self, first_line: int, end_line: int) -> Sequence[int]:
         return self.rows[self._index_at(max(first_line, 0)) : self._index_at(end_line)]

@@ -32,7 +32,9 @@ def _was_created_by(report: Report, time: int) -> bool:
 
 def _assess_then(present: Report, state: SessionState, past: dict[str, Report], now: int) -> Report:
     children = [past[child.id] for child in present.children if child.id in past]
-    own = present.around.own if present.around.own and present.around.own.since <= now else None
+    own = present.around.own
+    if own and own.since > now:
+        own = None
     control = logged_control_pause(state)
     around = Surroundings(live=True, control=control, own=own, gate=present.around.gate, price=present.around.price)
     return assess(present.id, state, around, children, now)
@@ -46,8 +48,9 @@ def state_after(session: Session, seq: int) -> SessionState:
 
 
 def _state_by(child: Report, time: int, session: Session) -> SessionState:
-    own = session.relative(child.id) if child.state.last_time > time else None
-    return _replay(own, lambda _state, event: event.time > time) if own else child.state
+    if child.state.last_time > time and (own := session.relative(child.id)):
+        return _replay(own, lambda _state, event: event.time > time)
+    return child.state
 
 
 def _replay(session: Session, stop_before: Callable[[SessionState, Event], bool]) -> SessionState:

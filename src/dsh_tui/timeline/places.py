@@ -14,7 +14,9 @@ from dsh_tui.timeline.rows import Kind
 def neighbour(rows: Sequence[int], row: int, step: int) -> int | None:
     """The nearest of some sorted rows after `row`, or before it; None at either end."""
     index = bisect_right(rows, row) if step > 0 else bisect_left(rows, row) - 1
-    return rows[index] if 0 <= index < len(rows) else None
+    if 0 <= index < len(rows):
+        return rows[index]
+    return None
 
 
 def find_place(timeline: Timeline, row_count: int, last_turn: int, wanted: str) -> int:
@@ -37,7 +39,9 @@ def _moment(wanted: str, first_second: int, last_second: int) -> datetime:
     end = datetime.fromtimestamp(last_second)
     moment = datetime.combine(end, time(*map(int, wanted.split(":", 2))))  # type: ignore[arg-type]
     day_before = moment - timedelta(days=1)
-    return day_before if moment > end and day_before.timestamp() >= first_second else moment
+    if moment > end and day_before.timestamp() >= first_second:
+        return day_before
+    return moment
 
 
 def _turn_start(timeline: Timeline, row_count: int, turn: int) -> int:

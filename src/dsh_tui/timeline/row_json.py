@@ -28,5 +28,7 @@ def row_json(row: Row) -> dict[str, object]:
         fields["tool"] = row.event.data.name
     if row.facts.delivery:
         fields["delivery"] = row.facts.delivery
-        fields["delivered_at"] = row.partner.time if row.partner and row.facts.delivery == "delivered" else None
+        fields["delivered_at"] = None
+        if row.partner and row.facts.delivery == "delivered":
+            fields["delivered_at"] = row.partner.time
     return fields

@@ -20,8 +20,10 @@ def row_texts(row: Row) -> tuple[str, str | None]:
     """The row's own text, and that of its result if it has one. A message's text is as it was last edited."""
     if message := row.message:
         return message.text, None
-    has_result = isinstance(row.partner, RESULTS) and row.partner is not row.event
-    return full_text(row.kind, row.event), full_text(row.kind, row.partner) if has_result else None
+    text = full_text(row.kind, row.event)
+    if isinstance(row.partner, RESULTS) and row.partner is not row.event:
+        return text, full_text(row.kind, row.partner)
+    return text, None
 
 
 def full_text(kind: Kind, event: events.Event | None) -> str:
@@ -48,16 +50,18 @@ def full_text(kind: Kind, event: events.Event | None) -> str:
             return failure_text(event.data.reason.error)
         case events.CompactionEnd():
             return failure_text(event.data.error)
-        case events.GoalChange():
-            return event.data.goal.objective if event.data.goal else ""
+        case events.GoalChange() if event.data.goal:
+            return event.data.goal.objective
         case events.SupervisorRecord():
             return _finding(event)
         case events.ModelSelection():
             return _("the model is now {model}").format(model=event.data.model)
         case events.PermissionPreset():
             return _("the permission is now {preset}").format(preset=event.data.preset)
+        case events.PlanMode() if event.data.active:
+            return _("plan mode is on")
         case events.PlanMode():
-            return _("plan mode is on") if event.data.active else _("plan mode is off")
+            return _("plan mode is off")
         case events.DirectoryChange():
             return _("the working directory is now {path}").format(path=event.data.cwd)
         case events.HookResult():
@@ -72,7 +76,12 @@ def full_text(kind: Kind, event: events.Event | None) -> str:
 def _arguments(arguments: str) -> str:
     if (fields := parse(arguments, dict[str, Any])) is None:
         return arguments
-    return "\n".join(f"{key}: {value if isinstance(value, str) else _json(value)}" for key, value in fields.items())
+    lines = []
+    for key, value in fields.items():
+        if not isinstance(value, str):
+            value = _json(value)
+        lines.append(f"{key}: {value}")
+    return "\n".join(lines)
 
 
 def _json(value: object) -> str:
@@ -87,7 +96,8 @@ def _finding(event: events.SupervisorRecord) -> str:
     if record.kind == "job" and (job := parse(record.payload, Job)):
         if job.decision:
             return job.decision.finding
-        return job.fault.message if job.fault else ""
+        if job.fault:
+            return job.fault.message
     if record.kind == "proposal" and (repair := parse(record.payload, Repair)):
         return repair.reason
     return ""

@@ -2,7 +2,7 @@
 
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.state.recent import remember
-from dsh_tui.text import Line, dotted, printable
+from dsh_tui.text import Line, dotted, if_any, printable
 from dsh_tui.timeline.index import Row, Timeline
 from dsh_tui.timeline.row_text import row_texts
 from dsh_tui.timeline.rows import Kind, RowVersion
@@ -40,7 +40,10 @@ class Conversation:
         for number in shown:
             document += [*self._folded(after, number), *self._message(number, width), []]
             after = number + 1
-        return [*document, *self._folded(after, row_count)][:-1] or [[(_("Nothing has been said yet."), "dim")]]
+        document += self._folded(after, row_count)
+        if not document:
+            return [[(_("Nothing has been said yet."), "dim")]]
+        return document[:-1]  # without the last blank line
 
     def _message(self, number: int, width: int) -> Document:
         key = (number, self._timeline.rows.version(number), width)
@@ -58,8 +61,8 @@ class Conversation:
         failed = sum(map(rows.failed, calls))
         line = dotted(
             (ngettext("{count} tool call", "{count} tool calls", len(calls)).format(count=len(calls)), "dim"),
-            (ngettext("{count} edit", "{count} edits", edits).format(count=edits), "dim") if edits else None,
-            (_("{count} failed").format(count=failed), "bad") if failed else None,
+            (if_any(ngettext("{count} edit", "{count} edits", edits), count=edits), "dim"),
+            (if_any(_("{count} failed"), count=failed), "bad"),
         )
         return [Link([("… ", "dim"), *line], ToEvent(rows.positions[calls[0]])), []]
 

@@ -5,7 +5,7 @@ import json
 from dsh_tui.i18n import _
 from dsh_tui.log import events
 from dsh_tui.state.session import Call
-from dsh_tui.text import Line, one_line, plain, printable
+from dsh_tui.text import Line, joined, one_line, plain, printable
 from dsh_tui.timeline.edits import FileEdit, edit_of
 from dsh_tui.timeline.index import Row
 from dsh_tui.timeline.row_text import row_texts
@@ -25,8 +25,7 @@ _MOST_LINES = 100_000
 def row_heading(row: Row) -> str:
     """What the row is and how it ended, for a frame's title."""
     summary = summarise(row)
-    took = "" if summary.took is None else duration(summary.took)
-    return " · ".join(filter(None, [summary.label[0], summary.outcome[0], took]))
+    return joined(" · ", summary.label[0], summary.outcome[0], duration(summary.took))
 
 
 def row_document(row: Row) -> Document:
@@ -65,7 +64,9 @@ def _call(call: events.ToolCall.Data, result: events.Event | None) -> Document:
     fields = dict(Call("", call.name, call.arguments).fields)
     path = str(fields.get("file_path") or fields.get("path") or "")
     edit = edit_of(call, result if isinstance(result, events.ToolResult) else None)
-    diff = _diff(edit) if edit and edit.hunks and not edit.created else []
+    diff: Document = []
+    if edit and edit.hunks and not edit.created:
+        diff += _diff(edit)
     if diff:
         fields = {key: value for key, value in fields.items() if key not in _IN_THE_DIFF}
     # Indenting takes the square of the nesting.

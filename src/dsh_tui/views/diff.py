@@ -105,9 +105,10 @@ class DiffListing:
             in_old = not line.startswith("+")
             in_new = not line.startswith("-")
             self.entries.append(DiffEntry("code", index, line, old if in_old else None, new if in_new else None))
-            if old is not None and new is not None:
-                old += in_old
-                new += in_new
+            if old is not None and in_old:
+                old += 1
+            if new is not None and in_new:
+                new += 1
             if comments and (anchor := self.anchor_at(-1)) in comments:
                 self.entries.append(DiffEntry("comment", index, comments.pop(anchor), anchor=anchor))
 

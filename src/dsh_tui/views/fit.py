@@ -21,9 +21,11 @@ def fit(line: Line, width: int) -> Line:
     if spare >= 0:
         return [*line, (" " * spare, "")]
     fitted: Line = []
+    if width <= 0:
+        return fitted
     for text, tone in line:
         if cell_len(text) >= width:
-            return [*fitted, (set_cell_size(text, width - 1) + "…", tone)] if width > 0 else fitted
+            return [*fitted, (set_cell_size(text, width - 1) + "…", tone)]
         fitted.append((text, tone))
         width -= cell_len(text)
     return fitted
@@ -53,7 +55,9 @@ def _stretches(text: str, width: int, indent: int) -> Iterator[tuple[int, int]]:
     for word in _WORD.findall(text):
         visible = word.rstrip(" ")
         after_word = position + len(word)
-        pieces = [visible] if cell_len(visible) <= max(room, narrow) else chop_cells(visible, narrow)
+        pieces = [visible]
+        if cell_len(visible) > max(room, narrow):
+            pieces = chop_cells(visible, narrow)
         for piece in pieces:
             if cell_len(piece) > room and position > start:
                 yield start, end

@@ -8,10 +8,10 @@ from dsh_tui.fleet.model import Fleet, MachineStatus
 from dsh_tui.fleet.order import Family, Group
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.status_object import SpendJson
-from dsh_tui.text import Line, Span, Tone, dotted, one_line
+from dsh_tui.text import Line, Span, Tone, dotted, if_any, one_line
 from dsh_tui.units import age, clock
 from dsh_tui.views.fit import spread, width_of
-from dsh_tui.views.status import STATUSES, badge, cost_text, short_path
+from dsh_tui.views.status import STATUSES, badge, cost_if_any, short_path
 
 UNREAD = "▍"
 
@@ -21,18 +21,25 @@ def name_of(entry: Entry) -> str:
 
 
 def full_name(entry: Entry) -> str:
-    return name_of(entry) if entry.machine == HERE else f"{one_line(entry.machine)}: {name_of(entry)}"
+    if entry.machine == HERE:
+        return name_of(entry)
+    return f"{one_line(entry.machine)}: {name_of(entry)}"
 
 
 def short_id(entry: Entry) -> str:
     """Enough for a command's SESSION. Ids that are not random from the start are given whole."""
     rest = entry.id.removeprefix("session-")
-    return one_line(rest[:8] if rest[8:9] == "-" and len(rest) == 36 else entry.id)
+    is_uuid = len(rest) == 36 and rest[8] == "-"
+    if is_uuid:
+        return one_line(rest[:8])
+    return one_line(entry.id)
 
 
 def folder_text(cwd: str | None, machine: str) -> str:
     """`~` would mislead for another machine."""
-    return short_path(cwd) if machine == HERE else one_line(cwd or "")
+    if machine == HERE:
+        return short_path(cwd)
+    return one_line(cwd or "")
 
 
 def badge_of(entry: Entry) -> Span:
@@ -48,12 +55,16 @@ def reason_of(family: Family) -> str:
     if family.orphaned:
         parts.insert(0, _("its parent is missing"))
     reason = one_line(" · ".join(parts))
-    return reason if family.lead is family.entry else f"{name_of(family.lead)}: {reason}"
+    if family.lead is family.entry:
+        return reason
+    return f"{name_of(family.lead)}: {reason}"
 
 
 def sum_of_costs(spends: Sequence[SpendJson]) -> SpendJson:
     known = sum(spend.known_cost for spend in spends)
-    return SpendJson(cost=None if any(spend.cost is None for spend in spends) else known, known_cost=known)
+    if any(spend.cost is None for spend in spends):
+        return SpendJson(cost=None, known_cost=known)
+    return SpendJson(cost=known, known_cost=known)
 
 
 def call_line(entry: Entry) -> Line:
@@ -82,12 +93,14 @@ def counts(roots: Sequence[Family], *, brief: bool = False) -> Line:
     found = Counter(family.group for family in roots)
     needing = found[Group.NEEDS_YOU]
     parts: list[tuple[int, str, str, Tone]] = [
-        (needing, "◆ ", ngettext("{count} needs you", "{count} need you", needing), "warn"),
-        (found[Group.TROUBLE], "✗ ", "{count}" if brief else _("{count} in trouble"), "bad"),
-        (found[Group.RUNNING], "● ", "{count}" if brief else _("{count} running"), "accent"),
-        (sum(family.unread for family in roots), UNREAD, "{count}" if brief else _("{count} unread"), "bold"),
+        (found[Group.TROUBLE], "✗ ", _("{count} in trouble"), "bad"),
+        (found[Group.RUNNING], "● ", _("{count} running"), "accent"),
+        (sum(family.unread for family in roots), UNREAD, _("{count} unread"), "bold"),
     ]
-    return dotted(*((glyph + text.format(count=count), tone) for count, glyph, text, tone in parts if count))
+    if brief:
+        parts = [(count, glyph, "{count}", tone) for count, glyph, _text, tone in parts]
+    parts.insert(0, (needing, "◆ ", ngettext("{count} needs you", "{count} need you", needing), "warn"))
+    return dotted(*((if_any(glyph + text, count=count), tone) for count, glyph, text, tone in parts))
 
 
 def today_totals(entries: Iterable[Entry], midnight: int) -> tuple[str, str]:
@@ -97,8 +110,8 @@ def today_totals(entries: Iterable[Entry], midnight: int) -> tuple[str, str]:
     count = sum(not (entry.under or entry.blank) for entry in active)
     costs = [cost for entry in active for start, cost in entry.recent_costs if start >= midnight]
     total = sum_of_costs([SpendJson(cost=cost, known_cost=cost or 0) for cost in costs])
-    sessions = ngettext("{count} session", "{count} sessions", count).format(count=count) if count else ""
-    return sessions, cost_text(total) if total.known_cost else ""
+    sessions = if_any(ngettext("{count} session", "{count} sessions", count), count=count)
+    return sessions, cost_if_any(total)
 
 
 def header_line(roots: Sequence[Family], today: tuple[str, str], places: str, tags: Sequence[str], width: int) -> Line:
@@ -109,8 +122,12 @@ def header_line(roots: Sequence[Family], today: tuple[str, str], places: str, ta
     labels: Line = [(f" {tag.upper()}", "warn") for tag in tags]
     sessions, cost = today
     lead: Line = [(_("today") + " ", "dim")]
-    totals = [*lead, *dotted(sessions, (cost, "bold"))] if sessions or cost else []
-    money: Line = [*lead, (cost, "bold")] if cost else []
+    totals: Line = []
+    money: Line = []
+    if sessions or cost:
+        totals = [*lead, *dotted(sessions, (cost, "bold"))]
+    if cost:
+        money = [*lead, (cost, "bold")]
     where: Line = [("  " + places, "dim")]
     choices = [
         (name + full, totals + where),
@@ -140,8 +157,12 @@ def _notice(name: str, reach: MachineStatus, was_listed: bool, now: int) -> Line
         return dotted(("✗ " + lead.format(**fields), "bad"), reach.problem)
     if reach.state == "live":
         return [("◆ " + one_line(reach.problem), "warn")]
-    if name == HERE:
-        text = _("Reading logs: {done} of {total}") if reach.total else _("Looking for sessions…")
+    if name == HERE and reach.total:
+        text = _("Reading logs: {done} of {total}")
+    elif name == HERE:
+        text = _("Looking for sessions…")
+    elif reach.done:
+        text = _("{machine}: {done} sessions so far")
     else:
-        text = _("{machine}: {done} sessions so far") if reach.done else _("Waiting for {machine}…")
+        text = _("Waiting for {machine}…")
     return [("◐ " + text.format(**fields), "accent")]

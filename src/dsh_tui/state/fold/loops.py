@@ -69,8 +69,10 @@ def end_turn(watch: LoopWatch, kind: str, time: int) -> None:
     if watch.in_idle_round and kind in ("completed", "max-tokens"):
         watch.idle_rounds += 1
         # Whatever calls it was repeating, it has stopped making them.
-        is_loop = watch.idle_rounds >= _IDLE_ROUNDS
-        watch.loop = _continued(watch, "idle", (), watch.idle_rounds, time) if is_loop else None
+        if watch.idle_rounds >= _IDLE_ROUNDS:
+            watch.loop = _continued(watch, "idle", (), watch.idle_rounds, time)
+        else:
+            watch.loop = None
     watch.in_idle_round = False
 
 
@@ -111,7 +113,9 @@ def _count_failure(watch: LoopWatch, call: Call, output: str, *, failed: bool) -
     command = call.gist[:_TAIL]
     streak = watch.failing.pop(command, None)
     if failed and not command.startswith(_SEARCHES):
-        count = streak.count + 1 if streak and _fail_alike(streak.output, output) else 1
+        count = 1
+        if streak and _fail_alike(streak.output, output):
+            count += streak.count
         remember(watch.failing, command, FailureStreak(output, count, watch.calls), _FAILING_COMMANDS)
 
 
@@ -137,7 +141,9 @@ def _failure(watch: LoopWatch, time: int) -> Loop | None:
 
 def _continued(watch: LoopWatch, kind: LoopKind, calls: tuple[str, ...], count: int, time: int) -> Loop:
     loop_id = f"loop:{crc32(' '.join(calls).encode()):08x}"
-    since = watch.loop.since if watch.loop and watch.loop.id == loop_id else time
+    since = time
+    if watch.loop and watch.loop.id == loop_id:
+        since = watch.loop.since
     return Loop(kind, loop_id, calls, count, since)
 
 
@@ -148,7 +154,9 @@ def _essence(arguments: str) -> str:
 
 
 def _gist(call: Call) -> str:
-    gist = call.gist if call.name in SHELL_TOOLS else f"{call.name} {call.gist}"
+    gist = call.gist
+    if call.name not in SHELL_TOOLS:
+        gist = f"{call.name} {gist}"
     return gist.strip()[:_GIST]
 
 
@@ -168,4 +176,7 @@ def _fail_alike(before: str, now: str) -> bool:
 def _lasting_part(output: str) -> str:
     # A timing of another length shifts where a long output was cut, so only the end of what remains is compared.
     lasting = _PADDING.sub(r"\1", _INCIDENTAL.sub("", output))
-    return lasting[-_TAIL // 3 :] if len(output) == _TAIL else lasting
+    was_cut = len(output) == _TAIL
+    if was_cut:
+        return lasting[-_TAIL // 3 :]
+    return lasting

@@ -6,7 +6,7 @@ from dsh_tui.state.session import SessionState
 
 def todos(state: SessionState, event: events.TodoWrite) -> None:
     state.todos = event.data.todos
-    state.todos_turn = state.turn.number if state.turn else 0
+    state.todos_turn = state.turn_number
 
 
 def goal(state: SessionState, event: events.GoalChange) -> None:

@@ -31,7 +31,8 @@ def workflow_agent_start(state: SessionState, event: events.WorkflowAgentStart) 
 
 
 def workflow_agent_end(state: SessionState, event: events.WorkflowAgentEnd) -> None:
-    if (workflow := state.workflows.get(event.data.run_id)) and (agent := workflow.agents.get(event.data.seq)):
+    workflow = state.workflows.get(event.data.run_id)
+    if workflow and (agent := workflow.agents.get(event.data.seq)):
         agent.outcome = event.data.outcome
 
 

@@ -63,7 +63,9 @@ class Supervisor(Struct):
         history = self.current
         if not (request and answer and history) or answer.task.id != history.task.id:
             return []
-        raised = {node.id: node.next_attempt for node in answer.rework.nodes} if answer.rework else history.last_raised
+        raised = history.last_raised
+        if answer.rework:
+            raised = {node.id: node.next_attempt for node in answer.rework.nodes}
         if request.stage_id not in raised:
             return []
         history.reworks.append(Rework(request.stage_id, answer.task.plan_version, request.reason, result.time, raised))
@@ -99,7 +101,8 @@ class Supervisor(Struct):
 
     def _task(self, task: Task, event: SupervisorRecord) -> list[Change]:
         known = self.tasks.pop(task.id, None)
-        self.broken_chain |= task.revision != (known.task.revision + 1 if known else 1)
+        expected_revision = known.task.revision + 1 if known else 1
+        self.broken_chain |= task.revision != expected_revision
         history = self.tasks[task.id] = known or TaskHistory(task, event.time, event.time)
         history.record_version = event.data.schema_version
         changes = history.advance(task, _runs_in(task), event, is_new=known is None)
@@ -132,7 +135,10 @@ class Supervisor(Struct):
         if before and before.status == job.status:
             return []
         started = epoch_ms(job.started_at)
-        took = (epoch_ms(job.finished_at) or event.time) - started if started else None
+        took = None
+        if started:
+            finished = epoch_ms(job.finished_at) or event.time
+            took = finished - started
         subject = job.stage_id if job.kind == "stage" else job.kind
         if job.status == "applied" and job.decision:
             return [Change("review", subject, job.decision.verdict, job.decision.finding[:200], took)]

@@ -76,11 +76,14 @@ class TaskHistory(Struct):
         """Take the task's next state, with the runs that may have changed. Return what is worth a row."""
         before = self.task
         self.task = task
-        changes = [Change("task", task.title, "created")] if is_new else []
+        changes = []
+        if is_new:
+            changes.append(Change("task", task.title, "created"))
         step = self._step_from(before)
-        if step:
-            reason = task.pause_reason if step == "paused" else ""
-            changes.append(Change("task", task.title, step, reason or ""))
+        if step == "paused":
+            changes.append(Change("task", task.title, step, task.pause_reason or ""))
+        elif step:
+            changes.append(Change("task", task.title, step))
         if is_new or step or before.phase != task.phase:
             self.updated = event.time
         changes += self._note_verdict()
@@ -113,8 +116,10 @@ class TaskHistory(Struct):
             return _step(before, task)
         was_skipping = self.skipping
         self.skipping = len(task.review_overrides) > len(before.review_overrides) and not task.finished
+        if self.skipping and task.review_overrides[-1].stage_id == "plan":
+            return "approved-unreviewed"
         if self.skipping:
-            return "approved-unreviewed" if task.review_overrides[-1].stage_id == "plan" else "review-skipped"
+            return "review-skipped"
         if was_skipping and task.phase in ("planning", "active"):
             return None
         return _step(before, task)
@@ -201,4 +206,6 @@ def _step(before: Task, task: Task) -> str | None:
         return "resumed"
     if task.phase in ("planning", "active"):
         return {"awaiting-approval": "approved", "paused": "resumed", "complete": "reopened"}.get(before.phase)
-    return None if task.phase == "reviewing" else task.phase
+    if task.phase == "reviewing":
+        return None
+    return task.phase

@@ -71,7 +71,9 @@ class NodeRun(Shape, omit_defaults=True):
     @property
     def worker(self) -> str | None:
         """By the prefix: in a fork, the main agent's runs name another session too."""
-        return self.session_id if (self.session_id or "").startswith(WORKER) else None
+        if self.session_id and self.session_id.startswith(WORKER):
+            return self.session_id
+        return None
 
 
 class Verdict(Shape):

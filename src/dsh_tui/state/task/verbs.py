@@ -100,7 +100,9 @@ def _overrides(history: TaskHistory, supervisor: Supervisor) -> list[str]:
     if job.kind == "plan" and not (history.proposal and history.proposal.stages and history.proposal.criteria):
         return []
 
-    verbs = ["skip-review", "finish-without-review"] if job.kind == "completion" else ["skip-review"]
+    verbs = ["skip-review"]
+    if job.kind == "completion":
+        verbs.append("finish-without-review")
     used = {override.action for override in task.review_overrides if override.job_id == job.id}
     return [verb for verb in verbs if verb not in used]
 

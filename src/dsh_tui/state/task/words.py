@@ -51,8 +51,10 @@ _WORDS: dict[str, tuple[str, Tone]] = {
 
 def word(value: str) -> Span:
     """A value from a newer supervisor is shown as it is."""
-    text, tone = _WORDS.get(value, ("", ""))
-    return _(text) if text else one_line(value), tone
+    if value not in _WORDS:
+        return one_line(value), ""
+    text, tone = _WORDS[value]
+    return _(text), tone
 
 
 def attempt_text(number: int) -> str:
