@@ -71,11 +71,10 @@ def plain(line: Line) -> str:
 def dotted(*parts: Span | str | None) -> Line:
     """The parts that are there, with dots between them."""
     line: Line = []
-    for part in parts:
-        if isinstance(part, str):
-            part = (part, "")
-        if part and part[0]:
-            line += [DOT, part]
+    for part in filter(None, parts):
+        span: Span = (part, "") if isinstance(part, str) else part
+        if span[0]:
+            line += [DOT, span]
     return line[1:]
 
 

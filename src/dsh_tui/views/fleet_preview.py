@@ -4,14 +4,14 @@ from dsh_tui.fleet.entry import Entry
 from dsh_tui.fleet.model import Fleet
 from dsh_tui.fleet.order import Family
 from dsh_tui.i18n import _, ngettext
-from dsh_tui.text import Line, Span, dotted, one_line
+from dsh_tui.text import Line, Span, dotted, if_any, one_line
 from dsh_tui.units import amount
 from dsh_tui.views.changes import file_lines
 from dsh_tui.views.document import Document, Markdown
 from dsh_tui.views.fleet import badge_of, folder_text, name_of, reason_of, short_id
 from dsh_tui.views.fleet_table import plan_bar
 from dsh_tui.views.keys import key_label
-from dsh_tui.views.status import cost_text, since_text
+from dsh_tui.views.status import cost_if_any, since_text
 from dsh_tui.views.task_words import label_look
 from dsh_tui.workspace.model import Changes
 
@@ -57,7 +57,9 @@ def _changed_files(entry: Entry) -> Document:
 def _last_words(entry: Entry) -> Document:
     if entry.answer:
         return [Markdown(entry.answer)]
-    return [[(_("Last said:") + " ", "dim"), (one_line(entry.said), "")]] if entry.said else []
+    if entry.said:
+        return [[(_("Last said:") + " ", "dim"), (one_line(entry.said), "")]]
+    return []
 
 
 def _children(family: Family) -> Document:
@@ -69,7 +71,9 @@ def _children(family: Family) -> Document:
 
 
 def _and_more(count: int) -> Document:
-    return [[(_("and {count} more").format(count=count), "dim")]] if count > 0 else []
+    if count <= 0:
+        return []
+    return [[(_("and {count} more").format(count=count), "dim")]]
 
 
 def _nodes(entry: Entry) -> Document:
@@ -78,7 +82,7 @@ def _nodes(entry: Entry) -> Document:
     document: Document = []
     for node in nodes[:_NODES]:
         glyph, tone = label_look(node.label)
-        after = _("after {nodes}").format(nodes=one_line(", ".join(node.depends_on))) if node.depends_on else ""
+        after = if_any(_("after {nodes}"), nodes=one_line(", ".join(node.depends_on)))
         name: Line = [(f"{glyph} ", tone), (one_line(node.id) + "  ", "bold")]
         document.append([*name, *dotted(one_line(node.title), (after, "dim"))])
     return document + _and_more(len(nodes) - _NODES)
@@ -88,7 +92,7 @@ def _facts(entry: Entry) -> Line:
     facts = [folder_text(entry.cwd, entry.machine)]
     if not entry.loading:
         facts += [
-            cost_text(entry.spent.total) if entry.spent.total.known_cost else "",
+            cost_if_any(entry.spent.total),
             _("{count} tokens").format(count=amount(entry.fresh_tokens)),
             ngettext("{count} turn", "{count} turns", entry.turns).format(count=entry.turns),
             ngettext("{count} tool call", "{count} tool calls", entry.tool_calls).format(count=entry.tool_calls),
@@ -113,7 +117,7 @@ def empty_document(fleet: Fleet, home: str, query: str) -> Document:
         ("dsh-tui --on MACHINE", _("look on another machine, over SSH")),
         ("dsh-tui demo", _("try it with no API key")),
     )
-    lead = _("There are no sessions in {home} yet.").format(home=home) if home else _("There are no sessions yet.")
+    lead = if_any(_("There are no sessions in {home} yet."), home=home) or _("There are no sessions yet.")
     document: Document = [[(lead, "bold")], []]
     for command, effect in ways:
         document += [[(command, "accent")], [("  " + effect, "dim")]]

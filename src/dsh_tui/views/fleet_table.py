@@ -10,13 +10,13 @@ from dsh_tui.fleet.entry import HERE, Entry
 from dsh_tui.fleet.model import Fleet
 from dsh_tui.fleet.order import Group, Project, Row
 from dsh_tui.i18n import N_, _, ngettext
-from dsh_tui.state.status_object import ProgressJson, SpendJson
-from dsh_tui.text import Line, Span, Tone, dotted, one_line
+from dsh_tui.state.status_object import ProgressJson
+from dsh_tui.text import Line, Span, Tone, dotted, if_any, one_line
 from dsh_tui.timeline.edits import counts
 from dsh_tui.units import age, amount
 from dsh_tui.views.fit import fit, spread, width_of
 from dsh_tui.views.fleet import badge_of, folder_text, name_of, reason_of, short_id, sum_of_costs
-from dsh_tui.views.status import cost_text
+from dsh_tui.views.status import cost_if_any
 
 _BAR = 5
 # The titles' width goes by the first rows, so that a long list costs no more.
@@ -67,7 +67,9 @@ def _age(cell: Cell) -> Line:
     moment = lead.since or lead.updated
     if not moment:
         return []
-    return [(_("now") if cell.now - moment < 60_000 else age(cell.now - moment), "dim")]
+    if cell.now - moment < 60_000:
+        return [(_("now"), "dim")]
+    return [(age(cell.now - moment), "dim")]
 
 
 def _title(cell: Cell) -> Line:
@@ -85,8 +87,12 @@ def _title(cell: Cell) -> Line:
     line += [(f"({_(note)}) ", "dim") for note, applies in notes.items() if applies]
     if family.children:
         line.append((f"{'▾' if unfolded else '+'}{len(family.children)} ", "accent"))
-    tone: Tone = "bold" if family.unread else ""
-    line.append((name_of(family.entry), "dim" if cell.is_faded else tone))
+    tone: Tone = ""
+    if cell.is_faded:
+        tone = "dim"
+    elif family.unread:
+        tone = "bold"
+    line.append((name_of(family.entry), tone))
     return line
 
 
@@ -106,7 +112,9 @@ def _call_in_question(entry: Entry) -> str:
     if entry.status == "needs-you":
         asked = [need.expect for need in entry.needs[:1] if need.kind == "approval"]
         return next((call.gist for call in entry.running if call.call_id in asked), "")
-    return entry.running[-1].gist if entry.status == "working" and entry.running else ""
+    if entry.status == "working" and entry.running:
+        return entry.running[-1].gist
+    return ""
 
 
 def plan_bar(progress: ProgressJson | None) -> Line:
@@ -117,26 +125,25 @@ def plan_bar(progress: ProgressJson | None) -> Line:
 
 
 def _steps(cell: Cell) -> Line:
-    progress = cell.row.family.entry.progress
-    return [(f"{progress.done}/{progress.total}", "")] if progress else []
+    if progress := cell.row.family.entry.progress:
+        return [(f"{progress.done}/{progress.total}", "")]
+    return []
 
 
 def _changes(cell: Cell) -> Line:
-    changes = cell.row.family.entry.changes
-    return counts(changes.added, changes.removed) if changes else []
+    if changes := cell.row.family.entry.changes:
+        return counts(changes.added, changes.removed)
+    return []
 
 
 def _tokens(cell: Cell) -> Line:
-    total = cell.row.family.entry.fresh_tokens
-    return [(amount(total), "dim")] if total else []
+    if total := cell.row.family.entry.fresh_tokens:
+        return [(amount(total), "dim")]
+    return []
 
 
 def _cost(cell: Cell) -> Line:
-    return [(_cost_if_any(cell.row.family.entry.spent.total), "")]
-
-
-def _cost_if_any(spend: SpendJson) -> str:
-    return cost_text(spend) if spend.known_cost else ""
+    return [(cost_if_any(cell.row.family.entry.spent.total), "")]
 
 
 def _project(cell: Cell) -> Line:
@@ -186,8 +193,8 @@ def project_line(project: Project, width: int) -> Line:
         name = f"{one_line(project.machine)}: {name}"
     count = len(project.families)
     sessions = ngettext("{count} session", "{count} sessions", count).format(count=count)
-    cost = _cost_if_any(sum_of_costs([family.entry.spent.total for family in project.families]))
-    right: Line = [(f" {cost}", "bold")] if cost else []
+    cost = cost_if_any(sum_of_costs([family.entry.spent.total for family in project.families]))
+    right: Line = [(if_any(" {}", cost), "bold")]
     about = dotted((sessions, "dim"), (folder_text(project.cwd, project.machine), "dim"))
     left: Line = [(name, "accent"), ("  ", ""), *about, (" ", "")]
     return spread([*left, ("─" * (width - width_of(left) - width_of(right)), "dim")], right, width)
@@ -243,6 +250,9 @@ def _joined(columns: Sequence[Column], cells: Sequence[Line]) -> Line:
         # Running text gets a wider gap after it.
         gap = 1 if column.stretches and column is not columns[-1] else 0
         fits_right = column.right and width_of(cell) <= column.width
-        line += spread([], cell, column.width) if fits_right else fit(cell, column.width - gap)
+        if fits_right:
+            line += spread([], cell, column.width)
+        else:
+            line += fit(cell, column.width - gap)
         line.append((" " * (gap + 1), ""))
     return line[:-1]

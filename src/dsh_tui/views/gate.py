@@ -3,7 +3,7 @@
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.gate import Act, GateState
 from dsh_tui.state.gate_outlook import GateAction, NoCountdown, is_led_by_task, would_revive
-from dsh_tui.text import Span, Tone, dotted, one_line, unemphasised
+from dsh_tui.text import Span, Tone, dotted, if_any, one_line, unemphasised
 from dsh_tui.units import age, clock
 from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading, paragraph
 from dsh_tui.views.keys import key_label
@@ -48,7 +48,8 @@ def gate_pane(context: ViewContext) -> PaneContent:
         summary = (_("a nudge is due"), "warn")
     elif not gate.governed:
         summary = (_("off"), "dim")
-        room = Room.SMALL if gate.guard_nudges and context.report.status != "done" else Room.WORD
+        if not gate.guard_nudges or context.report.status == "done":
+            room = Room.WORD
     elif _stands_aside(context):
         summary = (_("not needed"), "dim")
         room = Room.WORD
@@ -65,11 +66,13 @@ def _stands_aside(context: ViewContext) -> bool:
 def _standing(context: ViewContext) -> Document:
     gate = context.report.state.gate
     nudged = ngettext("{count} nudge by the guard", "{count} nudges by the guard", gate.guard_nudges)
-    nudges = nudged.format(count=gate.guard_nudges) if gate.guard_nudges else None
+    nudges = if_any(nudged, count=gate.guard_nudges)
     if not gate.governed:
+        no_gate = dotted((_("no gate in this session"), "dim"), nudges)
+        if nudges:
+            return [no_gate]
         what_for = _("A gate nudges an agent that stops before it has finished. `dsh-tui plugin install` adds one.")
-        advice = [] if nudges else paragraph(what_for, "dim", indent="")
-        return [dotted((_("no gate in this session"), "dim"), nudges), *advice]
+        return [no_gate, *paragraph(what_for, "dim", indent="")]
     name, tone = _STATES[gate.state]
     document: Document = [dotted((_(name), tone), _timer(context), nudges)]
     if context.report.gate.action != "none" and not context.report.gate.is_estimate and not _stands_aside(context):
@@ -97,9 +100,10 @@ def _details(context: ViewContext) -> Document:
 
 
 def _keys(*, silenced: bool) -> str:
-    hint = (
-        _("{now} nudges now; {switch} starts nudging.") if silenced else _("{now} nudges now; {switch} stops nudging.")
-    )
+    if silenced:
+        hint = _("{now} nudges now; {switch} starts nudging.")
+    else:
+        hint = _("{now} nudges now; {switch} stops nudging.")
     return hint.format(now=key_label("action.nudge-now"), switch=key_label("action.stop-nudging"))
 
 

@@ -3,7 +3,7 @@
 from dsh_tui.host.link_state import ConnectionStatus, LinkState
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.report import Report
-from dsh_tui.text import Line, Span, Tone, one_line
+from dsh_tui.text import Line, Span, Tone, if_any, joined, one_line
 from dsh_tui.units import date_and_clock
 from dsh_tui.views.banner import banner
 from dsh_tui.views.document import ViewContext
@@ -45,12 +45,14 @@ def notice_lines(
     context: ViewContext, width: int, *, outcome: Line | None, progress: float, has_news: bool
 ) -> list[Line]:
     """The two most pressing, each in two lines at most."""
-    notices = [outcome] if outcome else []
+    notices = []
+    if outcome:
+        notices.append(outcome)
     if progress < 1:
         notices.append([(_("Out of date: reading the log, {done:.0%}").format(done=progress), "warn")])
     if warnings := context.report.warnings:
-        more = " " + _("({key} shows {count} more)").format(key=key_label("warnings"), count=len(warnings) - 1)
-        notices.append([("◆ " + one_line(warnings[0]) + (more if warnings[1:] else ""), "warn")])
+        more = if_any(_("({key} shows {count} more)"), key=key_label("warnings"), count=len(warnings) - 1)
+        notices.append([("◆ " + joined(" ", one_line(warnings[0]), more), "warn")])
     if has_news:
         news = _("Things have happened since you left: {key} shows them.").format(key=key_label("digest"))
         notices.append([(news, "accent")])

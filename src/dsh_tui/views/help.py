@@ -1,7 +1,7 @@
 """Keys in words: the footer's hints and the help document."""
 
 from collections.abc import Collection, Iterable
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -64,12 +64,12 @@ def help_document(names: Collection[str], width: int) -> Document:
             blocks.append(_block(_(heading), entries, column_width))
     columns = _share_out(blocks, column_count)
     document: Document = []
-    for row in range(max(map(len, columns)) - 1):
+    for cells in zip_longest(*columns, fillvalue=[]):
         line: Line = []
-        for column in columns:
-            line += [(" " * _GUTTER if line else "", ""), *fit(column[row] if row < len(column) else [], column_width)]
-        document.append(line)
-    return document
+        for cell in cells:
+            line += [(" " * _GUTTER, ""), *fit(cell, column_width)]
+        document.append(line[1:])
+    return document[:-1]  # each column ends in a blank line
 
 
 def _block(heading: str, entries: list[_Entry], width: int) -> list[Line]:

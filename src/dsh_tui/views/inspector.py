@@ -1,6 +1,7 @@
 """Everything about one node of a supervised task, starting with why it is not running."""
 
 from dsh_tui.dag.graph import Graph
+from dsh_tui.dag.model import Mark
 from dsh_tui.i18n import _
 from dsh_tui.state.needs import pause_reason
 from dsh_tui.state.task.history import Attempt
@@ -8,7 +9,7 @@ from dsh_tui.state.task.records import Check, Job, epoch_ms
 from dsh_tui.state.task.status import PlanNode, TaskStatus
 from dsh_tui.state.task.words import attempt_text, word
 from dsh_tui.state.usage import node_spend
-from dsh_tui.text import Line, Span, dotted, one_line, verbatim
+from dsh_tui.text import Line, Span, dotted, if_any, one_line, verbatim
 from dsh_tui.timeline.rows import Rows
 from dsh_tui.timeline.summary import change_line
 from dsh_tui.units import clock, duration
@@ -20,21 +21,22 @@ from dsh_tui.views.usage import spend_line
 
 
 def inspect(context: ViewContext, plan_graph: PlanGraph | None, node_id: str, rows: Rows | None) -> Document:
-    drawn = next((node for node in plan_graph.nodes if node.id == node_id), None) if plan_graph else None
+    drawn = plan_graph and next((node for node in plan_graph.nodes if node.id == node_id), None)
     if not (plan_graph and drawn):
         return [[(_("This node is no longer in the plan."), "dim")]]
     if plan_graph.task:
         return _supervised(context, plan_graph.task, Graph(plan_graph.nodes), node_id, rows)
     mark = plan_graph.marks[node_id]
-    needs = [_("It depends on {nodes}.").format(nodes=", ".join(drawn.depends_on))] if drawn.depends_on else []
-    return [[(f"{mark.glyph} {mark.label}", mark.tone)], *paragraph("\n".join([drawn.title, *needs]), indent="")]
+    needs = if_any(_("It depends on {nodes}."), nodes=", ".join(drawn.depends_on))
+    return [[(f"{mark.glyph} {mark.label}", mark.tone)], *paragraph(f"{drawn.title}\n{needs}", indent="")]
 
 
 def _supervised(
     context: ViewContext, task_status: TaskStatus, graph: Graph, node_id: str, rows: Rows | None
 ) -> Document:
     nodes = {node.stage.id: node for node in task_status.nodes}
-    node, mark = nodes[node_id], mark_of(nodes[node_id])
+    node = nodes[node_id]
+    mark = mark_of(node)
     document: Document = [
         [(f"{mark.glyph} {mark.label}", mark.tone), ("  " + one_line(node.stage.title), "bold")],
         *_why(context, task_status, node, nodes),
@@ -63,7 +65,8 @@ def _supervised(
 
 
 def _why(context: ViewContext, task_status: TaskStatus, node: PlanNode, nodes: dict[str, PlanNode]) -> Document:
-    task, status = task_status.task, node.run.status if node.run else None
+    task = task_status.task
+    status = node.run.status if node.run else None
     if status == "reviewing" and task_status.review:
         # Our plugin reviews several nodes at once.
         own = (job for job in task_status.jobs if job.open and job.kind == "stage" and job.stage_id == node.stage.id)
@@ -98,12 +101,13 @@ def _why(context: ViewContext, task_status: TaskStatus, node: PlanNode, nodes: d
 def _dependencies(node: PlanNode, nodes: dict[str, PlanNode], redundant: set[str]) -> Document:
     document: Document = []
     for name in node.depends_on:
-        mark = mark_of(nodes[name]) if name in nodes else None
-        state: Span = (mark.label, mark.tone) if mark else (_("not in the plan"), "bad")
+        if name in nodes:
+            mark = mark_of(nodes[name])
+        else:
+            mark = Mark("✗", "bad", _("not in the plan"))
         note = _("redundant, not drawn") if name in redundant else ""
-        document.append(
-            [(f"  {mark.glyph if mark else '✗'} ", state[1]), *dotted(one_line(name), state, (note, "dim"))]
-        )
+        details = dotted(one_line(name), (mark.label, mark.tone), (note, "dim"))
+        document.append([(f"  {mark.glyph} ", mark.tone), *details])
     return document
 
 
@@ -115,8 +119,10 @@ def _criteria(task_status: TaskStatus, node: PlanNode) -> Document:
 def _checks(task_status: TaskStatus, node: PlanNode) -> Document:
     """The command, then each run of it, the latest first."""
     command = node.stage.check
+    if not command and task_status.task.is_ours:
+        return paragraph(_("This node has no check."), "dim")
     if not command:
-        return paragraph(_("This node has no check."), "dim") if task_status.task.is_ours else []
+        return []
     document: Document = [[("  $ ", "dim"), (line, "accent")] for line in verbatim(command).split("\n")]
     for check in reversed(task_status.history.checks.get(node.stage.id, [])):
         if check.command == command:
@@ -146,14 +152,19 @@ def _reworks(task_status: TaskStatus, node: PlanNode) -> Document:
         return paragraph(node.run.findings)
     if not causes and node.run and node.run.attempt > 1 and not task_status.task.is_ours:
         return paragraph(_("No reason is logged. Resuming a running node also starts it over."), "dim")
-    follows = _("Because {root} was reworked: {reason}")
-    texts = (reason if root == name else follows.format(root=root, reason=reason) for root, reason in causes)
-    return [line for text in texts for line in paragraph(text)]
+    document: Document = []
+    for root, reason in causes:
+        if root != name:
+            reason = _("Because {root} was reworked: {reason}").format(root=root, reason=reason)
+        document += paragraph(reason)
+    return document
 
 
 def _cost(context: ViewContext, task_status: TaskStatus, node_id: str) -> Document:
     spend = node_spend(context.report, task_status, node_id)
-    return [[("  ", ""), *spend_line(spend)]] if spend.fresh_tokens else []
+    if not spend.fresh_tokens:
+        return []
+    return [[("  ", ""), *spend_line(spend)]]
 
 
 def _attempt(attempt: Attempt, context: ViewContext) -> Line | Link:
@@ -169,15 +180,24 @@ def _attempt(attempt: Attempt, context: ViewContext) -> Line | Link:
     return Link([("  " + clock(attempt.started) + " ", "dim"), *details], target)
 
 
+def _review_outcome(job: Job) -> str:
+    if job.decision:
+        return job.decision.verdict
+    if job.open:
+        return "reviewing"
+    return job.status
+
+
 def review_document(job: Job) -> Document:
-    started, finished = epoch_ms(job.started_at), epoch_ms(job.finished_at)
-    details = dotted(
-        attempt_text(job.node_attempt) if job.node_attempt else None,
-        word(job.decision.verdict if job.decision else "reviewing" if job.open else job.status),
-        (duration(finished - started) if started and finished else "", "dim"),
-    )
+    started = epoch_ms(job.started_at)
+    finished = epoch_ms(job.finished_at)
+    took = finished - started if started and finished else None
+    attempt = attempt_text(job.node_attempt) if job.node_attempt else None
+    details = dotted(attempt, word(_review_outcome(job)), (duration(took), "dim"))
     title: Line = [("  " + clock(started or 0) + " ", "dim"), *details]
-    document: Document = [Link(title, ToSession(job.reviewer_session_id)) if job.reviewer_session_id else title]
+    document: Document = [title]
+    if job.reviewer_session_id:
+        document = [Link(title, ToSession(job.reviewer_session_id))]
     document += paragraph("\n".join(f"! {test}" for test in job.weakened), "warn", indent="    ")
     if job.decision:
         document += paragraph(job.decision.finding, indent="    ")

@@ -54,14 +54,19 @@ def _parser(*, tables: bool) -> MarkdownIt:
     # With HTML on, the end of `List<String>` would vanish. A reference could repeat a long address without end.
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": _DEEPEST}).enable("strikethrough")
     parser.disable("reference")
-    return parser.enable("table") if tables else parser
+    if tables:
+        parser.enable("table")
+    return parser
 
 
 def _has_sparse_tables(text: str) -> bool:
     """The parser fills short rows up with empty cells, so a kilobyte can ask for 60,000 of them."""
     cells = columns = 0
     for line in text.split("\n"):
-        columns = max(columns, line.count("|")) if line.strip() else 0
+        if line.strip():
+            columns = max(columns, line.count("|"))
+        else:
+            columns = 0
         cells += columns
     return cells > len(text) // 2
 
@@ -114,8 +119,10 @@ def _inline(block: SyntaxTreeNode, tone: Tone) -> list[Line]:
                 lines[-1].append((f" ({_clean(address)})", "dim"))
         elif token.type == "image":
             lines[-1].append((_clean(f"[{token.content}] ({token.attrs['src']})"), "dim"))
+        elif token.type == "code_inline":
+            lines[-1].append((_clean(token.content), "accent"))
         else:
-            lines[-1].append((_clean(token.content), "accent" if token.type == "code_inline" else tones[-1]))
+            lines[-1].append((_clean(token.content), tones[-1]))
     return lines
 
 

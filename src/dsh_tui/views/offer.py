@@ -11,7 +11,7 @@ from dsh_tui.state.session import Call
 from dsh_tui.state.task.records import Repair
 from dsh_tui.state.task.records import Stage as PlanStage
 from dsh_tui.state.task.status import TaskStatus
-from dsh_tui.text import Line, Span, Tone, dotted, one_line, printable, verbatim
+from dsh_tui.text import Line, Span, Tone, dotted, if_any, one_line, printable, verbatim
 from dsh_tui.units import clock
 from dsh_tui.views.document import Markdown, heading, lines_of, paragraph
 
@@ -31,21 +31,27 @@ _SPACES = re.compile(r"( {17,})")
 
 def about_lines(offer: ActionOffer) -> list[Line]:
     """Which session it is about, to stand above everything else."""
-    return [[(one_line(offer.about), "accent")], []] if offer.about else []
+    if not offer.about:
+        return []
+    return [[(one_line(offer.about), "accent")], []]
 
 
 def offer_lines(offer: ActionOffer, width: int = 80) -> list[Line]:
     """The thing to decide first, and the exact command last. Only Markdown is fitted to the width."""
+    show_call = call_in_full if offer.in_full else _call_in_brief
     blocks: list[list[Line]] = [
         [[("◆ " + one_line(warning), "warn")] for warning in offer.warnings],
-        *(call_in_full(call) if offer.in_full else _call_in_brief(call) for call in offer.calls),
+        *map(show_call, offer.calls),
         _quoted(offer, width),
         _plan_lines(offer.plan, offer.repair) if offer.plan else [],
         [[(note, "")] for note in offer.notes],
         [[("│ ", "dim"), (line, "")] for line in printable(offer.output).splitlines()],
         list(sending_lines(offer)),
     ]
-    return [line for block in blocks if block for line in ([], *block)][1:]
+    lines: list[Line] = []
+    for block in filter(None, blocks):
+        lines += [[], *block]
+    return lines[1:]
 
 
 def _quoted(offer: ActionOffer, width: int) -> list[Line]:
@@ -70,7 +76,10 @@ def sending_lines(offer: ActionOffer) -> Iterator[Line]:
 def _call_in_brief(call: Call) -> list[Line]:
     purpose = one_line(call.purpose)
     gist = one_line(call.gist)
-    return [dotted((one_line(call.name), "bold"), purpose), *lines_of(paragraph(gist if gist != purpose else ""))]
+    lines = [dotted((one_line(call.name), "bold"), purpose)]
+    if gist != purpose:
+        lines += lines_of(paragraph(gist))
+    return lines
 
 
 def call_in_full(call: Call) -> list[Line]:
@@ -79,12 +88,12 @@ def call_in_full(call: Call) -> list[Line]:
     gist = call.gist
     lines: list[Line] = []
     for name, value in sorted(fields.items(), key=lambda field: field[1] != gist):
-        label = (verbatim(name).replace("\n", "\\n") + ": ", "dim")
+        label: Span = (verbatim(name).replace("\n", "\\n") + ": ", "dim")
         text = list(_exact(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)))
         if value == gist or len(text) > 1:
-            lines += [[(label[0], "dim")], *([("│ ", "accent"), *line] for line in text)]
+            lines += [[label], *([("│ ", "accent"), *line] for line in text)]
         else:
-            lines.append([(label[0], "dim"), *((part, tone if tone == "warn" else "") for part, tone in text[0])])
+            lines.append([label, *((part, tone if tone == "warn" else "") for part, tone in text[0])])
     return lines
 
 
@@ -94,10 +103,13 @@ def _exact(text: str) -> Iterator[Line]:
             yield [(_("[{count} blank lines]").format(count=part.count("\n")), "warn")]
             continue
         for line in part.split("\n"):
-            yield [
-                (_("[{count} spaces]").format(count=len(piece)), "warn") if at % 2 else (piece, "bold")
-                for at, piece in enumerate(_SPACES.split(line))
-            ]
+            spans: Line = []
+            for at, piece in enumerate(_SPACES.split(line)):
+                if at % 2:  # splitting puts what matched at the odd places
+                    spans.append((_("[{count} spaces]").format(count=len(piece)), "warn"))
+                else:
+                    spans.append((piece, "bold"))
+            yield spans
 
 
 def _plan_lines(task_status: TaskStatus, repair: Repair | None) -> list[Line]:
@@ -108,7 +120,7 @@ def _plan_lines(task_status: TaskStatus, repair: Repair | None) -> list[Line]:
         ]
     lines = lines_of(paragraph(task_status.task.objective, "bold", indent=""))
     for node in task_status.nodes:
-        after = _("after {nodes}").format(nodes=one_line(", ".join(node.depends_on))) if node.depends_on else ""
+        after = if_any(_("after {nodes}"), nodes=one_line(", ".join(node.depends_on)))
         lines.append(dotted(("○ " + one_line(node.stage.id), "accent"), one_line(node.stage.title), (after, "dim")))
         lines += _terms_of(node.stage)
     if task_status.criteria:

@@ -1,10 +1,12 @@
 """The panes that lead the session screen: what it needs, what it answered, and what it is doing now."""
 
+from collections.abc import Mapping
+
 from dsh_tui.i18n import _
 from dsh_tui.log.shapes import failure_text
 from dsh_tui.state.needs import Need
 from dsh_tui.state.session import Call, SessionState
-from dsh_tui.text import Line, dotted, one_line, verbatim
+from dsh_tui.text import Line, dotted, one_line, shortened, verbatim
 from dsh_tui.units import age
 from dsh_tui.views.document import NO_CONTENT, Document, Markdown, PaneContent, Room, ViewContext, paragraph
 from dsh_tui.views.keys import key_label
@@ -32,26 +34,31 @@ def needs_pane(context: ViewContext) -> PaneContent:
 
 def _about(need: Need) -> Document:
     if need.call and need.kind == "approval":
-        command = need.call.gist
-        if len(command) > _COMMAND_CHARACTERS:
-            command = command[:_COMMAND_CHARACTERS] + "…"
+        command = shortened(need.call.gist, _COMMAND_CHARACTERS)
         lines: Document = [[("│ ", "accent"), (line, "bold")] for line in verbatim(command).split("\n")]
         return [*lines, *paragraph(need.detail, "dim", indent="")]
     if need.call and need.kind == "question":
         return [Markdown(_questions(need.call))]
-    return [Markdown(need.detail)] if need.detail else []
+    if need.detail:
+        return [Markdown(need.detail)]
+    return []
+
+
+def _list_at(fields: Mapping[str, object], name: str) -> list[object]:
+    """A model may have put anything where a list belongs."""
+    value = fields.get(name)
+    return value if isinstance(value, list) else []
 
 
 def _questions(call: Call) -> str:
     """The questions and their options, as Markdown."""
-    questions = call.fields.get("questions")
     lines = []
-    for question in questions if isinstance(questions, list) else []:
+    for question in _list_at(call.fields, "questions"):
         if isinstance(question, dict):
             lines += ["", str(question.get("question", ""))]
-            options = question.get("options")
-            for option in options if isinstance(options, list) else []:
-                lines.append(f"- {option.get('label', '') if isinstance(option, dict) else option}")
+            for option in _list_at(question, "options"):
+                label = option.get("label", "") if isinstance(option, dict) else option
+                lines.append(f"- {label}")
     return "\n".join(lines) or call.gist
 
 
@@ -72,11 +79,14 @@ def answer_pane(context: ViewContext) -> PaneContent:
         from dsh_tui.views.markdown import parse_markdown
 
         parse_markdown(answer)  # it is kept for the event loop
-        document += [[], Markdown(answer)] if document else [Markdown(answer)]
+        if document:
+            document.append([])
+        document.append(Markdown(answer))
     if not document:
         return NO_CONTENT
-    summary: Line = [] if report.status == "done" else [(_("its last words"), "dim")]
-    return PaneContent(Room.LARGE, summary, document)
+    if report.status == "done":
+        return PaneContent(Room.LARGE, [], document)
+    return PaneContent(Room.LARGE, [(_("its last words"), "dim")], document)
 
 
 def _answer(context: ViewContext) -> str:
@@ -89,7 +99,9 @@ def _answer(context: ViewContext) -> str:
 
 
 def _error(state: SessionState) -> str:
-    return failure_text(state.turn.error) if state.turn and state.turn.end == "error" else ""
+    if state.turn and state.turn.end == "error":
+        return failure_text(state.turn.error)
+    return ""
 
 
 def now_pane(context: ViewContext) -> PaneContent:
@@ -102,8 +114,8 @@ def now_pane(context: ViewContext) -> PaneContent:
         document.append([("● ", "accent"), (one_line(report.reason), "")])
     for child in [child for child in report.children if child.status == "working"][:_MOST_CALLS]:
         document.append([("● ", "accent"), *dotted((one_line(child.title, 60), "bold"), one_line(child.reason, 100))])
-    if said := state.answer:
-        document.append(Markdown(said if len(said) <= _SAID_CHARACTERS else said[:_SAID_CHARACTERS] + "…"))
+    if state.answer:
+        document.append(Markdown(shortened(state.answer, _SAID_CHARACTERS)))
     summary: Line = [(_("turn {number}").format(number=state.turn.number), "dim")]
     return PaneContent(Room.LARGE, summary, document)
 
@@ -112,5 +124,7 @@ def _call_line(call: Call, context: ViewContext) -> Line:
     purpose = one_line(call.purpose, 100)
     gist = one_line(call.gist, 100)
     took = age(context.work_until - call.time) if call.time else ""
-    parts = dotted((one_line(call.name, 40), "bold"), purpose, (gist if gist != purpose else "", "dim"), (took, "dim"))
+    if gist == purpose:
+        gist = ""
+    parts = dotted((one_line(call.name, 40), "bold"), purpose, (gist, "dim"), (took, "dim"))
     return [("● ", "accent"), *parts]

@@ -1,7 +1,7 @@
 """The pause pane."""
 
 from dsh_tui.actions.context import ActionContext
-from dsh_tui.i18n import N_, _, ngettext
+from dsh_tui.i18n import N_, _, ngettext, words_for
 from dsh_tui.rules.lost import owed
 from dsh_tui.state.pause import Mechanism, Pause
 from dsh_tui.state.report import Report
@@ -60,7 +60,8 @@ def _pause_lines(report: Report) -> Document:
     if pause.state == "none":
         return [[(_("not paused"), "dim")]]
     document: Document = [_summary(pause)]
-    for cut in report.state.cut_calls if pause.by == "supervisor" else pause.tools:
+    cut_calls = report.state.cut_calls if pause.by == "supervisor" else pause.tools
+    for cut in cut_calls:
         how = _("interrupted, may have had effects") if cut.started else _("never started")
         document.append(dotted((one_line(cut.call.name), "bold"), one_line(cut.call.purpose), (how, "dim")))
     return [*document, *_still_going(report)]
@@ -98,7 +99,9 @@ def _beside_plugin_pause(report: Report) -> Document:
 def _kept_messages(report: Report) -> Document:
     count = len(report.state.queued)
     kept = ngettext("{count} queued message is kept.", "{count} queued messages are kept.", count)
-    return [[(kept.format(count=count), "dim")]] if count else []
+    if not count:
+        return []
+    return [[(kept.format(count=count), "dim")]]
 
 
 def _lost_lines(report: Report) -> Document:
@@ -130,7 +133,7 @@ def _state_word(pause: Pause) -> str:
 def _summary(pause: Pause) -> Line:
     return dotted(
         ("‖ " + _state_word(pause), "warn"),
-        _(_CAUSES[pause.cause]) if pause.cause else None,
+        words_for(_CAUSES, pause.cause),
         _("forced") if pause.mode == "force" else None,
         (_("since {time}").format(time=clock(pause.since)), "dim"),
     )

@@ -5,7 +5,7 @@ from dsh_tui.log.shapes import Schedule
 from dsh_tui.state.inbox import InboxMessage
 from dsh_tui.state.report import Report
 from dsh_tui.state.task.records import epoch_ms
-from dsh_tui.text import Line, Span, Tone, dotted, one_line
+from dsh_tui.text import DOT, Line, Span, Tone, dotted, one_line
 from dsh_tui.units import age, date_and_clock
 from dsh_tui.views.document import NO_CONTENT, Document, Link, PaneContent, Room, Subject, ViewContext, paragraph
 
@@ -26,7 +26,7 @@ def goal_pane(context: ViewContext) -> PaneContent:
     if goal.max_goal_rounds:
         rounds = _("round {number} of {limit}").format(number=state.goal_round, limit=goal.max_goal_rounds)
     phase, tone = _GOAL_PHASES.get(goal.phase, ("", ""))
-    summary = dotted((_(phase), tone) if phase else None, rounds)
+    summary = dotted((_(phase), tone), rounds)
     document = paragraph(goal.objective[:_OBJECTIVE_CHARACTERS], indent="")
     return PaneContent(Room.WORD if goal.phase == "complete" else Room.SMALL, summary, document)
 
@@ -47,7 +47,9 @@ def _when_read(message: InboxMessage, report: Report) -> str:
     """When the model will be given a message that waits."""
     if not report.state.turn_open or report.status in ("paused", "crashed"):
         return _("read when it goes on")
-    return _("read after this step") if message.target == "next-step" else _("read after this turn")
+    if message.target == "next-step":
+        return _("read after this step")
+    return _("read after this turn")
 
 
 def jobs_pane(context: ViewContext) -> PaneContent:
@@ -77,8 +79,10 @@ def _when(schedule: Schedule, now: int) -> list[Span]:
     due = epoch_ms(schedule.scheduled_at)
     if not due:
         return []
-    # To the minute, so that an idle screen stays still.
-    left = _("in {time}").format(time=age(max(due - now, 60_000))) if due > now else _("due")
+    left = _("due")
+    if due > now:
+        # To the minute, so that an idle screen stays still.
+        left = _("in {time}").format(time=age(max(due - now, 60_000)))
     return [(date_and_clock(due), ""), (left, "dim")]
 
 
@@ -90,14 +94,14 @@ def settings_pane(context: ViewContext) -> PaneContent:
     if not (model or permission or state.plan_mode):
         return NO_CONTENT
     permission_tone: Tone = "warn" if "danger" in permission else "dim"
-    summary = dotted(
-        (model or _("not chosen yet"), "dim"),
-        (permission, permission_tone),
-        (_("plan mode"), "accent") if state.plan_mode else None,
-    )
+    summary = dotted((model or _("not chosen yet"), "dim"), (permission, permission_tone))
+    plan_mode = _("off")
+    if state.plan_mode:
+        summary += [DOT, (_("plan mode"), "accent")]
+        plan_mode = _("on; it proposes a plan before it acts")
     facts: list[Line] = [
         [(_("Model: "), "dim"), *dotted(model or _("not chosen yet"), (one_line(state.provider, 60), "dim"))],
         [(_("Permission: "), "dim"), (permission or _("the host's default"), "")],
-        [(_("Plan mode: "), "dim"), (_("on; it proposes a plan before it acts") if state.plan_mode else _("off"), "")],
+        [(_("Plan mode: "), "dim"), (plan_mode, "")],
     ]
     return PaneContent(Room.WORD, summary, [*facts])

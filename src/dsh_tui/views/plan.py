@@ -36,16 +36,12 @@ class PlanGraph(NamedTuple):
 def plan_graphs(report: Report) -> list[PlanGraph]:
     """Everything that can be drawn, most telling first."""
     task = report.task
-    found = [
-        task_graph(task) if task else None,
-        _team(report),
-        _todos(report),
-        _workflows(report),
-        _subagents(report),
-    ]
-    drawable = [plan_graph for plan_graph in found if plan_graph and (plan_graph.nodes or plan_graph.task)]
+    found = [_team(report), _todos(report), _workflows(report), _subagents(report)]
+    drawable = [plan_graph for plan_graph in found if plan_graph and plan_graph.nodes]
     if task and task.task.phase == "cleared":
-        drawable.append(drawable.pop(0))
+        drawable.append(task_graph(task))
+    elif task:
+        drawable.insert(0, task_graph(task))
     return drawable
 
 
@@ -79,7 +75,7 @@ def repair_marks(roots: list[str], affected: list[str]) -> dict[str, Mark]:
 
 def _progress_mark(status: str) -> Mark:
     glyph, tone, label = _PROGRESS.get(status, ("✗", "warn", ""))
-    return Mark(glyph, tone, _(label) if label else one_line(status), active=status == "in_progress")
+    return Mark(glyph, tone, _(label) or one_line(status), active=status == "in_progress")
 
 
 def _counted(title: str, marks: dict[str, Mark]) -> str:
@@ -110,7 +106,9 @@ def _team(report: Report) -> PlanGraph:
 
 def _workflows(report: Report) -> PlanGraph:
     """An edge says that the workflow started the agent. The log does not say which agents wait for which."""
-    nodes, marks, sessions = [], {}, {}
+    nodes = []
+    marks = {}
+    sessions = {}
     for number, workflow in enumerate(report.state.workflows.values(), 1):
         root = f"w{number}"
         unfinished = "in_progress" if report.state.turn_open or report.status == "waiting" else _("unfinished")
@@ -119,7 +117,8 @@ def _workflows(report: Report) -> PlanGraph:
         for seq, agent in workflow.agents.items():
             name = f"{root}-{seq}"
             nodes.append(Node(name, agent.label, (root,)))
-            marks[name], sessions[name] = _progress_mark(agent.outcome or unfinished), agent.child_id
+            marks[name] = _progress_mark(agent.outcome or unfinished)
+            sessions[name] = agent.child_id
     return PlanGraph("workflows", _("Workflows"), nodes, marks, sessions)
 
 

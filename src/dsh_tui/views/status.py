@@ -41,12 +41,16 @@ def since_text(since: int, now: int) -> str:
     """Seconds are left out, or an idle screen would be repainted for a minute."""
     if not since:
         return ""
-    return _("just now") if now - since < 60_000 else age(now - since)
+    if now - since < 60_000:
+        return _("just now")
+    return age(now - since)
 
 
 def status_line(report: Report, now: int, concern: str = "") -> Line:
     """`concern` is one that the log does not show, such as a skipped test."""
-    since = age(now - report.since) if report.status == "working" and report.since else since_text(report.since, now)
+    since = since_text(report.since, now)
+    if report.status == "working" and report.since:
+        since = age(now - report.since)
     quiet: Span | None = (_("unusually quiet"), "warn") if is_unusually_quiet(report, now) else None
     word = badge(report.status, concerned=bool(report.concerns or concern))
     reasons: list[Span] = [(one_line(report.reason), ""), (concern, "warn")]
@@ -72,7 +76,9 @@ def title_of(report: Report) -> str:
 
 def short_path(path: str | None) -> str:
     home = str(Path.home())
-    return one_line("~" + path.removeprefix(home) if path and Path(path).is_relative_to(home) else path or "")
+    if path and Path(path).is_relative_to(home):
+        path = "~" + path.removeprefix(home)
+    return one_line(path or "")
 
 
 def tokens_text(report: Report) -> str:
@@ -83,7 +89,14 @@ def cost_text(spend: Spend | SpendJson) -> str:
     """`~` marks the estimate, and `+` that some of the tokens have no price. Empty if none has."""
     if spend.cost is not None:
         return "~" + dollars(spend.cost)
-    return f"~{dollars(spend.known_cost)}+" if spend.known_cost else ""
+    if spend.known_cost:
+        return f"~{dollars(spend.known_cost)}+"
+    return ""
+
+
+def cost_if_any(spend: Spend | SpendJson) -> str:
+    """Empty also where nothing has been spent."""
+    return cost_text(spend) if spend.known_cost else ""
 
 
 def facts(report: Report) -> list[str]:

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.status import review_name
+from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import epoch_ms
 from dsh_tui.state.task.status import TaskStatus, status_of_task
 from dsh_tui.state.task.words import word
-from dsh_tui.text import Line, Tone, dotted, one_line
+from dsh_tui.text import Line, Tone, dotted, if_any, one_line
 from dsh_tui.units import clock, date_and_clock, duration
 from dsh_tui.views.document import Document, Link, ToEvent, ToSession, ToTask, ViewContext
 from dsh_tui.views.fit import fit, spread
@@ -25,13 +26,14 @@ def history_document(context: ViewContext) -> Document:
     supervisor = context.report.state.supervisor
     document: Document = []
     for history in reversed(supervisor.tasks.values()):
-        then, task = status_of_task(supervisor, history, context.now), history.task
-        took = duration((history.updated if task.finished else context.work_until) - history.created)
+        task = history.task
+        then = status_of_task(supervisor, history, context.now)
+        took = duration(_end_of(history, context) - history.created)
         facts = dotted(
             word(task.phase),
             f"{then.passed}/{len(then.nodes)}",
             _("reviews: {count}").format(count=len(then.jobs) or len(history.verdicts)),
-            _("reworks: {count}").format(count=len(history.reworks)) if history.reworks else None,
+            if_any(_("reworks: {count}"), count=len(history.reworks)),
             (f"{date_and_clock(history.created)} · {took}", "dim"),
         )
         document += [Link([(one_line(task.title), "bold")], ToTask(task.id)), [("  ", ""), *facts]]
@@ -41,10 +43,14 @@ def history_document(context: ViewContext) -> Document:
     return document or [[(_("This session has had no supervised task."), "dim")]]
 
 
+def _end_of(history: TaskHistory, context: ViewContext) -> int:
+    return history.updated if history.task.finished else context.work_until
+
+
 def time_document(context: ViewContext, task: TaskStatus, width: int) -> Document:
     """A bar for each attempt, with its reviews, and for each review of the task as a whole."""
     history = task.history
-    until = history.updated if task.task.finished else context.work_until
+    until = _end_of(history, context)
     bars: dict[tuple[str, int], tuple[list[_Stretch], ToEvent | ToSession | None]] = {}
     for attempt in history.attempts:
         stretches = bars.setdefault((attempt.node, attempt.number), ([], ToEvent(attempt.first_position)))[0]
@@ -59,8 +65,10 @@ def time_document(context: ViewContext, task: TaskStatus, width: int) -> Documen
     if not everything:
         return [[(_("Nothing has run yet."), "dim")]]
 
-    first, name_width = min(history.created, *(stretch.start for stretch in everything)), min(18, width // 4)
-    span, cells = max(until - first, 1), max(width - name_width - 12, 4)
+    first = min(history.created, *(stretch.start for stretch in everything))
+    span = max(until - first, 1)
+    name_width = min(18, width // 4)
+    cells = max(width - name_width - 12, 4)
     axis = spread([(clock(first, "%H:%M"), "dim")], [(clock(until, "%H:%M"), "dim")], cells)
     document: Document = [_totals(everything, span), [], [(" " * (name_width + 1), ""), *axis]]
     for (name, number), (stretches, target) in sorted(bars.items(), key=lambda bar: min(bar[1][0], default=(until,))):
@@ -69,7 +77,9 @@ def time_document(context: ViewContext, task: TaskStatus, width: int) -> Documen
             left = min((start - first) * cells // span, cells - 1)
             for cell in range(left, min(max((end - first) * cells // span, left + 1), cells)):
                 bar[cell] = _KINDS[kind]
-        label = fit([(one_line(name) + (f" #{number}" if number > 1 else ""), "")], name_width)
+        if number > 1:
+            name = f"{name} #{number}"
+        label = fit([(one_line(name), "")], name_width)
         line: Line = [*label, (" ", ""), *bar, (duration(_covered(stretches)).rjust(8), "dim")]
         document.append(Link(line, target) if target else line)
     return document

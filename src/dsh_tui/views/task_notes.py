@@ -1,13 +1,15 @@
 """What goes on in a task that its graph does not show: a review, a fault, a proposal."""
 
-from dsh_tui.i18n import N_, _, ngettext
+from collections.abc import Iterator
+
+from dsh_tui.i18n import N_, _, ngettext, words_for
 from dsh_tui.state.needs import why_task_paused
 from dsh_tui.state.report import Report
 from dsh_tui.state.status import review_name
 from dsh_tui.state.task.records import Job, epoch_ms
 from dsh_tui.state.task.status import TaskStatus
 from dsh_tui.state.task.words import attempt_text
-from dsh_tui.text import Line, dotted, one_line
+from dsh_tui.text import Line, Span, dotted, if_any, one_line
 from dsh_tui.units import age
 from dsh_tui.views.document import ViewContext
 
@@ -50,41 +52,42 @@ def task_notes(context: ViewContext) -> list[Line]:
 
 
 def review_lines(job: Job, task_status: TaskStatus, context: ViewContext) -> list[Line]:
-    started, deadline = epoch_ms(job.started_at), epoch_ms(job.deadline_at)
-    retry_at = epoch_ms(job.recovery.next_retry_at) if job.recovery else None
+    following = words_for(_AFTER_A_PASS, job.kind)
+    if job.kind == "plan" and task_status.task.auto_approves:
+        following = _("if it passes: approved automatically")
+    level = words_for(_VERIFICATION, job.verification_mode) or one_line(job.verification_mode)
+    return [
+        dotted(("◐ " + review_name(job.kind), "accent"), *_review_facts(job, task_status, context)),
+        [("  ", ""), *dotted((level, "dim"), (following, "dim"))],
+    ]
+
+
+def _review_facts(job: Job, task_status: TaskStatus, context: ViewContext) -> Iterator[Span | str]:
+    if job.kind == "stage":
+        yield one_line(job.stage_id)
+    if started := epoch_ms(job.started_at):
+        yield age(context.now - started)
+    if deadline := epoch_ms(job.deadline_at):
+        yield _("{time} left").format(time=age(deadline - context.now))
     reviewer = next((child for child in context.report.children if child.id == job.reviewer_session_id), None)
-    reads = None
     if reviewer:
         # Our plugin's reviewers read with the host's own tools, and can do nothing else.
         reads = reviewer.state.tool_calls if task_status.task.is_ours else reviewer.state.evidence_reads
-    following = _AFTER_A_PASS.get(job.kind)
-    if job.kind == "plan" and task_status.task.auto_approves:
-        following = N_("if it passes: approved automatically")
-    first = dotted(
-        ("◐ " + review_name(job.kind), "accent"),
-        one_line(job.stage_id) if job.kind == "stage" else None,
-        age(context.now - started) if started else None,
-        _("{time} left").format(time=age(deadline - context.now)) if deadline else None,
-        ngettext("{count} read", "{count} reads", reads).format(count=reads) if reads is not None else None,
-        attempt_text(job.attempt) if job.attempt > 1 else None,
-        (_("retrying after {error}").format(error=one_line(job.fault.code)), "warn")
-        if retry_at and job.fault
-        else None,
-    )
-    level = _VERIFICATION.get(job.verification_mode)
-    second = dotted(
-        (_(level) if level else one_line(job.verification_mode), "dim"), (_(following) if following else "", "dim")
-    )
-    return [first, [("  ", ""), *second]]
+        yield ngettext("{count} read", "{count} reads", reads).format(count=reads)
+    if job.attempt > 1:
+        yield attempt_text(job.attempt)
+    if job.fault and job.recovery and epoch_ms(job.recovery.next_retry_at):
+        yield _("retrying after {error}").format(error=one_line(job.fault.code)), "warn"
 
 
 def _intentions(report: Report) -> list[Line]:
     """A fork inherits these records, but they count only in the session that they name."""
-    supervisor, notes = report.state.supervisor, []
+    supervisor = report.state.supervisor
+    notes = []
     if (draft := supervisor.draft) and draft.main_session_id == report.id and draft.status == "draft":
         count = len(draft.questions)
-        questions = ngettext("{count} open question", "{count} open questions", count).format(count=count)
-        notes.append(dotted((_("draft"), "accent"), one_line(draft.title), (questions if count else "", "warn")))
+        questions = if_any(ngettext("{count} open question", "{count} open questions", count), count=count)
+        notes.append(dotted((_("draft"), "accent"), one_line(draft.title), (questions, "warn")))
     if (entry := supervisor.entry) and entry.active and entry.main_session_id == report.id:
         notes.append([(_("Your next message becomes a task's objective."), "warn")])
     return notes

@@ -8,7 +8,7 @@ from dsh_tui.i18n import N_, _
 from dsh_tui.state.report import Report
 from dsh_tui.state.spending import Spend
 from dsh_tui.state.usage import Charge, Grouping, charges_of, group_charges, hourly_rate, total_of
-from dsh_tui.text import Line, Span, Tone, dotted, one_line
+from dsh_tui.text import Line, Span, Tone, dotted, if_any, one_line
 from dsh_tui.units import amount, clock, dollars
 from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading
 from dsh_tui.views.fit import fit
@@ -59,12 +59,15 @@ def usage_document(context: ViewContext) -> Document:
 
 def spend_line(spend: Spend) -> Line:
     """The cost, and the four counts."""
-    return dotted(
+    parts: list[Span | str] = [
         (cost_text(spend) or _("no price"), "bold"),
         _("{input} in · {output} out").format(input=amount(spend.input), output=amount(spend.output)),
-        (_("{count} cached").format(count=amount(spend.cache_read)), "dim") if spend.cache_read else None,
-        (_("{count} written to cache").format(count=amount(spend.cache_write)), "dim") if spend.cache_write else None,
-    )
+    ]
+    if spend.cache_read:
+        parts.append((_("{count} cached").format(count=amount(spend.cache_read)), "dim"))
+    if spend.cache_write:
+        parts.append((_("{count} written to cache").format(count=amount(spend.cache_write)), "dim"))
+    return dotted(*parts)
 
 
 def estimate_notes(spend: Spend) -> list[Line]:
@@ -131,7 +134,7 @@ def _table(groups: Mapping[str, Spend], by: Grouping, roots: Sequence[Report], w
     lines: list[Line] = []
     for (name, figures, tone), bar in zip(rows, bars, strict=True):
         cells = [_right_aligned(figure, cell_width) for figure, cell_width in zip(figures, widths, strict=True)]
-        lines.append([*fit([(name, tone)], name_width), ("".join(cells), tone), ("  " + bar if bar else "", "accent")])
+        lines.append([*fit([(name, tone)], name_width), ("".join(cells), tone), (if_any("  {}", bar), "accent")])
     return lines
 
 
@@ -140,7 +143,9 @@ def _group_name(key: str, by: Grouping, titles: Mapping[str, str]) -> str:
         return f"{one_line(key).removeprefix('session-')[:8]}  {titles[key]}"
     if by == "project":
         return short_path(key) or _("no folder")
-    return _model_name(key) if by == "model" else key
+    if by == "model":
+        return _model_name(key)
+    return key
 
 
 def _model_name(model: str) -> str:
@@ -165,7 +170,9 @@ def _bars(spends: list[Spend], width: int) -> list[str]:
     longest = max(sizes, default=0)
     bars = []
     for size in sizes:
-        eighths = max(round(8 * width * size / longest), 1) if size and width > 0 else 0
+        eighths = 0
+        if size and width > 0:
+            eighths = max(round(8 * width * size / longest), 1)
         bars.append("█" * (eighths // 8) + _EIGHTHS[eighths % 8].strip())
     return bars
 
@@ -194,12 +201,13 @@ def _tokens_and_cost(spend: Spend) -> list[Span]:
 
 
 def _rate_lines(roots: Sequence[Report], now: int) -> list[Line]:
-    rate = hourly_rate(roots, now)
-    return [[(_("spending about {cost} an hour now").format(cost=dollars(rate)), "")]] if rate else []
+    if rate := hourly_rate(roots, now):
+        return [[(_("spending about {cost} an hour now").format(cost=dollars(rate)), "")]]
+    return []
 
 
 def _cache_hits(spend: Spend) -> str | None:
-    return _("{share:.0%} cache hits").format(share=spend.cache_hit_share) if spend.cache_read else None
+    return if_any(_("{share:.0%} cache hits"), share=spend.cache_hit_share)
 
 
 def _activity(context: ViewContext) -> list[Line]:
@@ -209,7 +217,7 @@ def _activity(context: ViewContext) -> list[Line]:
         return []
     state = context.report.state
     levels = "".join(_LEVELS[(count * len(_LEVELS) - 1) // peak] if count else " " for count in context.activity)
-    start = clock(state.header.created_at if state.header else 0, "%H:%M")
+    start = clock(state.created_at, "%H:%M")
     return [[(start + " ", "dim"), (levels, "accent"), (" " + clock(state.last_time, "%H:%M"), "dim")]]
 
 

@@ -1,6 +1,6 @@
 """The watchdog pane: every subagent, and how its recovery from the token limit stands."""
 
-from dsh_tui.i18n import N_, _, ngettext
+from dsh_tui.i18n import N_, _, ngettext, words_for
 from dsh_tui.state.report import Subagent
 from dsh_tui.state.task.records import CONSULTATION, REVIEWER, WORKER
 from dsh_tui.state.watchdog import Relayer, WatchdogState
@@ -106,11 +106,11 @@ def _row(child: Subagent) -> Line:
     recovery = report.state.recovery
     tokens = report.spent.own.fresh_tokens
     details = dotted(
-        (_(story), story_tone) if story else None,
-        _(_RELAYERS[recovery.relayed_by]) if recovery.relayed_by in _RELAYERS else None,
+        (_(story), story_tone),
+        words_for(_RELAYERS, recovery.relayed_by),
         _("its parent was told") if child.notes.failure_reported else None,
         one_line(report.reason) if not story or report.state.turn_open else None,
-        (_(_MODES[recovery.mode]) if recovery.mode in _MODES else _("mode unknown"), "dim"),
+        (words_for(_MODES, recovery.mode) or _("mode unknown"), "dim"),
         (_("{count} tokens").format(count=amount(tokens)), "dim"),
     )
     return [
@@ -128,5 +128,5 @@ def _advice(child: Subagent) -> str:
         return _("its host is gone; ask its parent to take it up again")
     if child.state in _STUCK and not _is_stuck(child):
         return ""
-    advice = _STORIES.get(child.state, ("", "", ""))[2]
-    return _(advice) if advice else ""
+    _story, _tone, advice = _STORIES.get(child.state, ("", "", ""))
+    return _(advice)

@@ -106,7 +106,8 @@ class Board(Widget):
     def select(self, pane: Widget) -> None:
         self.current = pane
         self.rearrange()
-        (self.plan.drawing if pane is self.plan else pane).focus(scroll_visible=False)
+        focusable = self.plan.drawing if pane is self.plan else pane
+        focusable.focus(scroll_visible=False)
 
     def rearrange(self) -> None:
         width, height = self.size
@@ -176,8 +177,10 @@ class Board(Widget):
         panes = sorted((pane for pane in self._panes if pane not in places), key=_is_optional)
         words: list[Line] = []
         for pane in panes:
-            summary: Line = [(" ", ""), *pane.summary] if pane.summary else []
-            words.append([(self._number(pane), "accent"), (pane.title, ""), *summary])
+            word: Line = [(self._number(pane), "accent"), (pane.title, "")]
+            if pane.summary:
+                word += [(" ", ""), *pane.summary]
+            words.append(word)
         if self.timeline not in places:
             at = sum(pane.id in _NEVER_LEFT_OUT or pane.room > Room.WORD for pane in panes)
             words.insert(at, [(self._number(self.timeline), "accent"), (_("Timeline"), "")])
@@ -187,8 +190,9 @@ class Board(Widget):
     def _number(self, pane: Widget) -> str:
         """Its key and a space, if it has one."""
         numbered = self.numbered[: len(PANE_NUMBERS)]
-        labels = key_labels(f"pane.{numbered.index(pane) + 1}") if pane in numbered else []
-        return labels[0] + " " if labels else ""
+        if pane in numbered and (labels := key_labels(f"pane.{numbered.index(pane) + 1}")):
+            return labels[0] + " "
+        return ""
 
     def _move(self, places: dict[Widget, Rectangle]) -> None:
         if places == self._placed:

@@ -74,14 +74,17 @@ class CursorList(ScrollView, can_focus=True, inherit_bindings=False):
             self.refresh(*regions)
 
     def render_line(self, y: int) -> Strip:
-        at_cursor = self.shows_cursor and self.scroll_offset.y + y == self.cursor < self.length
-        base = self.get_component_rich_style("cursor-list--cursor") if at_cursor else None
+        base = None
+        if self._has_cursor(y):
+            base = self.get_component_rich_style("cursor-list--cursor")
         return to_strip(self, fit(self._line(y), self.line_width + 1), base)
 
+    def _has_cursor(self, y: int) -> bool:
+        return self.shows_cursor and self.scroll_offset.y + y == self.cursor and self.cursor < self.length
+
     def _line(self, y: int) -> Line:
-        index = self.scroll_offset.y + y
-        mark = "▸" if self.shows_cursor and index == self.cursor < self.length else " "
-        return [(mark, "accent"), *self.line_at(index)]
+        mark = "▸" if self._has_cursor(y) else " "
+        return [(mark, "accent"), *self.line_at(self.scroll_offset.y + y)]
 
     def on_resize(self) -> None:
         """A cursor that was in sight stays in sight."""

@@ -187,7 +187,9 @@ class DagView(ScrollView, can_focus=True):
 
     @property
     def _indent(self) -> int:
-        return max(self._room.width - self.drawing.width, 0) // 2 if self.drawing else 0
+        if not self.drawing:
+            return 0
+        return max(self._room.width - self.drawing.width, 0) // 2
 
     @property
     def _room(self) -> Size:

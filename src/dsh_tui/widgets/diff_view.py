@@ -39,7 +39,9 @@ class DiffView(CursorList):
     @property
     def file(self) -> int | None:
         """The index of the file that the cursor is in."""
-        return self.listing.entries[self.cursor].file if self.listing and self.listing.entries else None
+        if self.listing and self.listing.entries:
+            return self.listing.entries[self.cursor].file
+        return None
 
     def show(self, listing: DiffListing) -> None:
         self.listing = listing
@@ -50,7 +52,9 @@ class DiffView(CursorList):
     def line_at(self, index: int) -> Line:
         if self.listing and index < self.length:
             return self.listing.line_at(index, self.line_width, self._pan)
-        return self.placeholder if index == 0 else []
+        if index == 0:
+            return self.placeholder
+        return []
 
     def render_line(self, y: int) -> Strip:
         index = self.scroll_offset.y + y

@@ -75,11 +75,15 @@ class DocumentView(CursorList):
         beyond = top + self.size.height if step > 0 else top - 1
         reach = range(self.cursor + step, beyond + step, step)
         link = next((at for at in reach if 0 <= at < self.length and self._lines[at][1]), None)
-        if link is not None or 0 <= beyond < self.length:
-            self.move_to(beyond if link is None else link)
+        if link is not None:
+            self.move_to(link)
+        elif 0 <= beyond < self.length:
+            self.move_to(beyond)
 
     def action_page(self, direction: int) -> None:
-        self.cursor = self.scroll_offset.y + (self.size.height - 1 if direction > 0 else 0)
+        self.cursor = self.scroll_offset.y
+        if direction > 0:
+            self.cursor += self.size.height - 1
         super().action_page(direction)
 
     def action_open(self) -> None:

@@ -64,8 +64,9 @@ class FleetList(CursorList):
 
     @property
     def row(self) -> Row | None:
-        item = self.items[self.cursor] if self.items else None
-        return item if isinstance(item, Row) else None
+        if self.items and isinstance(item := self.items[self.cursor], Row):
+            return item
+        return None
 
     @property
     def rows(self) -> list[Row]:

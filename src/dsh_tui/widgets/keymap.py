@@ -52,9 +52,10 @@ def clashes(key: Key, keymap: Mapping[str, str]) -> list[tuple[str, Key]]:
     for rival in all_keys().values():
         if rival is not key and rival.scope & key.scope:
             shared = set(_keys_of(key, keymap)) & set(_keys_of(rival, keymap))
-            # The fleet's own Enter and Space stand in front of every list's on purpose.
-            by_design = set(_keys_of(key, {})) & set(_keys_of(rival, {})) if keymap else set()
-            found += [(pressed, rival) for pressed in sorted(shared - by_design)]
+            if keymap:
+                # The fleet's own Enter and Space stand in front of every list's on purpose.
+                shared -= set(_keys_of(key, {})) & set(_keys_of(rival, {}))
+            found += [(pressed, rival) for pressed in sorted(shared)]
     return found
 
 
@@ -65,8 +66,10 @@ def _keys_of(key: Key, keymap: Mapping[str, str]) -> list[str]:
 
 def _split(keys: str) -> list[str]:
     """Each key in one spelling: `?` for `question_mark`."""
+    if keys == ",":
+        keys = "comma"
     spelled = []
-    for key in ["comma"] if keys == "," else map(str.strip, keys.split(",")):
+    for key in map(str.strip, keys.split(",")):
         character = key_to_character(key) or ""
         is_visible = character.isprintable() and character not in ("", " ", ",")
         spelled.append(character if is_visible else key)

@@ -24,7 +24,8 @@ class Lines(Widget):
     _lines: Sequence[Line] = ()
 
     def show(self, lines: Sequence[Line]) -> None:
-        before, self._lines = self._lines, lines
+        before = self._lines
+        self._lines = lines
         if len(before) != len(lines):
             self.refresh(layout=True)
         elif regions := list(changed_rows(self, before, lines)):
@@ -34,4 +35,5 @@ class Lines(Widget):
         return len(self._lines)
 
     def render_line(self, y: int) -> Strip:
-        return to_strip(self, fit(self._lines[y] if y < len(self._lines) else [], self.size.width))
+        line = self._lines[y] if y < len(self._lines) else []
+        return to_strip(self, fit(line, self.size.width))

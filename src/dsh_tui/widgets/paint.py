@@ -29,7 +29,9 @@ def _style(tone: Tone, colour: str | None) -> Style:
 
 
 def tone_style(widget: Widget, tone: Tone) -> Style:
-    return _style(tone, widget.app.theme_variables[_COLOURS[tone]] if tone in _COLOURS else None)
+    if tone not in _COLOURS:
+        return _style(tone, None)
+    return _style(tone, widget.app.theme_variables[_COLOURS[tone]])
 
 
 def to_strip(widget: Widget, line: Line, base: Style | None = None) -> Strip:

@@ -106,12 +106,14 @@ class PlanPane(Widget):
     def _draw(self, context: ViewContext) -> None:
         self.drawing.owner = context.session.folder if context.session and context.link else None
         self.plan_graph = plan_graph = self._choose(context)
-        self.title = plan_graph.title if plan_graph else _("Plan")
-        self.summary = [] if plan_graph else [(_("none"), "dim")]
         self.set_class(not (plan_graph and plan_graph.nodes), "-empty")
         if plan_graph:
+            self.title = plan_graph.title
+            self.summary = []
             self.drawing.show(plan_graph.nodes, plan_graph.marks, plan_graph.view)
         else:
+            self.title = _("Plan")
+            self.summary = [(_("none"), "dim")]
             self.drawing.show([], {})
 
     def _choose(self, context: ViewContext) -> PlanGraph | None:
@@ -155,7 +157,9 @@ class PlanPane(Widget):
                 "run `dsh-tui plugin install` and start a supervised task."
             )
             return task_notes(context) or [[(empty, "dim")]]
-        notes = task_notes(context) if plan_graph.task and not self._earlier_task else []
+        notes = []
+        if plan_graph.task and not self._earlier_task:
+            notes = task_notes(context)
         if not plan_graph.nodes:
             return notes or [[(_("no plan yet"), "dim")]]
         node = next((node for node in plan_graph.nodes if node.id == self.drawing.selected), None)

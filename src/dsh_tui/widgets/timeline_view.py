@@ -85,11 +85,14 @@ class TimelineView(CursorList):
     def line_at(self, index: int) -> Line:
         beyond = index - len(self._listing)
         if beyond < 0:
-            day = self._listing.date_at(index)
-            return date_line(day) if day else self._row_line(self._listing.row_at(index) or 0)
+            if day := self._listing.date_at(index):
+                return date_line(day)
+            return self._row_line(self._listing.row_at(index) or 0)
         if beyond < len(self._trailer):
             return self._trailer[beyond]
-        return [(self._why_empty(), "dim")] if index == 0 else []
+        if index == 0:
+            return [(self._why_empty(), "dim")]
+        return []
 
     def repaint(self) -> None:
         super().repaint()
@@ -122,7 +125,9 @@ class TimelineView(CursorList):
     def _why_empty(self) -> str:
         if self.summaries is None:
             return _("Reading the log…")
-        return _("Nothing has happened yet.") if self.row_filter is EVERYTHING else _("No row is of this kind.")
+        if self.row_filter is EVERYTHING:
+            return _("Nothing has happened yet.")
+        return _("No row is of this kind.")
 
     def _list_rows(self) -> None:
         if self.summaries:
