@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 import dsh_tui
-from benchmarks import against_host, inputs, layout, morning, on_screen, scaling, tasks
+from benchmarks import against_host, inputs, layout, morning, on_screen, reviewing, scaling, tasks
 from benchmarks.bench import use_folder
 
 GROUPS = {
@@ -20,6 +20,9 @@ GROUPS = {
         on_screen.going_back,
         layout.layout,
         morning.night_report,
+        reviewing.diff,
+        reviewing.review,
+        reviewing.search,
         tasks.tasks,
         scaling.scaling,
     )

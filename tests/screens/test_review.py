@@ -32,8 +32,8 @@ async def test_the_header_and_the_pane_say_that_a_test_was_skipped(night):
     async with attached(night) as (app, pilot):
         await shown(app, "◇ DONE  a test was skipped", "+3 −2 · 1 commit", "D legacy.py", "! test_dst is")
         app.screen.board.select(app.screen.board.documents["changes"])
-        await pilot.press("down", "enter")
-        await shown(app, "REVIEW", "file 2 of 4")
+        await pilot.press("enter")
+        await shown(app, "REVIEW", "file 4 of 4")
 
 
 async def test_keys_move_by_file_and_by_hunk(night):

@@ -79,6 +79,24 @@ def test_a_change_made_while_a_call_awaits_approval_is_not_its_doing(shop):
     assert origins(log.changes()) == {"other.txt": "other"}
 
 
+def test_a_change_made_while_a_command_only_waits_is_not_its_doing(shop):
+    log = WorkingLog(shop).prompt().call(command="sleep 60 && git status | head")
+    let_the_clock_move()
+    shell(shop, "echo theirs > other.txt")
+    assert origins(log.result().changes()) == {"other.txt": "other"}
+
+
+def test_later_work_by_someone_else_is_listed_but_not_counted(shop):
+    log = WorkingLog(shop).prompt().run("echo x > a.txt; git add -A; git commit -qm 'Remove tests later'").end()
+    shell(shop, "git rm -qr tests && git commit -qm Theirs", GIT_COMMITTER_DATE=f"{log.time // 1000 + 60} +0000")
+    changes = log.changes()
+    assert [(commit.subject, commit.by_session) for commit in changes.commits] == [
+        ("Remove tests later", True),
+        ("Theirs", False),
+    ]
+    assert (changes.added, changes.removed, len(changes.concerns), changes.own_concerns) == (1, 0, 1, [])
+
+
 def test_the_base_survives_an_amended_commit_and_a_change_of_branch(shop):
     base = shell(shop, "git rev-parse HEAD").decode().strip()
     log = WorkingLog(shop).prompt().run("git checkout -qb fix && git mv legacy.py old.py && git commit -q --amend -m X")

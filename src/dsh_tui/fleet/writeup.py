@@ -166,7 +166,7 @@ def _write_up(session: Session, report: Report) -> SessionWriteup:
     family = report.family()
     changes = read_changes(session, report)
     concerns = [ConcernJson(concern.kind, concern.detail) for concern in report.concerns]
-    concerns += [ConcernJson(concern.kind, concern.detail) for concern in changes.concerns]
+    concerns += [ConcernJson(concern.kind, concern.detail) for concern in changes.own_concerns]
     writeup = SessionWriteup(
         id=report.id,
         title=report.title,
@@ -231,7 +231,7 @@ def _summary(changes: Changes) -> ChangesSummary:
         removed=sum(file.removed for file in own),
         files=tuple(FileLine(file.path, file.change, file.added, file.removed) for file in own),
         other_files=sum(file.origin == "other" for file in changes.files),
-        commits=tuple(changes.commits),
+        commits=tuple(changes.own_commits),
         notes=tuple(changes.notes),
     )
 

@@ -8,9 +8,9 @@ from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.log import events
 from dsh_tui.log.decode import parse
 from dsh_tui.log.endings import SHELL_TOOLS, Ending
-from dsh_tui.log.shapes import Shape, Todo
+from dsh_tui.log.shapes import Goal, Shape, Todo
 from dsh_tui.state.answers import gist_of
-from dsh_tui.text import Line, Span, one_line, printable
+from dsh_tui.text import Line, Span, Tone, dotted, one_line, printable
 from dsh_tui.timeline.edits import count_lines, counts, edit_of, is_edit
 from dsh_tui.timeline.wording import answers_in, readable, words_of
 
@@ -37,7 +37,7 @@ _FAMILIES = ("team_task", "terminal", "schedule", "session", "cordis")
 _ARGUMENTS = {
     "bash": ("command",),
     "pwsh": ("command",),
-    "run_code": ("description", "code"),
+    "run_code": ("description",),
     "subagent": ("description", "prompt"),
     "subagent_fork": ("description", "prompt"),
     "spawn_teammate": ("name", "description"),
@@ -57,6 +57,11 @@ _CUT = {
     "TOOL_NOT_STARTED": N_("not started"),
     "TOOL_OUTCOME_UNKNOWN": N_("outcome unknown"),
 }
+_TODO_MARKS: list[tuple[str, str, Tone]] = [
+    ("completed", "✓", "good"),
+    ("in_progress", "→", ""),
+    ("pending", "+", "dim"),
+]
 _OUTPUT_TAIL = 8000
 # From the most telling kind of line to the least: an exception or a compiler's error, a verdict, any complaint.
 _ERROR_LINES = [
@@ -106,6 +111,10 @@ class _Todos(Shape):
     todos: list[Todo]
 
 
+class _GoalReply(Shape):
+    goal: Goal | None = None
+
+
 def call_label(call: events.ToolCall.Data) -> str:
     if call.name == "str_replace_editor":
         return "edit" if is_edit(call) else "read"
@@ -130,8 +139,8 @@ def call_line(use: ToolUse) -> Line:
     verb = name.removeprefix("mcp__").replace("__", " ") if name.startswith("mcp__") else ""
     if family := _family(name):
         verb = name.removeprefix(family).replace("_", " ")
-    if not words:  # a call with no arguments is about its answer
-        words = one_line(readable(use.output)) or (_("none") if use.output else "")
+    if not words and use.output:  # a call with no arguments is about its answer
+        words = one_line(readable(use.output)) or _("none")
     return [(f"{one_line(verb)} " if verb else "", "dim"), (words, "")]
 
 
@@ -217,10 +226,10 @@ def _todos(use: ToolUse) -> Line:
         parts.append((ngettext("{count} todo", "{count} todos", len(todos)).format(count=len(todos)), "dim"))
         changed = [todo for todo in todos if todo.status == "in_progress"] or todos
         before = {}
-    for status, mark, tone in (("completed", "✓", "good"), ("in_progress", "→", ""), ("pending", "+", "dim")):
+    for status, mark, tone in _TODO_MARKS:
         names = [todo.content for todo in changed if todo.status == status]
         if names:
-            parts.append((f"{mark} {one_line(', '.join(names))}", tone))  # type: ignore[arg-type]
+            parts.append((f"{mark} {one_line(', '.join(names))}", tone))
     kept = {todo.content for todo in todos}
     if dropped := [name for name, status in before.items() if name not in kept and status != "completed"]:
         parts.append((f"− {one_line(', '.join(dropped))}", "warn"))
@@ -248,6 +257,13 @@ def _job_output(use: ToolUse) -> Line:
     return [(one_line(use.text("job_id")), ""), (f" · {one_line(status[1])}" if status else "", "dim")]
 
 
+def _goal(use: ToolUse) -> Line:
+    reply = parse(use.output, _GoalReply)
+    if reply and reply.goal:
+        return dotted((one_line(reply.goal.phase), "dim"), one_line(reply.goal.objective))
+    return [(_("none") if use.output else "", "")]
+
+
 def _task_plan(use: ToolUse) -> Line:
     nodes = use.arguments.get("nodes") or use.arguments.get("stages")
     if not isinstance(nodes, list):
@@ -270,6 +286,7 @@ _DESCRIBERS: dict[str, Callable[[ToolUse], Line]] = {
     "todo_write": _todos,
     "ask_user_question": _question,
     "exit_plan_mode": _plan,
+    "get_goal": _goal,
     "job_output": _job_output,
     "task_submit_plan": _task_plan,
     "task_request_completion": _task_summary,

@@ -61,7 +61,8 @@ _TURN_ENDS: dict[str, tuple[str, Tone]] = {
 }
 _STOPPED_BY = {"disposed": N_("the host shut down"), "parent": N_("by its parent"), "hook": N_("by a hook")}
 # A message that waited longer than this says when it was delivered.
-_AT_ONCE_MS = 2000
+_PROMPT_AT_ONCE_MS = 2000
+_NOTICE_AT_ONCE_MS = 60_000
 _NO_OUTCOME: Span = ("", "")
 
 
@@ -153,6 +154,7 @@ def _call(row: Row, event: events.ToolCall) -> Summary:
 
 def _delivery(row: Row, message: Message) -> Span:
     """What became of a message, unless it went straight to the model as it was sent."""
+    at_once = _PROMPT_AT_ONCE_MS if row.kind is Kind.PROMPT else _NOTICE_AT_ONCE_MS
     match row.facts.delivery:
         case "lost":
             return "✗ " + _("never delivered"), "bad" if row.failed else "dim"
@@ -160,7 +162,7 @@ def _delivery(row: Row, message: Message) -> Span:
             return _("withdrawn"), "dim"
         case "queued":
             words = ["○ " + _("queued")]
-        case _ if row.event and row.partner and row.partner.time - row.event.time > _AT_ONCE_MS:
+        case _ if row.event and row.partner and row.partner.time - row.event.time > at_once:
             words = [_("delivered {time}").format(time=clock(row.partner.time))]
         case _:
             words = []

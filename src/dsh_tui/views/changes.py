@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 
 from dsh_tui.i18n import N_, _, ngettext
-from dsh_tui.text import Line, Span, Tone, dotted, one_line
+from dsh_tui.text import DOT, Line, Span, Tone, dotted, one_line
 from dsh_tui.timeline.edits import Hunk, counts
 from dsh_tui.workspace.model import Changes, ChangeType, Commit, FileChange, Omission, Origin
 
@@ -41,35 +41,42 @@ def nothing_changed(changes: Changes) -> str:
 
 
 def totals_line(changes: Changes) -> Line:
-    """Such as `+41 −12 · 1 commit`. What was there before the session is not counted."""
+    """Such as `+41 −12 · 1 commit`, for what the session's calls account for."""
+    files = len(changes.own_files)
+    commits = len(changes.own_commits)
+    others = sum(file.origin == "other" for file in changes.files)
     line = counts(changes.added, changes.removed)
-    files = sum(file.origin != "before" for file in changes.files)
-    commits = len(changes.commits)
     if files and not line:
         line = [(ngettext("{count} file", "{count} files", files).format(count=files), "")]
-    if commits:
-        words = ngettext("{count} commit", "{count} commits", commits).format(count=commits)
-        line += [(" · " if line else "", "dim"), (words, "")]
+    rest = dotted(
+        ngettext("{count} commit", "{count} commits", commits).format(count=commits) if commits else "",
+        (ngettext("{count} other file", "{count} other files", others).format(count=others) if others else "", "dim"),
+    )
+    if line and rest:
+        return [*line, DOT, *rest]
     # Without a repository, commands may have changed anything.
-    return line or [(_("no edits") if changes.source == "log" else _("none"), "dim")]
+    return line or rest or [(_("no edits") if changes.source == "log" else _("none"), "dim")]
 
 
 def concern_words(changes: Changes) -> str:
-    """Such as "a test was skipped", or nothing."""
-    return _(_CONCERNS[changes.concerns[0].how]) if changes.concerns else ""
+    """Such as "a test was skipped", if the session did that."""
+    concerns = changes.own_concerns
+    return _(_CONCERNS[concerns[0].how]) if concerns else ""
 
 
 def file_name(file: FileChange) -> str:
     return one_line(f"{file.old_path} → {file.path}" if file.old_path else file.path)
 
 
-def file_lines(changes: Changes) -> Iterator[Line]:
-    """A line for each file, in columns."""
-    name_width = min(max((cell_len(file_name(file)) for file in changes.files), default=0), _NAME_COLUMN)
+def file_lines(changes: Changes, longest_name: int | None = None) -> Iterator[Line]:
+    """A line for each file, in columns. A name over `longest_name` loses its start, so that what follows it shows."""
+    names = [file_name(file) for file in changes.files]
+    if longest_name:
+        names = [name if len(name) <= longest_name else "…" + name[1 - longest_name :] for name in names]
+    name_width = min(max(map(cell_len, names), default=0), _NAME_COLUMN)
     added_width = max((len(f"+{file.added}") for file in changes.files), default=0)
     removed_width = max((len(f"−{file.removed}") for file in changes.files), default=0)
-    for file in changes.files:
-        name = file_name(file)
+    for file, name in zip(changes.files, names, strict=True):
         added = f"+{file.added}" if file.added else ""
         removed = f"−{file.removed}" if file.removed else ""
         yield [
@@ -104,7 +111,8 @@ def file_remarks(changes: Changes, file: FileChange) -> Line:
 
 
 def commit_line(commit: Commit) -> Line:
-    return [(f"● {commit.id[:7]} ", "dim"), (one_line(commit.subject), "")]
+    line: Line = [(f"● {commit.id[:7]} ", "dim"), (one_line(commit.subject), "" if commit.by_session else "dim")]
+    return line if commit.by_session else [*line, ("  " + _("not by this session"), "dim")]
 
 
 def baseline(changes: Changes) -> list[Span]:

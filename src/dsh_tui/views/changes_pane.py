@@ -6,6 +6,7 @@ from dsh_tui.views.changes import commit_line, concern_words, file_lines, nothin
 from dsh_tui.views.document import Document, Link, PaneContent, Room, ToFile, ViewContext
 
 _PANE_FILES = 200
+_LONGEST_NAME = 28
 _RELOAD_MS = 3000
 
 
@@ -16,8 +17,11 @@ def changes_pane(context: ViewContext) -> PaneContent:
     if context.session is None or context.link is None:
         return PaneContent(Room.NONE, [], [[(_("Changes are shown for the present only."), "dim")]])
     changes = read_changes(context.session, context.report, ask_host=True)
+    # The frame may show only the first few.
+    weakened = {concern.path for concern in changes.own_concerns}
+    changes.files.sort(key=lambda file: file.path not in weakened)
     document: Document = []
-    for file, line in zip(changes.files[:_PANE_FILES], file_lines(changes), strict=False):
+    for file, line in zip(changes.files[:_PANE_FILES], file_lines(changes, _LONGEST_NAME), strict=False):
         document.append(Link(line, ToFile(file.path)))
     if len(changes.files) > _PANE_FILES:
         document.append([(_("and {count} more").format(count=len(changes.files) - _PANE_FILES), "dim")])
@@ -25,7 +29,7 @@ def changes_pane(context: ViewContext) -> PaneContent:
     if not document:
         document.append([(nothing_changed(changes), "dim")])
     document += [[(one_line(note), "dim")] for note in changes.notes]
-    has_news = changes.commits or any(file.origin != "before" for file in changes.files)
+    has_news = changes.own_commits or changes.own_files
     return PaneContent(
         Room.SMALL if has_news else Room.WORD, totals_line(changes), document, concern=concern_words(changes)
     )

@@ -46,7 +46,7 @@ def row_line(summary: Summary, width: int | None, running_at: int | None) -> Lin
     else:
         left = _start(summary, "%H:%M:%S", _LABEL)
         if took:
-            right.append((took.rjust(_DURATION), "dim"))
+            right.append((f" {took}".rjust(_DURATION), "dim"))
     room = width - width_of(left) - width_of(right)
     return [*left, *_words(summary, room), *right]
 

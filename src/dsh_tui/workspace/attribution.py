@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 
 from dsh_tui.timeline.edits import Hunk
 from dsh_tui.workspace.calls import WritingCall
-from dsh_tui.workspace.model import FileChange, Origin
+from dsh_tui.workspace.model import Commit, FileChange, Origin
 
 # The kernel stamps files from a clock that lags by up to a tick.
 _CLOCK_LAG_MS = 20
@@ -22,6 +22,7 @@ _STATEMENTS = re.compile(r"[;\n]|&&|\|\|")
 _WORD = re.compile(r"[^\s'\"`;|&<>(),=]+")
 _REMOVES = re.compile(r"\b(rm|rmdir|rmtree|mv|unlink|delete|remove|clean|checkout|restore|reset|stash)\b", re.I)
 _WRITES = re.compile(r"\b(cp|tee|touch|truncate|patch|write\w*|format)\b|\b(sed|perl)\b.* -\w*i|--fix", re.I)
+_COMMIT_MESSAGE = re.compile(r"""-\w*m\s*("[^"]*"|'[^']*')""")
 _REDIRECTED_TO = re.compile(r">\s*['\"]?([^\s'\";|&<>()]+)")
 
 
@@ -35,6 +36,8 @@ class Attribution:
         self._commands = [call for call in calls if call.edit is None]
         # The latest end among the commands so far, so that those running at a time are found without a scan.
         self._latest_end = list(accumulate((command.ended for command in self._commands), max))
+        self._commit_commands = [call.place.command for call in self._commands if "commit" in call.place.command]
+        self._real_folders: dict[str, str] = {}
         self._by_word: dict[str, list[WritingCall]] = defaultdict(list)
         for call in calls:
             if call.edit:
@@ -61,11 +64,19 @@ class Attribution:
             return "session", calls
         return ("mixed" if calls else "other"), calls
 
+    def made(self, commit: Commit) -> bool:
+        """Whether a command was running in the commit's second, or gives its subject, which outlasts a rebase."""
+        if self._running_during(commit.time, commit.time + 999):
+            return True
+        return bool(commit.subject) and any(commit.subject in command for command in self._commit_commands)
+
     def relative(self, absolute: str) -> str:
         """A path from the root, or else whole. The session may know its workspace through a link."""
-        folder, name = os.path.split(os.path.normpath(absolute))
-        path = Path(os.path.realpath(folder.replace("\0", "")), name)
-        return str(path.relative_to(self._root) if path.is_relative_to(self._root) else path)
+        folder, name = os.path.split(os.path.normpath(absolute.replace("\0", "")))
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(folder)
+        path = os.path.join(self._real_folders[folder], name)  # noqa: PTH118
+        return path.removeprefix(str(self._root).rstrip("/") + "/")
 
     def _naming(self, path: str) -> list[WritingCall]:
         """The commands that write to the file by its name, a folder's, or a pattern."""
@@ -82,14 +93,14 @@ class Attribution:
                 written = status.st_mtime_ns // 1_000_000
                 # Moving or unpacking a file keeps its time of writing, and changes only the other.
                 moved = status.st_ctime_ns // 1_000_000
-                return written, self._running_at(written) or self._running_at(moved)
+                return written, self._running_during(written, written) or self._running_during(moved, moved)
         return self._began, []
 
-    def _running_at(self, time: int) -> list[WritingCall]:
+    def _running_during(self, start: int, end: int) -> list[WritingCall]:
         running = []
-        index = bisect_right(self._commands, time + _CLOCK_LAG_MS, key=lambda command: command.started) - 1
-        while index >= 0 and self._latest_end[index] >= time:
-            if self._commands[index].ended >= time:
+        index = bisect_right(self._commands, end + _CLOCK_LAG_MS, key=lambda command: command.started) - 1
+        while index >= 0 and self._latest_end[index] >= start:
+            if self._commands[index].ended >= start:
                 running.append(self._commands[index])
             index -= 1
         return running
@@ -98,7 +109,7 @@ class Attribution:
 def _written_words(command: str) -> set[str]:
     """The words of a command that may name something that it writes or removes."""
     words = set(_REDIRECTED_TO.findall(command))
-    for statement in _STATEMENTS.split(command):
+    for statement in _STATEMENTS.split(_COMMIT_MESSAGE.sub("", command)):
         if _REMOVES.search(statement) or _WRITES.search(statement):
             words.update(_WORD.findall(statement))
     return words

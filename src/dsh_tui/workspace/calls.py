@@ -1,6 +1,7 @@
 """The calls of a session and its subagents that can have changed a file, read from their logs."""
 
 import os
+import re
 from bisect import bisect_right
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,8 @@ _RUNNING_TOOLS = SHELL_TOOLS | {"terminal_send", "run_code"}
 # Tools of MCP servers may do anything.
 _MCP = "mcp__"
 _COMMAND_CHARACTERS = 2000
+# Whatever changes while one of these runs is someone else's doing.
+_ONLY_READS = re.compile(r"\s*(cat|cd|echo|grep|head|ls|pwd|rg|sleep|tail|wc|git (diff|log|show|status))(\s[^>`$]*)?")
 _NEVER_RAN = ("ABORTED_BEFORE_DISPATCH", "TOOL_NOT_STARTED")
 # A job that runs for longer, such as a server, would account for whatever anyone did meanwhile.
 _JOB_MS = 15 * 60_000
@@ -168,5 +171,11 @@ class _LogReader:
         if edit is None:
             place.command = Call(call.data.call_id, call.data.name, call.data.arguments).gist[:_COMMAND_CHARACTERS]
         added = WritingCall(place, call.time, ended, edit)
-        self._found.calls.append(added)
+        if edit or not _only_reads(place.command):
+            self._found.calls.append(added)
         return added
+
+
+def _only_reads(command: str) -> bool:
+    is_whole = len(command) < _COMMAND_CHARACTERS
+    return is_whole and all(_ONLY_READS.fullmatch(part) for part in re.split(r"[;|&\n]+", command))

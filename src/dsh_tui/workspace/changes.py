@@ -36,6 +36,8 @@ def read_changes(session: Session, report: Report, scope: Scope = WHOLE, *, ask_
     for file in changes.files:
         origin, touching[file.path] = attribution.judge(file)
         file.set_origin(origin)
+    for commit in changes.commits:
+        commit.by_session = attribution.made(commit)
     if scope == WHOLE:
         listed = {*touching, *(file.old_path for file in changes.files)}
         for path, edits in attribution.edits.items():

@@ -60,6 +60,7 @@ class Commit(Struct):
     id: str
     subject: str
     time: int
+    by_session: bool = True
 
 
 class WeakenedTest(Struct):
@@ -89,10 +90,23 @@ class Changes(Struct):
     turns: list[int] = []
 
     @property
+    def own_files(self) -> list[FileChange]:
+        """Those that the session's calls account for. The totals count only these."""
+        return [file for file in self.files if file.by_session]
+
+    @property
+    def own_commits(self) -> list[Commit]:
+        return [commit for commit in self.commits if commit.by_session]
+
+    @property
+    def own_concerns(self) -> list[WeakenedTest]:
+        paths = {file.path for file in self.own_files}
+        return [concern for concern in self.concerns if concern.path in paths]
+
+    @property
     def added(self) -> int:
-        """Lines added, but for what was there before the session."""
-        return sum(file.added for file in self.files if file.origin != "before")
+        return sum(file.added for file in self.own_files)
 
     @property
     def removed(self) -> int:
-        return sum(file.removed for file in self.files if file.origin != "before")
+        return sum(file.removed for file in self.own_files)

@@ -47,6 +47,8 @@ _TALL = 22
 # A frame, and in width also the cursor's mark and the scrollbar.
 _FRAME = 2
 _MARGINS = 4
+# The margins, a file's letter, its counts and the mark of a concern.
+_BESIDE_A_NAME = 18
 
 
 class ReviewScreen(Screen[None]):
@@ -225,7 +227,6 @@ class ReviewScreen(Screen[None]):
         self._is_reading = False
         self.diff.placeholder = [(view.nothing_changed(changes), "dim")]
         self.diff.show(listing)
-        self.files.show(list(view.file_lines(changes)), [view.commit_line(commit) for commit in changes.commits])
         self._arrange()
         self._redraw()
         set_title(self.diff, _("Diff"))
@@ -262,6 +263,9 @@ class ReviewScreen(Screen[None]):
         width, height = self.app.size
         is_wide = width >= _WIDE
         self.set_class(is_wide, "-wide")
+        if changes := self.changes:
+            longest_name = max((width // 3 if is_wide else width) - _BESIDE_A_NAME, 2)
+            self.files.show(list(view.file_lines(changes, longest_name)), list(map(view.commit_line, changes.commits)))
         self.files.display = bool(self.files.lines) and (is_wide or height >= _TALL)
         needed = max(map(width_of, self.files.lines), default=0) + _MARGINS
         self.files.styles.width = min(needed, width // 3) if is_wide else "100%"
