@@ -148,6 +148,7 @@ def test_nothing_runs_while_paused_nothing_is_done_twice_and_no_message_is_lost(
             resuming = [threads.submit(session.try_to_resume) for session in due]
             time.sleep(dice.uniform(0, 0.4))
             fault = FAULTS[kill % len(FAULTS)]
+            print(kill + 1, end=" ", flush=True)
             tally[fault.name if fault else "process"] += 1
             if fault:
                 host.kill(fault)

@@ -282,9 +282,14 @@ class Bridge {
 
   async greet() {
     const hello = { protocol: PROTOCOL, others: this.others(), report: this.status.report }
-    const loading = [this.process.request('hello', hello), ...[...this.hosted.values()].map((one) => this.tellOf(one))]
-    await Promise.all(loading)
-    this.writeStatus({ pid: this.process.child?.pid })
+    const { child } = this.process
+    const greeted = this.process.request('hello', hello)
+    // One session that cannot be set up must not keep the process from the others.
+    const setUp = Promise.allSettled([...this.hosted.values()].map((hosted) => this.tellOf(hosted)))
+    await greeted
+    await within(PATIENCE_MS, setUp)
+    if (child !== this.process.child) throw new ProcessDown()
+    this.writeStatus({ pid: child.pid })
   }
 
   /** What the host and other plugins offer to every session. */

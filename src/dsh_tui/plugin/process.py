@@ -22,6 +22,7 @@ from dsh_tui.store.plugin_status import ProcessReport
 PROTOCOL = 1
 # After the host's own sections.
 _SECTION_ORDER = 5000
+_LINES_BETWEEN_SIGNS = 2000
 
 
 class _Params(Shape):
@@ -58,7 +59,12 @@ class PluginProcess:
         }
 
     async def run(self) -> None:
+        lines_read = 0
         async for line in self._channel.lines():
+            lines_read += 1
+            if lines_read % _LINES_BETWEEN_SIGNS == 0:
+                # The bridge's ping may be waiting behind a long history, and silence would be taken for a hang.
+                self._channel.write(method="pong")
             try:
                 self._receive(line)
             except Exception as error:
