@@ -30,6 +30,7 @@ def _moment(word: str, now: datetime) -> datetime:
         return midnight - timedelta(days=1)
     if clock := _TIME_OF_DAY.fullmatch(word):
         moment = midnight.replace(hour=int(clock[1]), minute=int(clock[2]), second=int(clock[3] or 0))
-        # In the morning, 22:30 means last night.
-        return moment if moment <= now else moment - timedelta(days=1)
+        if moment > now:  # in the morning, 22:30 means last night
+            moment -= timedelta(days=1)
+        return moment
     return datetime.fromisoformat(word.upper())

@@ -16,6 +16,7 @@ from dsh_tui.host.errors import NoLongerPending, SubagentSession
 from dsh_tui.i18n import _
 from dsh_tui.state.needs import Need
 from dsh_tui.state.session import Call
+from dsh_tui.text import joined
 
 if TYPE_CHECKING:
     from dsh_tui.host.answers import Reply
@@ -57,7 +58,9 @@ def _call_id(request: Request, context: ActionContext) -> str:
         return request.call_id
     asked = [other.id for other in context.link.pending if other.kind == request.kind]
     logged = [need.expect or "" for need in context.report.needs if need.kind == request.kind]
-    return logged[asked.index(request.id)] if len(asked) == len(logged) else ""
+    if len(asked) != len(logged):
+        return ""
+    return logged[asked.index(request.id)]
 
 
 def _answer_request(request: Request, call_id: str, context: ActionContext, given: ActionInput) -> ActionOffer:
@@ -120,15 +123,17 @@ def _questions(request: Request, given: ActionInput, step_for: Callable[[Reply, 
     if answered < total:
         question = request.questions[answered]
         options = tuple(Option(option.label, option.label, option.description) for option in question.options)
-        title = _("Question {number} of {total}").format(number=answered + 1, total=total)
+        title = _("Question")
+        if total > 1:
+            title = _("Question {number} of {total}").format(number=answered + 1, total=total)
         return ActionOffer(
-            title if total > 1 else _("Question"),
+            title,
             form=Form(_("Your own answer"), options, several=question.multi_select),
-            quote="\n".join(filter(None, (question.header, question.question, question.detail))),
+            quote=joined("\n", question.header, question.question, question.detail),
         )
     reply = tuple(models.Answer(selected=filled.selected, custom=filled.text) for filled in given.forms)
     answers.encode(request, reply)  # raises if the answers do not fit the questions
-    wording = "; ".join(", ".join(filter(None, (*filled.selected, filled.text))) for filled in given.forms)
+    wording = "; ".join(joined(", ", *filled.selected, filled.text) for filled in given.forms)
     return ActionOffer(_("Answer"), yes(_("Answer"), step_for(reply, wording)), ask=False)
 
 
@@ -182,9 +187,10 @@ def _late_answer(call: Call, context: ActionContext, given: ActionInput) -> Acti
     seen = context.state.inbox.revision
 
     def arrived(later: ActionContext) -> Outcome | None:
-        changed = later.state.inbox.changed_since(seen)
-        message = next((each for each in changed if each.source_kind == "user-question-reply"), None)
-        return message_outcome(later, message) if message else None
+        for message in later.state.inbox.changed_since(seen):
+            if message.source_kind == "user-question-reply":
+                return message_outcome(later, message)
+        return None
 
     def step_for(reply: Reply, wording: str) -> Step:
         return HostCall(wording, lambda client: client.load_and_answer_late(request, reply), arrived)

@@ -107,5 +107,6 @@ def standing(report: Report) -> tuple[str, ...]:
 
 
 def _warnings(report: Report) -> tuple[str, ...]:
-    warning = unenforced(report)
-    return (warning,) if warning else ()
+    if warning := unenforced(report):
+        return (warning,)
+    return ()

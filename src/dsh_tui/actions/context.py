@@ -49,8 +49,9 @@ class ActionContext(NamedTuple):
         task_status = self.report.task
         if task_status is None or not self.may_have("task"):
             return None
-        in_charge = task_status.task.enabled and not task_status.task.finished
-        return task_status if in_charge else None
+        if not task_status.task.enabled or task_status.task.finished:
+            return None
+        return task_status
 
     @property
     def mechanism(self) -> Mechanism:
@@ -63,7 +64,9 @@ class ActionContext(NamedTuple):
             return "plugin"
         if self.may_have("pause") and not self.unsafe_task_control and not self.report.around.control:
             return "task-control"
-        return "goal" if self.goal_phase == "active" else "own"
+        if self.goal_phase == "active":
+            return "goal"
+        return "own"
 
     def has_own_command(self, name: str) -> bool:
         """Whether it is our own plugin that answers the command."""

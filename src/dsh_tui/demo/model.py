@@ -54,7 +54,9 @@ class ScriptedModel(ThreadingHTTPServer):
         if not request.body.get("tools"):
             return Reply(self.titles.get(request.session_id, TITLE))
         step = self._take_step(request)
-        return step(request) if callable(step) else step
+        if callable(step):
+            return step(request)
+        return step
 
     def _take_step(self, request: Request) -> Step:
         with self._lock:
@@ -65,7 +67,9 @@ class ScriptedModel(ThreadingHTTPServer):
             script = self._scripts.get(request.session_id)
             if not script:
                 return UNSCRIPTED
-            return script[0] if callable(script[0]) else script.popleft()
+            if callable(script[0]):
+                return script[0]  # a function answers every request from here on
+            return script.popleft()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -28,7 +28,11 @@ class Messages:
         for index, call in enumerate(reply.calls, len(_spoken(reply))):
             start = {"type": "tool_use", "id": call.id, "name": call.name, "input": {}}
             yield from _block(index, start, [{"type": "input_json_delta", "partial_json": _json(call.arguments)}])
-        reason = "max_tokens" if reply.max_tokens else "tool_use" if reply.calls else "end_turn"
+        reason = "end_turn"
+        if reply.max_tokens:
+            reason = "max_tokens"
+        elif reply.calls:
+            reason = "tool_use"
         yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": _tokens(reply)}}
         yield {"type": "message_stop"}
 
@@ -48,7 +52,11 @@ class ChatCompletions:
             function = {"name": call.name, "arguments": _json(call.arguments)}
             tool_call = {"index": index, "id": call.id, "type": "function", "function": function}
             yield {"choices": [{"index": 0, "delta": {"tool_calls": [tool_call]}}]}
-        reason = "length" if reply.max_tokens else "tool_calls" if reply.calls else "stop"
+        reason = "stop"
+        if reply.max_tokens:
+            reason = "length"
+        elif reply.calls:
+            reason = "tool_calls"
         usage = {
             "prompt_tokens": input_tokens + CACHED_TOKENS,
             "prompt_cache_hit_tokens": CACHED_TOKENS,
@@ -59,7 +67,9 @@ class ChatCompletions:
 
 
 def encode(event: Event) -> bytes:
-    return f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+    if not isinstance(event, str):
+        event = json.dumps(event)
+    return f"data: {event}\n\n".encode()
 
 
 def _spoken(reply: Reply) -> list[tuple[str, str]]:

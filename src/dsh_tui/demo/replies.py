@@ -75,4 +75,6 @@ class Request:
 
 
 def _as_blocks(content: str | list[dict[str, Any]] | None) -> list[dict[str, Any]]:
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return content or []

@@ -118,7 +118,9 @@ class TaskModel:
             script = [call("task_submit_plan", nodes=[node.as_planned() for node in self.nodes])]
         else:
             script = [call("task_request_completion", summary=self.summary)]
-        return afresh(script[brief.steps]) if brief.steps < len(script) else Reply("I have done what I can.")
+        if brief.steps >= len(script):
+            return Reply("I have done what I can.")
+        return afresh(script[brief.steps])
 
 
 def _name_of(brief: Brief) -> str:

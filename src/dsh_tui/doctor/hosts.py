@@ -30,16 +30,16 @@ def look_at_hosts() -> tuple[list[Host], list[Finding]]:
         seen = asyncio.run(look_at_all(load_logins()))
     except Problem as problem:
         seen = [problem]
-    findings = [
-        Finding(
-            "ok",
-            _("{address} is DSH {version} and accepts the login.").format(address=one.address, version=one.generation),
-        )
-        if isinstance(one, Host)
-        else Finding("error", str(one))
-        for one in seen
-    ]
-    return [one for one in seen if isinstance(one, Host)], findings or [Finding("warning", str(NoLogin()))]
+    hosts = []
+    findings = []
+    for one in seen:
+        if isinstance(one, Problem):
+            findings.append(Finding("error", str(one)))
+            continue
+        hosts.append(one)
+        text = _("{address} is DSH {version} and accepts the login.")
+        findings.append(Finding("ok", text.format(address=one.address, version=one.generation)))
+    return hosts, findings or [Finding("warning", str(NoLogin()))]
 
 
 async def _look_at(login: Login) -> Host | Problem:

@@ -14,7 +14,8 @@ _SMALLEST = (40, 20)
 
 
 def terminal_findings(*, utf8: bool) -> Iterator[Finding]:
-    name, size = os.environ.get("TERM", ""), shutil.get_terminal_size()
+    name = os.environ.get("TERM", "")
+    size = shutil.get_terminal_size()
     if not sys.stdout.isatty():
         yield Finding("note", _("Output is not a terminal."), _("The screens need one. Over SSH, use `ssh -t`."))
     elif name == "dumb":

@@ -60,8 +60,9 @@ def _version_of_dsh() -> str | None:
         printed = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=30, env=environment)
     except (OSError, subprocess.TimeoutExpired):
         return None
-    # Other programs are called dsh too.
-    return printed.stdout.strip() if re.fullmatch(r"\d+\.\d+\.\d+\S*\s*", printed.stdout) else None
+    if not re.fullmatch(r"\d+\.\d+\.\d+\S*\s*", printed.stdout):
+        return None  # other programs are called dsh too
+    return printed.stdout.strip()
 
 
 def _newest_format(home: Home) -> int | None:

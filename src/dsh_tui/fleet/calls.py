@@ -45,7 +45,9 @@ class Notifier:
         if key not in self._settled and (at_start or is_copy):
             self._settled[key] = found
         elif entry.status not in ("unreadable", "unknown") and found != self._settled.get(key):
-            due = before.due if before and before.occasions == found else now + SETTLE_SECONDS
+            due = now + SETTLE_SECONDS
+            if before and before.occasions == found:
+                due = before.due
             self._settling[key] = _Settling(entry, found, due)
 
     def wait(self, now: float) -> float | None:

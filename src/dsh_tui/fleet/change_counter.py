@@ -83,15 +83,16 @@ class ChangeCounter:
 
     def _due_at(self, session: Session) -> float | None:
         report = self._reports.get(session)
-        tool_calls = _tool_calls(report) if report else 0
-        if not (report and tool_calls):
+        if report is None or not (tool_calls := _tool_calls(report)):
             return None
         last = self._counted.get(session)
         if last is None or self._wanted_at - last.at > _STALE_SECONDS:
             return 0
         if (tool_calls, report.status) == (last.tool_calls, last.status):
             return None
-        return last.rest_until if report.status in ("working", "waiting") else 0
+        if report.status in ("working", "waiting"):
+            return last.rest_until
+        return 0
 
     def _count(self, session: Session) -> None:
         if not (report := self._reports.get(session)):

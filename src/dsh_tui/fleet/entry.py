@@ -92,7 +92,9 @@ class Entry(StatusObject, frozen=True, kw_only=True):
     @property
     def weakened_tests(self) -> tuple[str, ...]:
         """As with other concerns, they count once it has ended."""
-        return self.changes.weakened if self.changes and self.status in ENDED else ()
+        if self.changes and self.status in ENDED:
+            return self.changes.weakened
+        return ()
 
     @property
     def fresh_tokens(self) -> int:

@@ -121,7 +121,9 @@ def rows(roots: Sequence[Family], unfolded: Container[Key] | None, depth: int = 
 def matching(roots: Sequence[Family], matches: Callable[[Family], bool], depth: int = 0) -> Iterator[Row]:
     """The rows that match, each under its ancestors."""
     for family in roots:
-        inner = list(matching(family.children, matches, depth + 1)) if family.children else []
+        inner = []
+        if family.children:
+            inner = list(matching(family.children, matches, depth + 1))
         if inner or matches(family):
             yield Row(family, depth, bool(inner))
             yield from inner

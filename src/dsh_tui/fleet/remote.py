@@ -57,14 +57,18 @@ class RemoteSource:
                 return
             self._reach = MachineStatus("lost", problem=problem, lost_at=self._reach.lost_at or now_ms())
             tell(Update(self.name, self._reach))
-            failures = 0 if time.monotonic() - started > RETRY_SECONDS[-1] else failures
+            if time.monotonic() - started > RETRY_SECONDS[-1]:
+                failures = 0
             if not follow or self._stopped.wait(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)]):
                 return
             failures += 1
 
     def _listen(self, tell: Tell, follow: bool) -> str:
         """Returns why it ended. However we die, ssh's input closes, and that ends the command over there."""
-        command = self.remote.command("ls", "--json", "--feed", *["--follow"] * follow)
+        arguments = ["ls", "--json", "--feed"]
+        if follow:
+            arguments.append("--follow")
+        command = self.remote.command(*arguments)
         pipe = subprocess.PIPE
         errors: deque[bytes] = deque(maxlen=4)
         # With no terminal of its own, not even a jump host's ssh can prompt on ours.
@@ -105,7 +109,8 @@ class RemoteSource:
         with suppress(msgspec.ValidationError, UnicodeError):
             if isinstance(value, dict):
                 entry = entry_of(value | {"machine": self.name}, self.name)
-                return entry if entry.key.session.isprintable() else None
+                if entry.key.session.isprintable():
+                    return entry
         return None
 
 

@@ -36,12 +36,16 @@ class Remote(NamedTuple):
 
     def line(self, *arguments: str) -> str:
         """For the shell over there. The command is the user's own shell text; all the rest is quoted."""
-        home = [f"--home={self.machine.home}"] if self.machine.home else []
-        return f"{self.machine.command} {shlex.join([*home, *arguments])}"
+        if self.machine.home:
+            arguments = (f"--home={self.machine.home}", *arguments)
+        return f"{self.machine.command} {shlex.join(arguments)}"
 
     def command(self, *arguments: str, terminal: bool = False) -> list[str]:
-        options = [word for option in (_ALWAYS if terminal else _ALWAYS + _UNATTENDED) for word in ("-o", option)]
-        return ["ssh", "-t" if terminal else "-T", *options, "--", self.destination, self.line(*arguments)]
+        options = ["-t" if terminal else "-T"]
+        settings = _ALWAYS if terminal else _ALWAYS + _UNATTENDED
+        for setting in settings:
+            options += ["-o", setting]
+        return ["ssh", *options, "--", self.destination, self.line(*arguments)]
 
     def ask(self, *arguments: str) -> bytes:
         """Run a command over there that ends by itself, and return what it printed."""

@@ -24,6 +24,7 @@ from dsh_tui.state.spending import Spend
 from dsh_tui.state.status_object import ConcernJson, SpendJson, spend_json
 from dsh_tui.state.task.status import TaskStatus
 from dsh_tui.state.usage import topmost
+from dsh_tui.text import joined
 from dsh_tui.workspace.changes import read_changes
 from dsh_tui.workspace.model import Changes, ChangeType, Commit
 
@@ -148,7 +149,10 @@ def write_up_fleet(sources: Sequence[Source], marked: Sequence[Entry], now: int)
 
 
 def _ask_machine(remote: Remote, chosen: Sequence[Entry]) -> list[SessionWriteup]:
-    printed = remote.ask("report", "--json", *(["--"] if chosen else []), *(entry.key.session for entry in chosen))
+    arguments = ["report", "--json"]
+    if chosen:
+        arguments += ["--", *(entry.key.session for entry in chosen)]
+    printed = remote.ask(*arguments)
     # A login script may have printed something first.
     writeup = msgspec.json.decode(printed.strip().rpartition(b"\n")[2], type=Writeup)
     return [replace(session, machine=remote.name) for session in writeup.sessions]
@@ -178,7 +182,7 @@ def _write_up(session: Session, report: Report) -> SessionWriteup:
         concerns=tuple(concerns),
         changes=_summary(changes),
         checks=_last_checks(family, report.task),
-        created=(state.header.created_at or None) if state.header else None,
+        created=state.created_at or None,
         updated=state.last_time or None,
         worked_ms=sum(member.state.worked_by(member.state.last_time) for member in family),
         subagents=len(family) - 1,
@@ -219,9 +223,10 @@ def _reason(report: Report) -> str:
     if report.needs:
         need = report.needs[0]
         subject = need.call.gist if need.call else need.detail
-        return f"{need.reason}: {subject}" if subject else need.reason
-    # A finished session's own reason only repeats its answer or a concern.
-    return report.plain_reason if report.status == "done" else report.reason
+        return joined(": ", need.reason, subject)
+    if report.status == "done":
+        return report.plain_reason  # its own reason only repeats its answer or a concern
+    return report.reason
 
 
 def _summary(changes: Changes) -> ChangesSummary:

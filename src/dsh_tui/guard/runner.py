@@ -158,7 +158,8 @@ class Guard:
         for item in items:
             if isinstance(item, Remark) and item.out_of_reach:
                 # A holder that is not ours may be one that did not answer.
-                self._tell_once("failed" if problem else "left", item.target, str(problem or item.reason))
+                news: GuardNews = "failed" if problem else "left"
+                self._tell_once(news, item.target, str(problem or item.reason))
                 times.append(soon)
             elif isinstance(item, Remark):
                 self._tell_once("left", item.target, item.reason)

@@ -30,7 +30,9 @@ class GateJob(Job):
     def status(self) -> JobStatus:
         if not set(DECLARATIONS).isdisjoint(self.host.others.tools):
             return "aside"
-        return "on" if self.host.settings.gate.enabled else "off"
+        if not self.host.settings.gate.enabled:
+            return "off"
+        return "on"
 
     def setup(self, session: HostedSession) -> Setup:
         if not self._covers(session):
@@ -159,7 +161,9 @@ class GateJob(Job):
     async def _command(self, session: HostedSession, verb: str) -> str:
         if verb in ("stop", "start"):
             await session.record(NAMESPACE, "nudging", Nudging(on=verb == "start"))
-            return _("Nudging is on.") if verb == "start" else _("No more nudges until you next write to it.")
+            if verb == "start":
+                return _("Nudging is on.")
+            return _("No more nudges until you next write to it.")
         if verb != "nudge":
             raise Refusal(_("Use /gate nudge, /gate stop or /gate start."))
         if session.is_held:
@@ -177,7 +181,9 @@ def _subagents_to_revive(state: SessionState, settings: GateSettings) -> list[st
     """The subagents whose logs are worth a look."""
     is_wanted = settings.resume_on_boot and settings.boot_resume_include_subagents
     is_over = state.gate.state in ("complete", "stopped") or state.gate.silenced
-    return list(state.children) if is_wanted and not is_over else []
+    if is_over or not is_wanted:
+        return []
+    return list(state.children)
 
 
 async def _declare(session: HostedSession, declaration: Declaration, _arguments: NoArguments) -> str:

@@ -171,7 +171,9 @@ class HostedSession:
     def parent(self) -> "HostedSession | None":
         """The loaded session that this one is a subagent of."""
         header = self.state.header
-        return self.host.sessions.get(header.subagent_of or "") if header else None
+        if header and header.subagent_of:
+            return self.host.sessions.get(header.subagent_of)
+        return None
 
     @property
     def root(self) -> "HostedSession":

@@ -101,7 +101,9 @@ def read_note(home: Path) -> InstallNote | None:
 def listed_bundles(home: Path, profile: str) -> list[str]:
     """Those of ours that a profile names."""
     text = _read_manifest(home, profile)
-    return [name for name in _bundles(json.loads(text)) if _is_ours(name)] if text else []
+    if not text:
+        return []
+    return [name for name in _bundles(json.loads(text)) if _is_ours(name)]
 
 
 def paths_to_write(home: Path, config: BridgeConfig) -> list[Path]:
@@ -167,7 +169,9 @@ def remove(home: Path) -> None:
             _replace(path, _manifest_text(manifest).encode())
     for folder in bundle_folders(home):
         shutil.rmtree(folder)
-    for name in note.folders if note else ():
+    if note is None:
+        return
+    for name in note.folders:
         with suppress(OSError):  # it is in use by now
             (home / name).rmdir()
 

@@ -59,7 +59,9 @@ class PauseJob(Job):
         self._reruns: dict[str, asyncio.Task[None]] = {}
 
     def status(self) -> JobStatus:
-        return "aside" if "pause" in self.host.others.commands else "on"
+        if "pause" in self.host.others.commands:
+            return "aside"
+        return "on"
 
     def setup(self, session: HostedSession) -> Setup:
         # Even where it stands aside, a pause of ours must be ours to end.

@@ -219,7 +219,9 @@ class PluginProcess:
             raise Refusal(f"The arguments of {tool.name} are not valid: {error}") from None
         answer = await tool.run(arguments)
         await session.refresh()
-        return ToolAnswer(answer) if isinstance(answer, str) else answer
+        if isinstance(answer, str):
+            return ToolAnswer(answer)
+        return answer
 
     async def _command(self, session: HostedSession, params: _Params) -> str:
         commands = {command.name: command for setup in self._setups(session) for command in setup.commands}

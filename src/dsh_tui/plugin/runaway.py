@@ -71,8 +71,9 @@ class BudgetJob(Job):
 
     async def _subagents_of(self, root: HostedSession) -> Iterable[SessionState]:
         if root.id not in self._subagents:
-            on_disk = await self.host.disk_report(root.id) if root.state.children else None
-            subagents = {child.id: child.state for child in on_disk.family()} if on_disk else {}
+            subagents = {}
+            if root.state.children and (on_disk := await self.host.disk_report(root.id)):
+                subagents = {child.id: child.state for child in on_disk.family()}
             subagents |= {member.id: member.state for member in root.family()}
             del subagents[root.id]
             self._subagents[root.id] = subagents

@@ -29,7 +29,9 @@ class WatchdogJob(Job):
     def status(self) -> JobStatus:
         if not self.host.settings.watchdog.enabled:
             return "off"
-        return "aside" if any("watchdog" in name for name in self.host.others.plugins) else "on"
+        if any("watchdog" in name for name in self.host.others.plugins):
+            return "aside"
+        return "on"
 
     def setup(self, session: HostedSession) -> Setup:
         # A subagent that is continued before it settles never tells its parent that it ran out of room.
@@ -71,7 +73,9 @@ class WatchdogJob(Job):
                     await self._mend(parent, child)
 
     async def _mend(self, parent: HostedSession, child: Report) -> None:
-        act = None if is_off_limits(child) else recovery(parent.report(), child, _RULES)
+        if is_off_limits(child):
+            return
+        act = recovery(parent.report(), child, _RULES)
         if not isinstance(act, Act) or is_too_old(act, _RULES, now_ms()):
             return
         if act.kind == "notice":

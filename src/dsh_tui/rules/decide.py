@@ -27,8 +27,9 @@ def decide(root: Report, rules: Rules, sight: Sight) -> list[Act | Remark]:
     if "gate" not in plugin_jobs:
         wanted.append(nudge(root, rules, sight))
     decided: list[Act | Remark] = []
-    for found in wanted:
-        item = under_boot_rules(found, root, rules, sight) if isinstance(found, Act) else found
+    for item in wanted:
+        if isinstance(item, Act):
+            item = under_boot_rules(item, root, rules, sight)
         if item and not is_too_old(item, rules, sight.now):
             decided.append(item)
     # Ctrl+C logs nothing, so a headless run that a person stopped looks just like one that crashed.

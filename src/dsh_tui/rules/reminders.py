@@ -50,8 +50,10 @@ def reminder_text(state: SessionState) -> str:
         return _wait_text(state)
     if gate.state == "blocked":
         return f"{_AUTOMATIC} The user has not answered. Go on if you can do so without them; if not, end your turn."
-    end = "interrupted" if state.turn is None or state.turn.end in (None, "aborted") else state.turn.end
-    cause = "Your last turn ended without a declaration." if end == "completed" else CAUSES.get(end or "", "")
+    end = "interrupted"
+    if state.turn and state.turn.end and state.turn.end != "aborted":
+        end = state.turn.end
+    cause = "Your last turn ended without a declaration." if end == "completed" else CAUSES.get(end, "")
     advice = "If work is left, go on from where you stopped."
     return "\n".join([f"{_AUTOMATIC} {cause} {advice} {_DECLARE}", *todo_lines(state.open_todos)])
 
@@ -61,8 +63,9 @@ def _wait_text(state: SessionState) -> str:
         return f"{WAIT_SETTLED}\n{_AUTOMATIC} Your last background job has ended, and with it your wait. {_DECLARE}"
     if state.gate.job_news == "some":
         return f"{_AUTOMATIC} One of your background jobs has ended, and others still run. Your wait stands."
-    was_restarted = state.turn is not None and state.loaded_at > state.turn.ended
-    news = " The host has been restarted, which ended your background jobs and subagents." if was_restarted else ""
+    news = ""
+    if state.turn and state.loaded_at > state.turn.ended:
+        news = " The host has been restarted, which ended your background jobs and subagents."
     return (
         f"{_AUTOMATIC}{news} Check once on what you are waiting for. If it is not ready, say so and end your turn. "
         "If it is, call Aurorix_cancel_wait and go on."

@@ -7,7 +7,7 @@ from dsh_tui.fleet.calls import Notifier
 from dsh_tui.fleet.entry import Entry, local_entry
 from dsh_tui.fleet.outgoing import discreet
 from dsh_tui.state.report import Report
-from dsh_tui.text import plain
+from dsh_tui.text import joined, plain
 from dsh_tui.views.fleet import badge_of, call_line, name_of
 
 # When a host dies, all its sessions call at once.
@@ -61,4 +61,4 @@ class Alerts:
 
     def _set_title(self, title: str) -> None:
         if self._wanted.title:
-            self._app.set_terminal_title(f"{title} · dsh-tui" if title else "dsh-tui")
+            self._app.set_terminal_title(joined(" · ", title, "dsh-tui"))

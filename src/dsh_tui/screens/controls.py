@@ -29,7 +29,9 @@ _NEWS_MS = 20_000
 def action_of(binding: Binding) -> Action | None:
     """The action that a key runs, if it runs one."""
     kind, _dot, action_id = (binding.id or "").partition(".")
-    return ACTIONS.get(action_id) if kind == "action" else None
+    if kind != "action":
+        return None
+    return ACTIONS.get(action_id)
 
 
 def applies(action: Action, controller: SessionController) -> bool:
@@ -72,7 +74,9 @@ def ask_for_login(app: App[Any]) -> None:
         if not address:
             return
         app.notify(_("Connected to {address}.").format(address=address))
-        for controller in app.controllers if isinstance(app, MonitorApp) else ():
+        if not isinstance(app, MonitorApp):
+            return
+        for controller in app.controllers:
             if isinstance(controller, SessionController):
                 controller.link.relogin()
 

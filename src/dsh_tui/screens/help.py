@@ -73,9 +73,13 @@ class KeyProvider(Provider):
 
 
 def _title(key: Key) -> str:
-    return f"{_(all_keys()[key.menu].title)}: {_(key.title)}" if key.menu else _(key.title)
+    if key.menu:
+        return f"{_(all_keys()[key.menu].title)}: {_(key.title)}"
+    return _(key.title)
 
 
 def _label(key: Key, *, applies: bool) -> Content:
-    keys = [f"  ({label})" for label in key_labels(key.name)[:1]]
-    return Content.styled("".join([_title(key), *keys]), "" if applies else "dim")
+    text = _title(key)
+    if labels := key_labels(key.name):
+        text += f"  ({labels[0]})"
+    return Content.styled(text, "" if applies else "dim")

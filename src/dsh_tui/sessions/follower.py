@@ -38,7 +38,9 @@ class LogFollower:
         self._path: Path | None = None
         self._cursor = Cursor()
         self._handed: _Cached | None = None
-        self._from_cache = self._settled = self._unsaved = False
+        self._from_cache = False
+        self._settled = False
+        self._unsaved = False
 
     @property
     def cut_short(self) -> bool:
@@ -71,7 +73,9 @@ class LogFollower:
         self._handed = msgspec.msgpack.decode(folded, type=_Cached)
 
     def _entry(self) -> _Cached:
-        cursor = self._cursor if self._settled else msgspec.structs.replace(self._cursor, stamp=None)
+        cursor = self._cursor
+        if not self._settled:
+            cursor = msgspec.structs.replace(cursor, stamp=None)
         return _Cached(cursor, self.state, self.timeline.pack() if self.timeline else None)
 
     def _read(self, path: Path, progress: Progress | None) -> bool:
@@ -91,19 +95,26 @@ class LogFollower:
             # Until the fold is through, cursor and state disagree: an interruption must lead to a fresh start.
             self._path = None
             self.state = self._fold(file, stamp.size, progress)
-        self._path, self._from_cache, self._unsaved = path, False, True
+        self._path = path
+        self._from_cache = False
+        self._unsaved = True
         self._settled = settled and stamp == self._cursor.stamp
         return was_following and self.state is not before
 
     def _start(self, path: Path, cached: _Cached | None) -> None:
         self._path = path
-        self._cursor, self.state = (cached.cursor, cached.state) if cached else (Cursor(), SessionState())
-        self._from_cache = self._settled = cached is not None
+        self._from_cache = cached is not None
+        self._settled = cached is not None
+        start = cached or _Cached(Cursor(), SessionState(), None)
+        self._cursor = start.cursor
+        self.state = start.state
         if self._cache_kind == "timeline":
-            self.timeline = Timeline(path, cached.timeline if cached else None)
+            self.timeline = Timeline(path, start.timeline)
 
     def _fold(self, file: BinaryIO, size: int, progress: Progress | None) -> SessionState:
-        timeline, state, report_at = self.timeline, None, 0
+        timeline = self.timeline
+        state = None
+        report_at = 0
         fold = timeline.fold if timeline else apply
         for event in read_on(file, self._cursor, timeline.table.note if timeline else None):
             state = state or unpack_state(pack_state(self.state))

@@ -127,7 +127,9 @@ class HomeReader:
 
     def _work_to_fold(self, session: Session) -> int:
         seen = self.scanner.sightings[session]
-        return seen.size + _PER_LOG if seen.log and not cache.has(seen.log, "state") else 0
+        if seen.log and not cache.has(seen.log, "state"):
+            return seen.size + _PER_LOG
+        return 0
 
     def _read(self, tops: Iterable[Session], members: list[Session]) -> Iterator[tuple[Session, Report]]:
         """Members come with their family. One that did not, as a copy or in a loop of parents, is read by itself."""

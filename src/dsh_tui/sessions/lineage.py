@@ -42,8 +42,9 @@ class Lineage:
 
     def parent_of(self, session: Session) -> Session | None:
         """None for a main session, and for a subagent whose parent is missing."""
-        parent_id = self._parent_ids.get(session)
-        return self.find(parent_id) if parent_id else None
+        if parent_id := self._parent_ids.get(session):
+            return self.find(parent_id)
+        return None
 
     def root_of(self, session: Session) -> Session:
         """Its topmost ancestor, or itself. In a loop of parents, it is any one member of the loop."""

@@ -117,4 +117,6 @@ class Liveness:
         if locked or self._grew_unlocked_at is not None:
             return "stalled"
         is_misnamed = state.header is not None and state.header.id != session.name
-        return "copy" if locked is False or is_misnamed or not session.home else "stalled"
+        if locked is False or is_misnamed or not session.home:
+            return "copy"
+        return "stalled"

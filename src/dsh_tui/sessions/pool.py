@@ -57,7 +57,9 @@ def _fold(session: Session) -> bytes:
     follower = LogFollower(session)
     follower.catch_up()
     follower.save()
-    return b"" if follower.trouble else follower.hand_over()
+    if follower.trouble:
+        return b""
+    return follower.hand_over()
 
 
 if __name__ == "__main__":

@@ -119,7 +119,7 @@ class ReportBuilder:
         if not (self.home and self.home.is_export):
             liveness.update(session, state, self._locks, host, now, grew=grew)
 
-        session_id = state.header.id if state.header else session.name
+        session_id = state.id_or(session.name)
         seen.add(session_id)
         # The lineage passes over a subagent that has an id like a main session's, but its parent's log names it.
         unusual = [self.lineage.find(name) for name in state.children if name.startswith(MAIN_PREFIX)]
@@ -136,12 +136,14 @@ class ReportBuilder:
         if last and not _has_deadline(last):
             return last
         report = assess(member.session.name, member.state, member.around, children, now)
-        followed.report = last if last and last.task == report.task else report
-        return followed.report
+        if last and last.task == report.task:
+            report = last
+        followed.report = report
+        return report
 
 
 def _created_at(report: Report) -> int:
-    return report.state.header.created_at if report.state.header else 0
+    return report.state.created_at
 
 
 def _has_same_inputs(last: Report, member: _Member, children: list[Report]) -> bool:

@@ -89,11 +89,13 @@ class HomeSearch:
         numbers = sorted(row for row in found if timeline.rows.seconds[row] >= self._since // 1000)
         if not numbers:
             return None
-        shown = numbers if self._limit is None else numbers[max(len(numbers) - self._limit, 0) :]
+        shown = numbers
+        if self._limit is not None:
+            shown = numbers[max(len(numbers) - self._limit, 0) :]
         pages = (shown[start : start + _PAGE] for start in range(0, len(shown), _PAGE))
         rows = (row for page in map(partial(timeline.read, reader=timeline.reader()), pages) for row in page)
-        header = follower.state.header
-        return SessionMatches(session, header.id if header else session.name, follower.state.name, len(numbers), rows)
+        state = follower.state
+        return SessionMatches(session, state.id_or(session.name), state.name, len(numbers), rows)
 
     def _leave_out(self, session: Session, error: OSError) -> None:
         self.left_out.append(f"{session.name}: {error.strerror}")

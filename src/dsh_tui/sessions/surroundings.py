@@ -25,7 +25,9 @@ _CONFIG_FRESH_MS = 5000
 def surrounding_folders(home: Home | None) -> list[Path]:
     """Where those files lie. The scanner watches these folders, so that a change shows at once."""
     folders = [control_dir(), pauses_dir(), guards_dir(), waivers_dir(), budgets_dir()]
-    return [*folders, home.path / "storages"] if home else folders
+    if home:
+        folders.append(home.path / "storages")
+    return folders
 
 
 class SurroundingsReader:
@@ -56,14 +58,20 @@ class SurroundingsReader:
         """The ids of the sessions whose schedules or archiving have changed since the last call. It is cheap."""
         concerned = self._concerned
         self._concerned = set()
-        return concerned | self._storages.refresh() if self._storages else concerned
+        if self._storages:
+            concerned |= self._storages.refresh()
+        return concerned
 
     def read(self, session_id: str, follower: LogFollower, liveness: Liveness, host: HostFacts) -> Surroundings:
         state = follower.state
         warnings = []
         control = None
         own = None
+        guard = None
+        budget = Budget()
         if not state.is_subagent:
+            guard = guarding(self._guard_posts, session_id)
+            budget = self._budgets.of(session_id)
             own = read_own_pause(session_id)
             try:
                 control = read_control_pause(session_id)

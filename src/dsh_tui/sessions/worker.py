@@ -35,7 +35,9 @@ class Worker:
             return None
         length = int.from_bytes(self._process.stdout.read(_LENGTH_BYTES))
         answer = self._process.stdout.read(length)
-        return answer if length and len(answer) == length else None
+        if not length or len(answer) != length:
+            return None
+        return answer
 
     def kill(self) -> None:
         """From any thread."""

@@ -21,7 +21,7 @@ from dsh_tui.state.session import SessionState, Turn
 from dsh_tui.state.spending import Spent, price_buckets
 from dsh_tui.state.task.records import epoch_ms
 from dsh_tui.state.task.status import TaskStatus, status_of_task
-from dsh_tui.text import one_line
+from dsh_tui.text import joined, one_line
 from dsh_tui.units import clock, duration
 
 REVIEW_KINDS = {
@@ -94,7 +94,7 @@ def assess(name: str, state: SessionState, around: Surroundings, children: list[
         needs += _runaway_needs(facts, spent.total.known_cost)
     verdict = _judge(facts)
     return Report(
-        id=state.header.id if state.header else name,
+        id=state.id_or(name),
         state=state,
         around=around,
         children=children,
@@ -114,7 +114,9 @@ def assess(name: str, state: SessionState, around: Surroundings, children: list[
 
 
 def review_name(kind: str) -> str:
-    return _(REVIEW_KINDS[kind]) if kind in REVIEW_KINDS else kind
+    if kind in REVIEW_KINDS:
+        return _(REVIEW_KINDS[kind])
+    return kind
 
 
 def wakers_of(state: SessionState, children: list[Report]) -> list[str]:
@@ -195,8 +197,11 @@ def _is_held(facts: _Facts) -> bool:
 def _crashed(facts: _Facts) -> _Verdict | None:
     if facts.around.live is not False or _is_held(facts):
         return None
-    background_work = None if _has_failed(facts.state) else _background_work(facts)
-    if work := _activity(facts) or background_work or _driven_by_plugin(facts):
+    work = _activity(facts)
+    if not work and not _has_failed(facts.state):
+        work = _background_work(facts)
+    work = work or _driven_by_plugin(facts)
+    if work:
         return _Verdict("crashed", _("its host is gone; last seen: {work}").format(work=work), facts.state.last_time)
     return None
 
@@ -205,8 +210,9 @@ def _needs_you(facts: _Facts) -> _Verdict | None:
     if not facts.needs:
         return None
     need = facts.needs[0]
-    quoting = f"{need.reason}: {need.detail}" if need.kind == "loop" and need.detail else ""
-    return _Verdict("needs-you", need.reason, need.since, quoting)
+    if need.kind == "loop" and need.detail:
+        return _Verdict("needs-you", need.reason, need.since, f"{need.reason}: {need.detail}")
+    return _Verdict("needs-you", need.reason, need.since)
 
 
 def _host_may_be_gone(facts: _Facts) -> _Verdict | None:
@@ -228,17 +234,21 @@ def _paused(facts: _Facts) -> _Verdict | None:
     if facts.pause.state == "paused":
         return _Verdict("paused", _paused_reason(facts.pause), facts.pause.since)
     if facts.pause.state == "pausing" and facts.pause.by == "own":
-        work = _background_work(facts)
-        return _Verdict("waiting", _("pausing: {work}").format(work=work) if work else _("pausing"), facts.pause.since)
+        reason = _("pausing")
+        if work := _background_work(facts):
+            reason = _("pausing: {work}").format(work=work)
+        return _Verdict("waiting", reason, facts.pause.since)
     return None
 
 
 def _waiting(facts: _Facts) -> _Verdict | None:
     state = facts.state
-    since = state.turn.ended if state.turn else state.last_time
+    since = state.turn_ended_at
     continuation = _driven_by_plugin(facts) or _continuation(facts)
-    if _has_failed(state):
-        return _Verdict("waiting", continuation, since) if continuation else None
+    if _has_failed(state) and not continuation:
+        return None
+    if _has_failed(state) and continuation:
+        return _Verdict("waiting", continuation, since)
     reason = _background_work(facts) or continuation or _next_schedule(facts)
     if reason is None:
         return None
@@ -249,8 +259,9 @@ def _waiting(facts: _Facts) -> _Verdict | None:
     if questions:
         return _Verdict("waiting", reason, since, f"{questions[0].detail} · {reason}", questions)
     names = [job.label for job in state.jobs.values()] or [schedule.title for schedule in facts.schedules[:1]]
-    named = one_line(", ".join(filter(None, names)), 100)
-    return _Verdict("waiting", reason, since, f"{reason}: {named}" if named else "")
+    if named := one_line(joined(", ", *names), 100):
+        return _Verdict("waiting", reason, since, f"{reason}: {named}")
+    return _Verdict("waiting", reason, since)
 
 
 def _later_turn_may_be_lost(facts: _Facts) -> _Verdict | None:
@@ -276,7 +287,7 @@ _RULES: list[Callable[[_Facts], _Verdict | None]] = [
 def _ended(facts: _Facts) -> _Verdict:
     """Nothing more will happen: it is `stopped`, `failed` or `done`."""
     turn = facts.state.turn
-    since = turn.ended if turn else facts.state.last_time
+    since = facts.state.turn_ended_at
     concerns = tuple(concerns_of(facts.state, facts.task))
     if facts.task and facts.task.task.phase == "closed" and not _has_failed(facts.state):
         # Closing a task may stop a turn, which says less than that it was closed.

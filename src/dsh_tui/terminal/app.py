@@ -77,8 +77,10 @@ class TerminalApp(App[None], inherit_bindings=False):
                 widget.refresh()
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        filters = [self._few_colours] if self._few_colours else super().get_line_filters()
-        return [*filters, self._ascii] if self._ascii else filters
+        filters = [self._few_colours] if self._few_colours else list(super().get_line_filters())
+        if self._ascii:
+            return [*filters, self._ascii]
+        return filters
 
     def set_terminal_title(self, title: str) -> None:
         if title == self._terminal_title:
@@ -104,7 +106,9 @@ class TerminalApp(App[None], inherit_bindings=False):
 
     def _harmless(self, text: str) -> str:
         text = one_line(text, 200)
-        return text.translate(ASCII) if self._ascii else text
+        if self._ascii:
+            return text.translate(ASCII)
+        return text
 
     def _write(self, sequence: str) -> None:
         if self._driver:

@@ -35,7 +35,8 @@ class Bursts:
         is_paste = is_too_much and not _MOVES.issuperset(text)
         if is_paste:
             self._pasting_until = now + _SAME_PASTE_S
-            self._typed = text if not continues and len(text.splitlines()) == 1 else ""
+            is_one_line = not continues and len(text.splitlines()) == 1
+            self._typed = text if is_one_line else ""
         items: list[str | Pasted] = []
         for are_characters, run in groupby(tokens, _is_character):
             if are_characters and is_paste:

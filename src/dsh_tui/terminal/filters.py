@@ -64,8 +64,11 @@ def _plain_style(style: Style, paper: Color, coloured: bool) -> Style:
     ink = Color.from_rich_color(style.color) if style.color else paper.inverse
     highlighted = bool(style.bgcolor and distance(Color.from_rich_color(style.bgcolor)) > _HIGHLIGHT)
     has_hue = coloured and not highlighted and max(ink.rgb) - min(ink.rgb) > _GREY
+    hue = None
+    if has_hue:
+        hue = next(name for limit, name in _HUES if ink.hsl.h * 360 < limit)
     return Style(
-        color=next(name for limit, name in _HUES if ink.hsl.h * 360 < limit) if has_hue else None,
+        color=hue,
         bold=style.bold,
         dim=not highlighted and (style.dim or distance(ink) < _FAINT),
         underline=style.underline,

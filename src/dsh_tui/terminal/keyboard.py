@@ -105,8 +105,9 @@ class Keyboard:
         while pasted.maybe_typed and _RUBBED_OUT.search(text):
             text = _RUBBED_OUT.sub("", text)
         text = printable(text).rstrip("\n")
-        # A one-line field would drop all but the first line.
-        await self._post(events.Paste(text.replace("\n", " ") if isinstance(self._app.focused, Input) else text))
+        if isinstance(self._app.focused, Input):
+            text = text.replace("\n", " ")  # a one-line field would drop all but the first line
+        await self._post(events.Paste(text))
         if submits:
             await self._press("\r")
 
@@ -133,7 +134,9 @@ async def _completes_escape(next_item: asyncio.Future[str | Pasted]) -> bool:
     if not next_item.done():
         return False
     item = next_item.result()
-    return item.completes_escape if isinstance(item, Pasted) else isinstance(item, Completed)
+    if isinstance(item, Pasted):
+        return item.completes_escape
+    return isinstance(item, Completed)
 
 
 async def _caught_up(node: MessagePump) -> None:

@@ -24,7 +24,9 @@ def read_input(descriptor: int, encoding: str, stop: int) -> Iterator[list[str |
     bursts = Bursts()
     quiet_since = time.monotonic()
     while True:
-        left = None if splitter.timeout is None else max(quiet_since + splitter.timeout - time.monotonic(), 0)
+        left = None
+        if splitter.timeout is not None:
+            left = max(quiet_since + splitter.timeout - time.monotonic(), 0)
         ready = select.select([descriptor, stop], [], [], left)[0]
         if stop in ready:
             return

@@ -61,7 +61,9 @@ class Splitter:
         held = self._held
         self._held = ""
         self._given = 0
-        return [held] if held.startswith(PASTE_START) else []
+        if held.startswith(PASTE_START):
+            return [held]
+        return []
 
     def feed(self, text: str) -> list[str]:
         text = self._held + text

@@ -93,7 +93,9 @@ class ToolUse(NamedTuple):
         path = self.text("file_path") or self.text("path")
         if path == self.folder:
             return ""
-        return one_line(path.removeprefix(self.folder + "/") if self.folder else path)
+        if self.folder:
+            path = path.removeprefix(self.folder + "/")
+        return one_line(path)
 
     @property
     def output(self) -> str:
@@ -136,7 +138,9 @@ def call_line(use: ToolUse) -> Line:
     if name in SHELL_TOOLS and use.text("command"):
         return [(one_line(use.text("command")), "")]
     words = one_line(words_of(chosen or use.arguments))
-    verb = name.removeprefix("mcp__").replace("__", " ") if name.startswith("mcp__") else ""
+    verb = ""
+    if name.startswith("mcp__"):
+        verb = name.removeprefix("mcp__").replace("__", " ")
     if family := _family(name):
         verb = name.removeprefix(family).replace("_", " ")
     if not words and use.output:  # a call with no arguments is about its answer
@@ -173,7 +177,9 @@ def error_line(result: events.ToolResult) -> str:
     for pattern in _ERROR_LINES:
         if telling := next(filter(pattern.search, lines), None):
             return one_line(telling.removeprefix("E "), 200)
-    return one_line(lines[0], 200) if lines else ""
+    if not lines:
+        return ""
+    return one_line(lines[0], 200)
 
 
 def _family(name: str) -> str:
@@ -185,9 +191,11 @@ def _edit(use: ToolUse) -> Line:
     if edit is None:
         return [(one_line(words_of(use.arguments)), "")]
     # An edit that was refused changed nothing.
-    hunks = [] if use.result and use.result.data.message.is_error else edit.hunks
-    changed = counts(count_lines(hunks, "+"), count_lines(hunks, "-"))
-    return [(use.path() + (" " if changed else ""), ""), *changed]
+    was_refused = use.result and use.result.data.message.is_error
+    changed = counts(count_lines(edit.hunks, "+"), count_lines(edit.hunks, "-"))
+    if was_refused or not changed:
+        return [(use.path(), "")]
+    return [(use.path() + " ", ""), *changed]
 
 
 def _read(use: ToolUse) -> Line:
@@ -218,8 +226,9 @@ def _todos(use: ToolUse) -> Line:
     """The todos that this call finished and started, or for a new list its length."""
     written = parse(use.call.arguments, _Todos)
     todos = written.todos if written else []
-    earlier = use.earlier.data.todos if isinstance(use.earlier, events.TodoWrite) else []
-    before = {todo.content: todo.status for todo in earlier}
+    before = {}
+    if isinstance(use.earlier, events.TodoWrite):
+        before = {todo.content: todo.status for todo in use.earlier.data.todos}
     changed = [todo for todo in todos if before.get(todo.content) != todo.status]
     parts: Line = []
     if not any(todo.content in before for todo in todos):
@@ -240,12 +249,16 @@ def _todos(use: ToolUse) -> Line:
 
 def _question(use: ToolUse) -> Line:
     questions = use.arguments.get("questions")
-    asked = (
-        [item.get("question") for item in questions if isinstance(item, dict)] if isinstance(questions, list) else []
-    )
+    asked = []
+    if isinstance(questions, list):
+        asked = [item.get("question") for item in questions if isinstance(item, dict)]
+    line: Line = [(one_line(words_of(asked)), "")]
     reply = parse(use.output, dict[str, Any])
-    answer = _("not answered in time") if reply and reply.get("pending") else answers_in(reply)
-    return [(one_line(words_of(asked)), ""), (f" → {one_line(answer)}" if answer else "", "bold")]
+    if reply and reply.get("pending"):
+        line.append((" → " + _("not answered in time"), "bold"))
+    elif answer := answers_in(reply):
+        line.append((f" → {one_line(answer)}", "bold"))
+    return line
 
 
 def _plan(use: ToolUse) -> Line:
@@ -253,8 +266,10 @@ def _plan(use: ToolUse) -> Line:
 
 
 def _job_output(use: ToolUse) -> Line:
-    status = _JOB_STATUS.search(use.output[-400:])
-    return [(one_line(use.text("job_id")), ""), (f" · {one_line(status[1])}" if status else "", "dim")]
+    line: Line = [(one_line(use.text("job_id")), "")]
+    if status := _JOB_STATUS.search(use.output[-400:]):
+        line.append((f" · {one_line(status[1])}", "dim"))
+    return line
 
 
 def _goal(use: ToolUse) -> Line:

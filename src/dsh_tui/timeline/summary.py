@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from dsh_tui.i18n import N_, _
+from dsh_tui.i18n import N_, _, words_for
 from dsh_tui.log import events
 from dsh_tui.log.decode import parse
 from dsh_tui.log.endings import ending_of
@@ -13,7 +13,7 @@ from dsh_tui.state.messages import Sender, sender_of
 from dsh_tui.state.needs import pause_reason
 from dsh_tui.state.task.history import Change
 from dsh_tui.state.task.words import attempt_text, word
-from dsh_tui.text import Line, Span, Tone, dotted, one_line
+from dsh_tui.text import Line, Span, Tone, dotted, if_any, one_line
 from dsh_tui.timeline.calls import ToolUse, call_label, call_line, ending_words, error_line
 from dsh_tui.timeline.index import Row
 from dsh_tui.timeline.messages import message_words
@@ -79,7 +79,7 @@ class Summary(NamedTuple):
 
     @property
     def words(self) -> Line:
-        return [*self.text, (f" · {self.error}" if self.error else "", "bad")]
+        return [*self.text, (if_any(" · {}", self.error), "bad")]
 
 
 def summarise(row: Row) -> Summary:
@@ -99,8 +99,9 @@ def summarise(row: Row) -> Summary:
         return Summary(event.time, label, [(text, _TEXT_TONES.get(row.kind, ""))], _delivery(row, message))
     summary = Summary(event.time, label, _text(row, event))
     if row.partner is None:
-        is_open = isinstance(event, events.CommandRun | events.ApprovalAsked)
-        return summary._replace(open_since=event.time if is_open else None)
+        if isinstance(event, events.CommandRun | events.ApprovalAsked):
+            return summary._replace(open_since=event.time)
+        return summary
     outcome = _outcome(row.partner)
     if outcome is None:
         return summary._replace(outcome=(_("no result"), "warn"))
@@ -109,18 +110,22 @@ def summarise(row: Row) -> Summary:
 
 def change_line(change: Change) -> Line:
     """A step of a supervised task."""
-    value: Span = ("✗ " + one_line(change.value), "bad") if change.kind == "fault" else word(change.value)
+    value = word(change.value)
+    if change.kind == "fault":
+        value = ("✗ " + one_line(change.value), "bad")
     if change.kind == "task":
         about = pause_reason(one_line(change.text)) if change.value == "paused" else one_line(change.subject)
         return [value, (f" · {about}", "dim")]
     detail = attempt_text(int(change.text)) if change.value == "reset" else one_line(change.text)
     prefix = {"repair": _("repair") + " ", "draft": _("draft") + " "}.get(change.kind, "")
-    return [(prefix + one_line(change.subject, 80) + ": ", ""), value, (f" · {detail}" if detail else "", "dim")]
+    return [(prefix + one_line(change.subject, 80) + ": ", ""), value, (if_any(" · {}", detail), "dim")]
 
 
 def _between(start: int, end: int, row: Row) -> int | None:
     """None for a row whose opening was lost, or has no time."""
-    return end - start if start and row.partner is not row.event else None
+    if not start or row.partner is row.event:
+        return None
+    return end - start
 
 
 def _call(row: Row, event: events.ToolCall) -> Summary:
@@ -130,9 +135,10 @@ def _call(row: Row, event: events.ToolCall) -> Summary:
     use = ToolUse(call, parse(call.arguments, dict[str, Any]) or {}, result, row.earlier, row.folder)
     summary = Summary(event.time, (call_label(call), ""), [("└ " if call.nested else "", "dim"), *call_line(use)])
     started = facts.decided_at or event.time
+    if row.partner is None and facts.approval == "asked":
+        return summary._replace(outcome=(_("awaits approval"), "warn"), open_since=started)
     if row.partner is None:
-        waits: Span = (_("awaits approval"), "warn") if facts.approval == "asked" else _NO_OUTCOME
-        return summary._replace(outcome=waits, open_since=started)
+        return summary._replace(outcome=_NO_OUTCOME, open_since=started)
     if result is None:
         return summary._replace(outcome=(_("no result"), "warn"))
     ending = ending_of(call.name, result)
@@ -140,9 +146,12 @@ def _call(row: Row, event: events.ToolCall) -> Summary:
         words, tone = _DECISIONS[facts.approval]
         return summary._replace(outcome=("✗ " + _(words), tone))
     if facts.job:
-        is_running = facts.job.kind == "background"
-        took = facts.job_ended_at - started if facts.job_ended_at else None
-        return summary._replace(outcome=ending_words(facts.job), took=took, open_since=started if is_running else None)
+        summary = summary._replace(outcome=ending_words(facts.job))
+        if facts.job_ended_at:
+            summary = summary._replace(took=facts.job_ended_at - started)
+        if facts.job.kind == "background":
+            summary = summary._replace(open_since=started)
+        return summary
     # A host that logs no jobs never says how long one ran. A call that was never approved did not run at all.
     has_no_length = ending.kind == "background" or facts.approval in ("asked", "cancelled")
     return summary._replace(
@@ -179,20 +188,26 @@ def _text(row: Row, event: events.Event) -> Line:
             return [(without_marks(text), _TEXT_TONES.get(row.kind, ""))]
         case events.CommandRun():
             reply = one_line(readable(full_text(row.kind, row.partner)))
-            return [(one_line(text), "bold"), (f"  {reply}" if reply else "", "dim")]
+            return [(one_line(text), "bold"), (if_any("  {}", reply), "dim")]
         case events.TurnEnd():
             return _turn_end(event)
         case events.Retry():
             attempt = f"{event.data.retry}/{event.data.max_retries or '…'}"
-            wait = _("waits {time}").format(time=duration(event.data.delay_ms)) if event.data.delay_ms else ""
+            wait = ""
+            if event.data.delay_ms:
+                wait = _("waits {time}").format(time=duration(event.data.delay_ms))
             return dotted((attempt, "dim"), (wait, "dim"), one_line(text))
         case events.GoalChange():
             reason = failure_text(event.data.goal.blocked_reason) if event.data.goal else ""
             return dotted((one_line(event.data.operation), "bold"), (one_line(reason), "warn"), one_line(text))
+        case events.CompactionEnd() if text:
+            return [(one_line(text), "bad")]
         case events.CompactionEnd():
-            return [(one_line(text), "bad") if text else (_("earlier turns were summarised"), "dim")]
+            return [(_("earlier turns were summarised"), "dim")]
+        case events.SeedEnd() if event.data.inherited:
+            return [(_("inherited history ends here"), "dim")]
         case events.SeedEnd():
-            return [(_("inherited history ends here") if event.data.inherited else _("the session was loaded"), "dim")]
+            return [(_("the session was loaded"), "dim")]
         case events.Damage():
             return [(describe_flaw(event.kind), "bad")]
         case events.Other():
@@ -203,18 +218,20 @@ def _text(row: Row, event: events.Event) -> Line:
 def _turn_end(event: events.TurnEnd) -> Line:
     reason = event.data.reason
     how, tone = _TURN_ENDS.get(reason.kind, ("", "dim"))
-    ending = f"{event.data.turn or ''} {_(how) if how else one_line(reason.kind)}".strip()
-    cause = _STOPPED_BY.get(reason.cause, "") if reason.kind == "aborted" else ""
-    return dotted((ending, tone), _(cause) if cause else "", one_line(failure_text(reason.error)))
+    ending = f"{event.data.turn or ''} {_(how) or one_line(reason.kind)}".strip()
+    cause = words_for(_STOPPED_BY, reason.cause) if reason.kind == "aborted" else ""
+    return dotted((ending, tone), cause, one_line(failure_text(reason.error)))
 
 
 def _outcome(partner: events.Event) -> Span | None:
     match partner:
         case events.ToolResult():  # its call was lost, and with it the tool's name
             return ending_words(ending_of("", partner))
+        case events.CommandDone() if partner.data.kind == "success":
+            return "✓", "good"
         case events.CommandDone():
-            return ("✓", "good") if partner.data.kind == "success" else ("✗ " + _("refused"), "bad")
+            return "✗ " + _("refused"), "bad"
         case events.ApprovalDecided():
             words, tone = _DECISIONS.get(partner.data.outcome, ("", "warn"))
-            return _(words) if words else one_line(partner.data.outcome), tone
+            return _(words) or one_line(partner.data.outcome), tone
     return None

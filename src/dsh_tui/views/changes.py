@@ -37,7 +37,9 @@ _NAME_COLUMN = 40
 
 
 def nothing_changed(changes: Changes) -> str:
-    return _("The log has no edits.") if changes.source == "log" else _("Nothing has changed.")
+    if changes.source == "log":
+        return _("The log has no edits.")
+    return _("Nothing has changed.")
 
 
 def totals_line(changes: Changes) -> Line:
@@ -65,7 +67,9 @@ def concern_words(changes: Changes) -> str:
 
 
 def file_name(file: FileChange) -> str:
-    return one_line(f"{file.old_path} → {file.path}" if file.old_path else file.path)
+    if file.old_path:
+        return one_line(f"{file.old_path} → {file.path}")
+    return one_line(file.path)
 
 
 def file_lines(changes: Changes, longest_name: int | None = None) -> Iterator[Line]:

@@ -26,11 +26,10 @@ def digest_document(
 ) -> Document:
     """`visit` is when the user left, or None for all of the session."""
     report = snapshot.report
-    header = report.state.header
     if visit:
         opening = _("You left at {time}.").format(time=date_and_clock(visit.at))
     else:
-        opening = _("All of the session, from {time}.").format(time=date_and_clock(header.created_at if header else 0))
+        opening = _("All of the session, from {time}.").format(time=date_and_clock(report.state.created_at))
     since = visit.at if visit else 0
     unseen = range(first_unseen_row(snapshot, visit), snapshot.row_count)
     subagents = _subagents(report, since)

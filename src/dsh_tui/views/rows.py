@@ -37,7 +37,9 @@ def date_line(day: date) -> Line:
 def row_line(summary: Summary, width: int | None, running_at: int | None) -> Line:
     """With no `width` nothing is cut. `running_at` is the time now, or None if nothing is running the session."""
     outcome, took = _ending(summary, running_at)
-    right: Line = [(" " + outcome[0], outcome[1])] if outcome[0] else []
+    right: Line = []
+    if outcome[0]:
+        right.append((" " + outcome[0], outcome[1]))
     if width is None:
         left = _start(summary, "%H:%M:%S", max(_LABEL, cell_len(summary.label[0])))
         return [*left, *summary.words, (" ", ""), *right, (" " + took, "dim")]
@@ -58,10 +60,12 @@ def _start(summary: Summary, time_format: str, label_width: int) -> Line:
 def _ending(summary: Summary, running_at: int | None) -> tuple[Span, str]:
     """The outcome, and how long it took or has taken so far."""
     if summary.open_since is None:
-        return summary.outcome, "" if summary.took is None else duration(summary.took)
-    if running_at is None:
-        return summary.outcome if summary.outcome[0] else (_("no result yet"), "warn"), ""
+        return summary.outcome, duration(summary.took)
     words, tone = summary.outcome
+    if running_at is None and words:
+        return summary.outcome, ""
+    if running_at is None:
+        return (_("no result yet"), "warn"), ""
     so_far = age(running_at - summary.open_since) if summary.open_since else ""
     return (f"● {words}".rstrip(), tone or "accent"), so_far
 

@@ -4,7 +4,7 @@ from dsh_tui.dag.model import Mark
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.task.status import PlanNode
 from dsh_tui.state.task.words import attempt_text
-from dsh_tui.text import Tone
+from dsh_tui.text import Tone, joined
 
 _LABELS: dict[str, tuple[str, Tone]] = {
     N_("passed"): ("✓", "good"),
@@ -44,5 +44,5 @@ def mark_of(node: PlanNode) -> Mark:
     if not (node.run and node.label):
         return Mark("○", "dim", _("proposed"))
     glyph, tone = _LABELS[node.label]
-    parts = [_(node.label), executor(node), attempt_text(node.run.attempt) if node.run.attempt > 1 else ""]
-    return Mark(glyph, tone, " · ".join(filter(None, parts)), active=node.run.status in _AT_WORK)
+    attempt = attempt_text(node.run.attempt) if node.run.attempt > 1 else ""
+    return Mark(glyph, tone, joined(" · ", _(node.label), executor(node), attempt), active=node.run.status in _AT_WORK)

@@ -49,7 +49,9 @@ class Attribution:
 
     def judge(self, file: FileChange) -> tuple[Origin, list[WritingCall]]:
         """Where the file's difference comes from, and the calls that touched it, in order of time."""
-        paths = [file.path, file.old_path] if file.old_path else [file.path]
+        paths = [file.path]
+        if file.old_path:
+            paths.append(file.old_path)
         edits = [call for path in paths for call in self.edits.get(path, [])]
         naming = [call for path in paths for call in self._naming(path)]
         written, running = self._last_write(file)
@@ -62,7 +64,9 @@ class Attribution:
         calls = sorted(by_place.values(), key=lambda call: call.started)
         if running or (edits and (naming or _explained(file, edits))):
             return "session", calls
-        return ("mixed" if calls else "other"), calls
+        if calls:
+            return "mixed", calls
+        return "other", []
 
     def made(self, commit: Commit) -> bool:
         """Whether a command was running in the commit's second, or gives its subject, which outlasts a rebase."""

@@ -78,7 +78,7 @@ def workspace_of(report: Report) -> str:
 
 def _beginning(report: Report, found: SessionCalls) -> int:
     """When the session was first set to work. It may have stood open and empty for a day before that."""
-    created = report.state.header.created_at if report.state.header else 0
+    created = report.state.created_at
     # A fork of an older format begins with its parent's turns, and no event marks their end.
     found.calls = [call for call in found.calls if call.started >= created]
     found.turns = [turn for turn in found.turns if turn.started >= created]
@@ -96,9 +96,10 @@ def _read_git(workspace: str, began: int, calls: list[WritingCall]) -> tuple[Cha
     else:
         reason = _("The workspace is not in a git repository.")
     try:
-        git = GitRepository(root) if root else None
-        if git and not _is_ignored_folder(git, workspace):
-            return _compare(git, began, calls), git
+        if root:
+            git = GitRepository(root)
+            if not _is_ignored_folder(git, workspace):
+                return _compare(git, began, calls), git
     except repository.ERRORS as error:
         reason = _("The git repository cannot be read: {error}.").format(error=error)
     note = _("These are the edits in the log. What commands changed is not shown.")

@@ -39,8 +39,10 @@ def read_comments(session_id: str) -> list[Comment]:
 
 def set_comment(session_id: str, anchor: Anchor, text: str) -> None:
     """Add or replace the comment on a line or, with no text, remove it."""
-    others = [comment for comment in read_comments(session_id) if comment.anchor != anchor]
-    _write(session_id, [*others, Comment(anchor, text)] if text else others)
+    comments = [comment for comment in read_comments(session_id) if comment.anchor != anchor]
+    if text:
+        comments.append(Comment(anchor, text))
+    _write(session_id, comments)
 
 
 def forget_comments(session_id: str, sent: list[Comment]) -> None:
@@ -56,8 +58,10 @@ def comments_message(comments: list[Comment], root: str) -> str:
         place = f"{anchor.path}:{anchor.number}" if anchor.number else anchor.path
         if anchor.line.startswith("-"):
             place += " (a line that was removed)"
-        quote = [f"> {anchor.line[1:].strip()[:_QUOTED_CHARACTERS]}"] if anchor.line else []
-        parts.append("\n".join([place, *quote, comment.text]))
+        lines = [place]
+        if anchor.line:
+            lines.append(f"> {anchor.line[1:].strip()[:_QUOTED_CHARACTERS]}")
+        parts.append("\n".join([*lines, comment.text]))
     return "\n\n".join(parts)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from dsh_tui.errors import Problem
 from dsh_tui.i18n import _
 from dsh_tui.state.report import Report
+from dsh_tui.state.task.history import Attempt
 from dsh_tui.workspace.calls import SessionCalls
 
 _FOR_EVER = 2**63
@@ -30,8 +31,12 @@ class Stretch(NamedTuple):
 
 
 def nodes_worked_on(report: Report) -> list[str]:
+    return list(dict.fromkeys(attempt.node for attempt in _attempts(report)))
+
+
+def _attempts(report: Report) -> list[Attempt]:
     history = report.state.supervisor.current
-    return list(dict.fromkeys(attempt.node for attempt in history.attempts)) if history else []
+    return history.attempts if history else []
 
 
 def stretches_of(scope: Scope, report: Report, found: SessionCalls) -> list[Stretch]:
@@ -48,8 +53,7 @@ def stretches_of(scope: Scope, report: Report, found: SessionCalls) -> list[Stre
 
 
 def _node_stretches(node: str, report: Report) -> list[Stretch]:
-    history = report.state.supervisor.current
-    attempts = [attempt for attempt in history.attempts if attempt.node == node] if history else []
+    attempts = [attempt for attempt in _attempts(report) if attempt.node == node]
     if not attempts:
         raise Problem(_("No work has been done on a node named {node}.").format(node=node))
     children = {subagent.report.id: subagent.report for subagent in report.subagents()}

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from dsh_tui.i18n import _, ngettext
+from dsh_tui.text import if_any
 from dsh_tui.timeline.edits import Hunk
 from dsh_tui.workspace.model import FileChange, WeakenedTest
 
@@ -89,7 +90,9 @@ def _holds_tests(path: str) -> bool:
 
 def _name(pattern: re.Pattern[str], line: str) -> str:
     found = pattern.match(line)
-    return found[found.lastindex] if found and found.lastindex else ""
+    if found and found.lastindex:
+        return found[found.lastindex]
+    return ""
 
 
 def _declared(hunk: Hunk, sign: str) -> Iterator[str]:
@@ -153,8 +156,9 @@ def _skip_at(lines: list[str], index: int, heading: str, new_tests: set[str]) ->
 
 def _deletions(file: FileChange, declared_anywhere: set[str]) -> str:
     if not _holds_tests(file.path):
-        was_renamed_away = file.old_path is not None and _holds_tests(file.old_path)
-        return _("it is no longer named as a test file") if was_renamed_away else ""
+        if file.old_path and _holds_tests(file.old_path):
+            return _("it is no longer named as a test file")
+        return ""
     gone: list[str] = []
     for hunk in file.hunks:
         before = list(_declared(hunk, "-"))
@@ -164,7 +168,7 @@ def _deletions(file: FileChange, declared_anywhere: set[str]) -> str:
         gone += missing[len(new_names) :]
     if len(gone) > _NAMED:
         return _("{count} tests are deleted").format(count=len(gone))
-    return ngettext("{test} is deleted", "{test} are deleted", len(gone)).format(test=", ".join(gone)) if gone else ""
+    return if_any(ngettext("{test} is deleted", "{test} are deleted", len(gone)), test=", ".join(gone))
 
 
 def _lost_assertions(file: FileChange, added_anywhere: Counter[str]) -> str:
@@ -178,7 +182,9 @@ def _lost_assertions(file: FileChange, added_anywhere: Counter[str]) -> str:
     lost = len(before) - len(after)
     if lost > 0:
         return ngettext("{count} assertion is gone", "{count} assertions are gone", lost).format(count=lost)
-    return _("an assertion checks less than it did") if sum(after) < sum(before) else ""
+    if sum(after) < sum(before):
+        return _("an assertion checks less than it did")
+    return ""
 
 
 def _shows_rust_tests(file: FileChange) -> bool:
@@ -191,4 +197,6 @@ def _strength(line: str) -> int:
         return 0
     if line.startswith(("import ", "from ", "use ", "using ", "const {")):
         return 0
-    return 1 if _SAYS_LITTLE.search(line) else 2
+    if _SAYS_LITTLE.search(line):
+        return 1
+    return 2

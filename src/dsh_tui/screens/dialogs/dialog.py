@@ -126,7 +126,8 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
     def _hint_lines(self, width: int) -> list[Line]:
         lines: list[Line] = [[]]
-        for key, label in [*self.hints(), ("Esc", _("Close") if self.has_box else _("Do nothing"))]:
+        escape = ("Esc", _("Close") if self.has_box else _("Do nothing"))
+        for key, label in [*self.hints(), escape]:
             hint: Line = [(f"{key} {label}", "dim")]
             if self.armed or self.has_box or key == "Esc":
                 hint = [(key, "accent"), (f" {label}", "")]

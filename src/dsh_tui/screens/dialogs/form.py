@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from textual import events
 from textual.content import Content
+from textual.widget import Widget
 from textual.widgets import OptionList, TextArea
 
 from dsh_tui.actions.offer import ActionOffer, Form, FormAnswer, Option
@@ -48,7 +49,10 @@ class FormDialog(Dialog[FormAnswer]):
         self.options: OneOf | SeveralOf = OneOf(numbered=form.numbered)
         if form.several:
             self.options = SeveralOf(form.options, numbered=form.numbered)
-        super().__init__(self.options, *([] if form.text is None else [self._box]))
+        fields: list[Widget] = [self.options]
+        if form.text is not None:
+            fields.append(self._box)
+        super().__init__(*fields)
         # Told of each change to the text, so that it can `show` an offer with other completions.
         self.on_typed: Callable[[str], object] = lambda _text: None
         self._offer = offer
@@ -216,7 +220,9 @@ class FormDialog(Dialog[FormAnswer]):
             return FormAnswer(text if form.several else "", self.options.picked)
         if not text:
             return None
-        return FormAnswer(text, (form.ways[self._way].value,)) if form.ways else form.read(text)
+        if form.ways:
+            return FormAnswer(text, (form.ways[self._way].value,))
+        return form.read(text)
 
 
 def _as_line(option: Option) -> Line:

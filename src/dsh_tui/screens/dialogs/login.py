@@ -27,8 +27,9 @@ class LoginDialog(Dialog[str]):
         return _("Connect to a host")
 
     def lines(self, width: int) -> list[Line]:
-        ask = _("Paste the URL that `dsh web` printed. Only the cookie that it is traded for is kept.")
-        return [[(_("Connecting…"), "accent") if self._trying else (ask, "")]]
+        if self._trying:
+            return [[(_("Connecting…"), "accent")]]
+        return [[(_("Paste the URL that `dsh web` printed. Only the cookie that it is traded for is kept."), "")]]
 
     def fit_fields(self, room: int, text_rows: int) -> int:
         return _INPUT_ROWS

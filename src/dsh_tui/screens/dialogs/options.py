@@ -47,7 +47,9 @@ class OneOf(OptionList, can_focus=False):
 
     @property
     def picked(self) -> tuple[str, ...]:
-        return () if self.highlighted is None else (self.offered[self.highlighted].value,)
+        if self.highlighted is None:
+            return ()
+        return (self.offered[self.highlighted].value,)
 
     def mark(self, named: Sequence[str]) -> None:
         """Point at the highlighted option or, with none, at the one that the typed text names."""
@@ -72,7 +74,9 @@ class SeveralOf(SelectionList[str], can_focus=False):
         """Those that are ticked or, with none, the highlighted one."""
         if self.selected:
             return tuple(option.value for option in self.offered if option.value in self.selected)
-        return () if self.highlighted is None else (self.offered[self.highlighted].value,)
+        if self.highlighted is None:
+            return ()
+        return (self.offered[self.highlighted].value,)
 
     def mark(self, named: Sequence[str]) -> None:
         """Tick what is selected or, with nothing, what the typed text names."""

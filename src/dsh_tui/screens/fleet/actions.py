@@ -71,9 +71,15 @@ class FleetActions:
         from dsh_tui.screens.session.screen import SessionScreen
 
         if remote := self._pool.remote_of(entry.machine):
-            options = ["--read-only"] * self._app.read_only + ["--ascii"] * self._app.settings.ascii
-            if first is not None:
-                options.append(f"--row={first.row}" if isinstance(first, ToRow) else "--review")
+            options = []
+            if self._app.read_only:
+                options.append("--read-only")
+            if self._app.settings.ascii:
+                options.append("--ascii")
+            if isinstance(first, ToRow):
+                options.append(f"--row={first.row}")
+            elif first is not None:
+                options.append("--review")
             self._run_there(remote, ["attach", *options, "--", entry.key.session], full_name(entry))
             return
         try:
@@ -101,8 +107,10 @@ class FleetActions:
         from dsh_tui.screens.dialogs.form import FormDialog
 
         def start_on(machine: str) -> None:
-            folder = family.entry.cwd if family and family.entry.machine == machine else ""
-            self._ask("new", machine, partial(self._pool.controller_of_machine, machine), folder or "")
+            folder = ""
+            if family and family.entry.machine == machine:
+                folder = family.entry.cwd or ""
+            self._ask("new", machine, partial(self._pool.controller_of_machine, machine), folder)
 
         def picked(answer: FormAnswer | None) -> None:
             if answer:

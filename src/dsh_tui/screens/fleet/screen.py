@@ -23,7 +23,7 @@ from dsh_tui.i18n import _, ngettext
 from dsh_tui.screens.alerts import Alerts
 from dsh_tui.screens.fleet.actions import FLEET_ACTIONS, FleetActions, is_likely
 from dsh_tui.store.dismissals import Name, change_dismissals, read_dismissals
-from dsh_tui.text import Line, one_line, plain
+from dsh_tui.text import Line, if_any, one_line, plain
 from dsh_tui.tuning import keep_what_is_loaded
 from dsh_tui.views.document import ToFile, ToRow
 from dsh_tui.views.fit import wrap
@@ -195,7 +195,7 @@ class FleetScreen(Screen[None]):
         self.set_class(row is None, "-empty")
         self.set_class(self.app.size.height < _TALL_ENOUGH_TO_PREVIEW, "-short")
         marked = len(self.list.marked)
-        set_title(self._frame, self._list_title(), _("{count} marked").format(count=marked) if marked else "")
+        set_title(self._frame, self._list_title(), if_any(_("{count} marked"), count=marked))
         if row:
             set_title(self.preview, full_name(row.family.entry))
             self.preview.show(preview_document(row.family, self.fleet, now))
@@ -243,7 +243,9 @@ class FleetScreen(Screen[None]):
         if self.list.row and not self.list.steady:
             self.notify(_("Another session has just come under the cursor, so nothing was done."), severity="warning")
             return []
-        return [self.list.row.family] if self.list.row else []
+        if self.list.row:
+            return [self.list.row.family]
+        return []
 
     def _is_offered(self, binding: Binding) -> bool:
         if not (row := self.list.row):

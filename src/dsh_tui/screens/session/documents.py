@@ -10,7 +10,9 @@ from dsh_tui.views.task_history import history_document, time_document
 
 def _time(context: ViewContext, plan_graph: PlanGraph | None, width: int) -> Document:
     task = (plan_graph and plan_graph.task) or context.report.task
-    return time_document(context, task, width) if task else history_document(context)
+    if not task:
+        return history_document(context)
+    return time_document(context, task, width)
 
 
 def _warnings(context: ViewContext, _picture: PlanGraph | None, _width: int) -> Document:

@@ -37,16 +37,21 @@ class Explorer:
 
     @property
     def _timeline(self) -> Timeline | None:
-        return self._view.summaries.timeline if self._view.summaries and self._view.row_count else None
+        if self._view.summaries and self._view.row_count:
+            return self._view.summaries.timeline
+        return None
 
     def retitle(self) -> None:
-        notes = ["" if self._view.following else _("not following: {key}").format(key=key_label("list.last"))]
+        notes = []
         if self.query:
             count = _("searching…") if self._searching else _("{count} found").format(count=len(self._view.found))
-            notes.insert(0, f"/{self.query[:20]}: {count}")
-        row_filter = self._view.row_filter
-        shown: Line = [] if row_filter is EVERYTHING else [(_(row_filter.name), "accent")]
-        self._board.describe_timeline(shown, " · ".join(filter(None, notes)))
+            notes.append(f"/{self.query[:20]}: {count}")
+        if not self._view.following:
+            notes.append(_("not following: {key}").format(key=key_label("list.last")))
+        shown: Line = []
+        if self._view.row_filter is not EVERYTHING:
+            shown.append((_(self._view.row_filter.name), "accent"))
+        self._board.describe_timeline(shown, " · ".join(notes))
 
     def go_to_event(self, position: int) -> None:
         if timeline := self._timeline:
@@ -139,13 +144,14 @@ class Explorer:
             self._screen.notify(none_message)
             return
         row = neighbour(rows, self._view.row or 0, step)
-        self.go_to(rows[0 if step > 0 else -1] if row is None else row)
+        if row is None:  # past the end, it goes round
+            row = rows[0] if step > 0 else rows[-1]
+        self.go_to(row)
 
     def ask_place(self) -> None:
         async def go(wanted: str | None) -> None:
             if wanted and self._feed.snapshot and (timeline := self._timeline):
-                turn = self._feed.snapshot.report.state.turn
-                last_turn = turn.number if turn else 0
+                last_turn = self._feed.snapshot.report.state.turn_number
                 try:
                     self.go_to(await asyncio.to_thread(find_place, timeline, self._view.row_count, last_turn, wanted))
                 except Problem as problem:

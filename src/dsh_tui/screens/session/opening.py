@@ -18,7 +18,8 @@ class OpeningScreen(Screen[None]):
         super().__init__()
         self._row = row
         self._review = review
-        self._session, self._head = session, read_head(session)
+        self._session = session
+        self._head = read_head(session)
 
     def compose(self) -> ComposeResult:
         header = Lines(id="header")
@@ -29,7 +30,9 @@ class OpeningScreen(Screen[None]):
         from dsh_tui.screens.session.screen import SessionScreen
         from dsh_tui.views.document import Target, ToFile, ToRow
 
-        first: Target | None = ToFile() if self._review else None
+        first: Target | None = None
         if self._row is not None:
             first = ToRow(self._row)
+        elif self._review:
+            first = ToFile()
         self.app.start_over_with(lambda: SessionScreen(self._session, self._head, first))

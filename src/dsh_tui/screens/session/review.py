@@ -268,8 +268,12 @@ class ReviewScreen(Screen[None]):
             self.files.show(list(view.file_lines(changes, longest_name)), list(map(view.commit_line, changes.commits)))
         self.files.display = bool(self.files.lines) and (is_wide or height >= _TALL)
         needed = max(map(width_of, self.files.lines), default=0) + _MARGINS
-        self.files.styles.width = min(needed, width // 3) if is_wide else "100%"
-        self.files.styles.height = "100%" if is_wide else min(len(self.files.lines) + _FRAME, height // 3)
+        if is_wide:
+            self.files.styles.width = min(needed, width // 3)
+            self.files.styles.height = "100%"
+        else:
+            self.files.styles.width = "100%"
+            self.files.styles.height = min(len(self.files.lines) + _FRAME, height // 3)
         set_title(self.files, _("Files"))
 
     def _redraw(self) -> None:
@@ -299,14 +303,16 @@ class ReviewScreen(Screen[None]):
         elif _calls_made(self._report) != _calls_made(self._read_at):
             words = _("The session has gone on. {key} reads its changes again.")
             notices.append([(words.format(key=key_label("review.reload")), "warn")])
-        return notices + [[(one_line(note), "warn")] for note in (self.changes.notes if self.changes else [])]
+        if self.changes:
+            notices += [[(one_line(note), "warn")] for note in self.changes.notes]
+        return notices
 
     def _position(self, file: int) -> str:
         count = len(self.changes.files) if self.changes else 0
         return _("file {number} of {count}").format(number=file + 1, count=count)
 
     def _applies(self, binding: Binding) -> bool:
-        return bool(self._comments) if binding.id == "review.send" else True
+        return binding.id != "review.send" or bool(self._comments)
 
 
 def _calls_made(report: Report) -> int:

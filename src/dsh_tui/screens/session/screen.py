@@ -108,7 +108,7 @@ class SessionScreen(Screen[None]):
         self._away.save()
 
     def _tick(self) -> None:
-        report = self.feed.snapshot.report if self.feed.snapshot else None
+        report = self.feed.report
         counts_seconds = report and (report.status == "working" or report.state.turn_open or report.gate.due_at)
         if counts_seconds or self._alerts.pending or latest_outcome(self.feed.controller):
             self.update()
@@ -155,7 +155,9 @@ class SessionScreen(Screen[None]):
     def _contexts(self, snapshot: Snapshot) -> tuple[ViewContext, ViewContext]:
         """The present, and what the panes show."""
         then = self.past.report
-        rows = min((self.past.row or 0) + 1, snapshot.row_count) if then else snapshot.row_count
+        rows = snapshot.row_count
+        if then:
+            rows = min((self.past.row or 0) + 1, rows)
         activity = snapshot.timeline.rows.activity(rows, ACTIVITY_STRETCHES) if snapshot.timeline else []
         present = ViewContext(snapshot.report, self.app.now(), self.feed.link.state, activity, self.feed.setup)
         present = present._replace(session=self.session, timeline=snapshot.timeline, row_count=snapshot.row_count)
@@ -166,8 +168,10 @@ class SessionScreen(Screen[None]):
     def _notice_lines(self, snapshot: Snapshot, present: ViewContext, width: int) -> list[Line]:
         if self.past.active:
             return past_notice(self.past.report, width)
+        if self.app.read_only:
+            present = present._replace(link=None)
         return notice_lines(
-            present._replace(link=None) if self.app.read_only else present,
+            present,
             width,
             outcome=latest_outcome(self.feed.controller, named=False),
             progress=self.feed.progress,
@@ -259,7 +263,9 @@ class SessionScreen(Screen[None]):
     def _subject_for(self, action_id: str) -> str:
         """What is under the cursor, if that is something that the action applies to."""
         pane = self.board.current
-        match pane.target if isinstance(pane, DocumentPane) else None:
+        if not isinstance(pane, DocumentPane):
+            return ""
+        match pane.target:
             case ToSession(session_id) if action_id.endswith("-subagent"):
                 return session_id
             case Subject(subject, action) if action == action_id:

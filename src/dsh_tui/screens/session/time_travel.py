@@ -18,7 +18,9 @@ class TimeTravel:
         # The row asked for, which is None in the present, and the report that was last worked out.
         self.row: int | None = None
         self.report: Report | None = None
-        self._view, self._feed, self._on_change = view, feed, on_change
+        self._view = view
+        self._feed = feed
+        self._on_change = on_change
         self._busy = False
         self._timeline: Timeline | None = None
 
@@ -28,7 +30,8 @@ class TimeTravel:
 
     def go_to_cursor(self) -> None:
         if self._feed.snapshot and self._view.row is not None:
-            self.row, self._view.following = self._view.row, False
+            self.row = self._view.row
+            self._view.following = False
             self._timeline = self._feed.snapshot.timeline
             if not self._busy:
                 self._busy = True
@@ -44,7 +47,8 @@ class TimeTravel:
         self._on_change()
 
     def next_change(self, step: int) -> int | None:
-        snapshot, row = self._feed.snapshot, self._view.row
+        snapshot = self._feed.snapshot
+        row = self._view.row
         if not (snapshot and snapshot.timeline) or row is None:
             return None
         return neighbour(snapshot.timeline.rows.matching(STATE_CHANGES, 0, snapshot.row_count), row, step)

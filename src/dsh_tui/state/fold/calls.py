@@ -119,7 +119,6 @@ def job_settled(state: SessionState, event: events.JobSettled) -> None:
     # A call that still waits for its job has the output too. A watcher that is killed has not failed.
     if job is None or job.call_id in state.open_calls or event.data.status == "killed":
         return
-    command = check_in(job.label) if job.kind in SHELL_TOOLS else None
-    if command:
+    if job.kind in SHELL_TOOLS and (command := check_in(job.label)):
         ending = job_ending(event.data.status, event.data.detail)
         state.checks = with_check(state.checks, command.ran(ending, "", event.time))

@@ -83,7 +83,8 @@ def status_of_task(
     is_current = history is supervisor.current
     jobs = [job for job in supervisor.jobs.values() if job.task_id == task.id]
     open_job = next((job for job in reversed(jobs) if job.open), None)
-    panel = panel if panel and panel.revision == task.revision else None
+    if panel and panel.revision != task.revision:
+        panel = None
     if task.is_ours:
         panel = None
         armed = supervisor.armed and task.under_way
@@ -95,7 +96,9 @@ def status_of_task(
         armed = supervisor.armed and is_current and task.phase in ("planning", "active")
         reviewing = bool(jobs) and _runs(jobs[-1], task, now) and not supervisor.reloaded_since_job
     preview = _preview(history, supervisor)
-    plan = history.proposal if preview and history.proposal else Plan(task.stages, task.criteria)
+    plan = Plan(task.stages, task.criteria)
+    if preview and history.proposal:
+        plan = history.proposal
     pending = (repair for repair in supervisor.repairs.values() if repair.status == "pending")
     if not is_current:
         verbs = []
@@ -124,11 +127,15 @@ def _runs(job: Job, task: Task, now: int) -> bool:
 
 
 def _preview(history: TaskHistory, supervisor: Supervisor) -> Job | None:
-    task, job = history.task, supervisor.jobs.get(history.proposal_job)
+    task = history.task
+    job = supervisor.jobs.get(history.proposal_job)
     if task.phase not in ("planning", "reviewing") or (task.pending_review and task.pending_review.kind != "plan"):
         return None
-    current = job and (job.plan_version, job.requirements_version) == (task.plan_version, task.requirements_version)
-    return job if current and history.proposal else None
+    if job is None or not history.proposal:
+        return None
+    if (job.plan_version, job.requirements_version) != (task.plan_version, task.requirements_version):
+        return None
+    return job
 
 
 def _nodes(
@@ -183,4 +190,6 @@ def _label(task: Task, run: NodeRun, redo: Redo | None, *, ready: bool, armed: b
         return by_redo("running", "reworking", "re-running")
     if run.status in _BETWEEN_STEPS:
         return _BETWEEN_STEPS[run.status]
-    return by_redo("ready", "rework pending", "re-run pending") if ready else "blocked"
+    if not ready:
+        return "blocked"
+    return by_redo("ready", "rework pending", "re-run pending")
