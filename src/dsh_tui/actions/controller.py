@@ -65,7 +65,9 @@ class Controller(Observable, ABC):
         if self.read_only and action.changes:
             raise ReadOnly  # `send` would refuse, so ask the user nothing
         offer = await self._offer(action, given)
-        return replace(offer, choices=()) if self.read_only else offer
+        if self.read_only:
+            return replace(offer, choices=())
+        return offer
 
     async def send(self, action: Action, given: ActionInput, seen: ActionOffer, key: str) -> ActionResult:
         """Start to send one choice of the offer that the user saw, if that is still what the action would do."""

@@ -249,8 +249,7 @@ class _Hold:
         """Leave the note that says how it ended."""
         self._check_not_withdrawn()
         context = self._via.context
-        turn = context.state.turn
-        end = turn.end if turn else None
+        end = context.state.turn.end if context.state.turn else None
         was_stopped = self._note.stage == "holding"
         # A turn that ended by itself may still be followed by a nudge or a goal's round.
         would_go_on = end != "completed" or not self._sent.before.running or context.goal_phase == "paused"
@@ -325,4 +324,4 @@ async def _next_update(stream: HostStream) -> None:
 
 
 def _turn_of(context: ActionContext) -> int:
-    return context.state.turn.number if context.state.turn else 0
+    return context.state.turn_number

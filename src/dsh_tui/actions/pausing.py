@@ -49,8 +49,10 @@ def pause(mode: Mode, context: ActionContext, given: ActionInput, cause: PauseCa
     if mode == "force":
         return _cutting_short(title, context, step)
     cuts_reply = mode == "safe-stop" and context.running and not context.state.open_calls
-    warnings = (_("The reply that the model is writing is cut short."),) if cuts_reply else ()
-    return ActionOffer(title, yes(title, step), ask=cuts_reply, warnings=warnings)
+    if cuts_reply:
+        warning = _("The reply that the model is writing is cut short.")
+        return ActionOffer(title, yes(title, step), ask=True, warnings=(warning,))
+    return ActionOffer(title, yes(title, step), ask=False)
 
 
 def _pause_step(mode: Mode, context: ActionContext, cause: PauseCause) -> Step:
@@ -76,7 +78,9 @@ def cancel(context: ActionContext, given: ActionInput) -> ActionOffer:
         return replace(offer, title=title, notes=(note,))
     if context.supervised and not context.running and not is_held:
         raise Unavailable(_("The task is paused already. To end it, use off or clear in the task menu."))
-    steps: list[Step] = [_PAUSE_GOAL] if context.goal_phase == "active" else []
+    steps: list[Step] = []
+    if context.goal_phase == "active":
+        steps.append(_PAUSE_GOAL)
     if context.link.has_command("cancel") or (context.cold and (is_held or context.report.around.control)):
         steps.append(replace(CANCEL, effect=lambda later: _cancelled(context, later)))
     elif context.running:
@@ -102,8 +106,10 @@ def _cutting_short(title: str, context: ActionContext, *steps: Step) -> ActionOf
     calls = tuple(context.state.open_calls.values())
     if calls:
         warning = _("This stops the tool below at once. It may have changed files, processes or remote systems.")
+    elif context.running:
+        warning = _("This stops the turn at once.")
     else:
-        warning = _("This stops the turn at once.") if context.running else _("No turn is running.")
+        warning = _("No turn is running.")
     if any(isinstance(step, StopAsPause) for step in steps):
         note = _("Subagents and jobs run to their end, and a schedule can still wake it.")
     elif context.has_own_command("pause"):

@@ -20,7 +20,9 @@ class PluginPauseCommand(Command):
         pause = context.report.pause
         if pause.by == "plugin":
             return IN_EFFECT if pause.state == "paused" else None
-        return Outcome("lapsed", _("The pause was withdrawn.")) if succeeded else None
+        if succeeded:
+            return Outcome("lapsed", _("The pause was withdrawn."))
+        return None
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,9 @@ def switch_nudging(context: ActionContext, given: ActionInput) -> ActionOffer:
 
 
 def _require_own_gate(context: ActionContext) -> None:
-    has_gate = context.state.plugin.gate is not None if context.cold else context.has_own_command("gate")
+    if context.cold:
+        has_gate = context.state.plugin.gate is not None
+    else:
+        has_gate = context.has_own_command("gate")
     if not has_gate:
         raise Unavailable(_("dsh-tui's gate is not at work in this session. `dsh-tui plugin status` says more."))

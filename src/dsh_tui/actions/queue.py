@@ -80,14 +80,17 @@ def _send_now(context: ActionContext, message: InboxMessage) -> tuple[Step, ...]
     session_id = context.report.id
     if not context.running:
         # Only a new message wakes an idle agent.
-        is_our_words = message.sender is Sender.HUMAN and not message.attachments
-        return (*_withdraw(context, message), Prompt(message.text, "steer")) if is_our_words else ()
+        if message.sender is not Sender.HUMAN or message.attachments:
+            return ()
+        return (*_withdraw(context, message), Prompt(message.text, "steer"))
     if message.target != "next-turn":
         return ()
 
     def steered(later: ActionContext) -> Outcome | None:
         now = later.state.inbox.messages.get(message.id)
-        return message_outcome(later, now) if now and now.target == "next-step" else None
+        if now and now.target == "next-step":
+            return message_outcome(later, now)
+        return None
 
     wording = f"session/updateQueue (steer) {message.id}"
     return (HostCall(wording, lambda client: client.move_queued(session_id, message.id, "steer"), steered),)

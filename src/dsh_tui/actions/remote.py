@@ -112,8 +112,10 @@ class RemoteController(Controller):
         return reply
 
     async def _keep_current(self) -> None:
-        target = ["--", self._session] if self._session else []
-        command = self._remote.command("relay", f"--format={FORMAT}", *target)
+        arguments = ["relay", f"--format={FORMAT}"]
+        if self._session:
+            arguments += ["--", self._session]
+        command = self._remote.command(*arguments)
         pipe = subprocess.PIPE
         # With no terminal of its own, not even a jump host's ssh can prompt on ours.
         self._ssh = await asyncio.create_subprocess_exec(

@@ -113,8 +113,10 @@ async def _decide(asking: OpenOffer | None, asker: Asker) -> tuple[OpenOffer, st
         key = await asker.choose(asking)
         if key == REPLY_KEY and asking.offer.reply:
             asking = await _fill(asking, asking.offer.reply, asker)
+        elif key:
+            return asking, key
         else:
-            return (asking, key) if key else None
+            return None
     return None
 
 

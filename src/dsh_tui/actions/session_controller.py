@@ -19,7 +19,7 @@ from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
 from dsh_tui.sessions.live import FLUSH_SECONDS, LiveSession
 from dsh_tui.state.report import Report
-from dsh_tui.text import one_line
+from dsh_tui.text import if_any, one_line
 from dsh_tui.units import now_ms
 
 if TYPE_CHECKING:
@@ -35,9 +35,8 @@ def controlling(session: Session, *, read_only: bool = False) -> AbstractAsyncCo
 
 def name_and_project(title: str, folder: str | None) -> str:
     """How a confirmation or a result names its session and project."""
-    project = PurePath(folder).name if folder else ""
-    name = one_line(title, 60)
-    return f"{name} ({one_line(project, 40)})" if project else name
+    project = PurePath(folder or "").name
+    return one_line(title, 60) + if_any(" ({})", one_line(project, 40))
 
 
 class SessionController(Controller):

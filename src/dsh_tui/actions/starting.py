@@ -255,7 +255,9 @@ async def _first_outcome(session: Session, session_id: str, wanted: NewSession) 
         message = state.inbox.by_request(_first_request(session_id))
         if message is None or message.delivery == "queued":
             return None
-        return IN_EFFECT if message.delivery == "delivered" else message_lost()
+        if message.delivery == "delivered":
+            return IN_EFFECT
+        return message_lost()
 
     live = LiveSession(session, session_id, with_host=False)
     async with in_background(live.run()):

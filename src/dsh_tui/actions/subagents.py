@@ -35,9 +35,13 @@ class Interrupt(Step):
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         child = _find(context, self.child_id)
-        if not (child and (turn := child.state.turn) and (turn.end or child.state.turns > self.turns)):
+        if child is None or (turn := child.state.turn) is None:
             return None
-        return IN_EFFECT if turn.end == "aborted" else Outcome("lapsed", _("The subagent's turn ended by itself."))
+        if not turn.end and child.state.turns <= self.turns:
+            return None
+        if turn.end == "aborted":
+            return IN_EFFECT
+        return Outcome("lapsed", _("The subagent's turn ended by itself."))
 
 
 def _why_not_continue(child: SessionState) -> str | None:

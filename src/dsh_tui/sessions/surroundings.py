@@ -96,8 +96,8 @@ class SurroundingsReader:
             schedules=tuple(storages.schedules.get(session_id, ())) if storages else (),
             archived=storages is not None and session_id in storages.archived,
             price=self._prices,
-            guard=None if state.is_subagent else guarding(self._guard_posts, session_id),
-            budget=Budget() if state.is_subagent else self._budgets.of(session_id),
+            guard=guard,
+            budget=budget,
             plugin_jobs=self._plugin_jobs,
             waived=read_waivers(session_id) if self._has_waivers else (),
         )
