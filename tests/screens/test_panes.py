@@ -33,7 +33,7 @@ async def test_a_finished_session_opens_on_its_rendered_answer_and_quiet_panes_a
 
 
 async def test_a_running_session_shows_what_it_does_and_what_is_to_come():
-    log = Log().add("request/context", model="deepseek-flash").add("permission/preset", preset="read-only")
+    log = Log(version=3).add("request/context", model="deepseek-flash").add("permission/preset", preset="read-only")
     log.add("goal/change", operation="create", goal={"objective": "Ship it", "phase": "active", "maxGoalRounds": 256})
     schedule = {"id": "s", "title": "Check the build", "scheduledAt": "2026-09-21T15:14:00Z"}
     log.add("schedule/change", operation="create", schedule=schedule).prompt("Go on", "goal", round=155)
@@ -93,7 +93,7 @@ async def test_the_conversation_folds_calls_follows_and_loads_earlier_messages()
         log.result("[exit code: 2]").reply(f"**reply** {number}.").end()
     async with attached(log) as (app, pilot):
         await pilot.press("V")
-        await shown(app, "┃ prompt 39.", "… 2 tool calls · 1 failed")
+        await shown(app, "┃ prompt 39.", "└ 2 tool calls · 1 failed")
         log.turn("one more")
         await shown(app, "┃ one more")
         await pilot.press("home")

@@ -36,7 +36,7 @@ def test_it_survives_any_size(attach):
             terminal.send(keys)
             terminal.read(0.1)
     terminal.resize(120, 40)
-    terminal.shows("Watchdog no subagents   Usage")
+    terminal.shows("Gate off   Watchdog no subagents")
     terminal.send("\x03")
     assert terminal.exit_code() == 0
 
@@ -106,3 +106,13 @@ def test_in_tmux(log, tmp_path):
         assert "╭" in tmux("capture-pane", "-p")  # the width probe found nothing wrong
     finally:
         tmux("kill-server")
+
+
+def test_alt_enter_and_a_late_reply_leave_a_field_open(attach):
+    terminal = attach()
+    terminal.send("/")
+    terminal.shows("Search the whole log")
+    for piece in ("prompt", "\x1b\r", "\x1b", "[?1u", " 7"):
+        terminal.send(piece)
+        time.sleep(0.06)  # the link's delay, not a wait
+    terminal.shows("│ prompt 7 ")

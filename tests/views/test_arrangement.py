@@ -32,7 +32,7 @@ def test_frames_tile_their_area_and_the_selected_pane_has_one(panes, graph, sele
 
 def test_panes_take_only_the_height_that_they_need():
     requests = [request("answer", Room.LARGE, 6), request("changes", Room.LARGE, 5), request("gate", Room.WORD, 3)]
-    assert arrange(requests, 120, 24) == {"answer": Rectangle(0, 0, 67, 6), "changes": Rectangle(67, 0, 53, 6)}
+    assert arrange(requests, 120, 24) == {"answer": Rectangle(0, 0, 60, 6), "changes": Rectangle(60, 0, 60, 6)}
     assert arrange(requests, 80, 24) == {"answer": Rectangle(0, 0, 80, 6), "changes": Rectangle(0, 6, 80, 5)}
 
 

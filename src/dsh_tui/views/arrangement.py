@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from dsh_tui.text import Line, Span
+from dsh_tui.text import Line
 from dsh_tui.views.document import Room
 from dsh_tui.views.fit import fit, width_of
 
@@ -12,7 +12,7 @@ FRAME = 2
 _TWO_COLUMNS = 100
 # From this width on, a graph has room enough in the main column.
 _GRAPH_IN_A_COLUMN = 170
-_MAIN_SHARE = 0.56
+_MAIN_SHARE = 0.5
 _GRAPH_SHARE = 0.64
 # Where panes compete for height, the first is sure of this share. A graph is sure of all but one short pane.
 _LEAD_SHARE = 0.6
@@ -22,7 +22,6 @@ _READABLE_GRAPH = 12
 _PREVIEW_BESIDE = 150
 _PREVIEW_BELOW = 16
 _PREVIEW_SHARE = 0.42
-_GAP: Span = ("   ", "")
 
 
 class Rectangle(NamedTuple):
@@ -153,10 +152,13 @@ def _share(wants: dict[str, int], least: dict[str, int], height: int) -> dict[st
     return heights
 
 
-def with_preview(area: Rectangle, *, is_browsing: bool, is_busy: bool) -> tuple[Rectangle, Rectangle | None]:
-    """The timeline's part of the area, and the part for the row under its cursor, if there is room and a reason."""
+def with_preview(area: Rectangle, *, is_browsing: bool, has_browsed: bool) -> tuple[Rectangle, Rectangle | None]:
+    """The timeline's part of the area, and the part for the row under its cursor, if there is room.
+
+    The preview comes when the reader first moves. Where it costs the timeline rows, it goes again at the end.
+    """
     x, y, width, height = area
-    if width >= _PREVIEW_BESIDE and (is_browsing or is_busy):
+    if width >= _PREVIEW_BESIDE and (is_browsing or has_browsed):
         left = width - int(width * _PREVIEW_SHARE)
         return Rectangle(x, y, left, height), Rectangle(x + left, y, width - left, height)
     if height >= _PREVIEW_BELOW and is_browsing:
@@ -167,10 +169,12 @@ def with_preview(area: Rectangle, *, is_browsing: bool, is_busy: bool) -> tuple[
 
 def word_lines(words: Sequence[Line], width: int, most_lines: int) -> list[Line]:
     """The panes that have no frame. Where they do not all fit, the last are left out."""
+    is_roomy = sum(width_of(word) + 3 for word in words) <= width
+    gap: Line = [("   " if is_roomy else "  ", "")]
     lines: list[Line] = []
     for word in words:
-        if lines and width_of([*lines[-1], _GAP, *word]) <= width:
-            lines[-1] += [_GAP, *word]
+        if lines and width_of([*lines[-1], *gap, *word]) <= width:
+            lines[-1] += [*gap, *word]
         elif len(lines) < most_lines:
             lines.append(fit(word, min(width_of(word), width)))
     return lines

@@ -64,7 +64,7 @@ class Conversation:
             (if_any(ngettext("{count} edit", "{count} edits", edits), count=edits), "dim"),
             (if_any(_("{count} failed"), count=failed), "bad"),
         )
-        return [Link([("… ", "dim"), *line], ToEvent(rows.positions[calls[0]])), []]
+        return [Link([("└ ", "dim"), *line], ToEvent(rows.positions[calls[0]])), []]
 
 
 def _message(row: Row, width: int) -> Document:

@@ -117,6 +117,16 @@ class PaneContent(NamedTuple):
     concern: str = ""
 
     @property
+    def in_frame(self) -> Document:
+        """The document without an opening that only repeats the summary, which the frame's title has."""
+        first = self.document[0] if self.document else None
+        if not (self.summary and isinstance(first, list) and first[: len(self.summary)] == self.summary):
+            return self.document
+        if after_dot := first[len(self.summary) + 1 :]:
+            return [after_dot, *self.document[1:]]
+        return self.document[1:] or self.document
+
+    @property
     def in_full(self) -> Document:
         return [*self.document, *self.details]
 

@@ -19,6 +19,7 @@ _CONNECTIONS: dict[ConnectionStatus, tuple[str, Tone]] = {
     ConnectionStatus.NOT_LISTED: (N_("not on this host"), "warn"),
     ConnectionStatus.NO_LOGIN: (N_("not logged in"), "dim"),
 }
+_NARROW = 60
 
 
 def header_lines(context: ViewContext, tags: list[str], width: int, concern: str = "") -> list[Line]:
@@ -56,7 +57,12 @@ def notice_lines(
     if has_news:
         news = _("Things have happened since you left: {key} shows them.").format(key=key_label("digest"))
         notices.append([(news, "accent")])
-    if context.link and context.link.message:
+    # The header and the footer say as much about a missing login.
+    if (
+        context.link
+        and context.link.message
+        and (width >= _NARROW or context.link.connection is not ConnectionStatus.NO_LOGIN)
+    ):
         notices.append([(one_line(context.link.message), "dim")])
     return [line for notice in notices[:2] for line in wrap(notice, width)[:2]]
 

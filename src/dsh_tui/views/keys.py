@@ -163,6 +163,7 @@ _LABELS = {
     "pagedown": "PgDn",
     "colon": ":",
     "comma": ",",
+    "plus": "+",
 }
 
 _remapped: Mapping[str, str] = {}

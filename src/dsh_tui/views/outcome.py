@@ -116,8 +116,7 @@ def now_pane(context: ViewContext) -> PaneContent:
         document.append([("● ", "accent"), *dotted((one_line(child.title, 60), "bold"), one_line(child.reason, 100))])
     if state.answer:
         document.append(Markdown(shortened(state.answer, _SAID_CHARACTERS)))
-    summary: Line = [(_("turn {number}").format(number=state.turn.number), "dim")]
-    return PaneContent(Room.LARGE, summary, document)
+    return PaneContent(Room.LARGE, [], document)
 
 
 def _call_line(call: Call, context: ViewContext) -> Line:

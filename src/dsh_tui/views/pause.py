@@ -28,7 +28,7 @@ def pause_pane(context: ViewContext) -> PaneContent:
     document = [*_pause_lines(context.report), *_lost_lines(context.report)]
     how = paragraph("\n".join(_how(context)), "dim", indent="")
     if pause.state != "none":
-        return PaneContent(Room.SMALL, [(_state_word(pause), "warn")], document, how)
+        return PaneContent(Room.SMALL, [("‖ " + _state_word(pause), "warn")], document, how)
     if count := len(owed(context.report)):
         lost = ngettext("{count} lost message", "{count} lost messages", count).format(count=count)
         return PaneContent(Room.SMALL, [(lost, "bad")], _lost_lines(context.report), how)

@@ -62,7 +62,7 @@ class Board(Widget):
         self._timeline_summary: Line = []
         self._timeline_note = ""
         self._previews = True
-        self._is_busy = False
+        self._has_browsed = False
         self._placed: dict[Widget, Rectangle] = {}
         # While the same panes have frames, none gives height back, or the screen would jump at every tool call.
         self._tallest: dict[tuple[str, int], int] = {}
@@ -91,7 +91,6 @@ class Board(Widget):
         return next((pane.content.concern for pane in self.documents.values() if pane.content.concern), "")
 
     def show(self, context: ViewContext) -> None:
-        self._is_busy = context.report.state.turn_open
         for pane in self._all_panes:
             pane.show_context(context)
         if isinstance(self.current, DocumentPane) and self.current.room == Room.NONE:
@@ -148,7 +147,9 @@ class Board(Widget):
             area = Rectangle(0, top + word_rows, width, rest - top)
         places[self.timeline] = area
         if self._previews and self.timeline.row is not None:
-            timeline, preview = with_preview(area, is_browsing=not self.timeline.following, is_busy=self._is_busy)
+            is_browsing = not self.timeline.following
+            self._has_browsed |= is_browsing
+            timeline, preview = with_preview(area, is_browsing=is_browsing, has_browsed=self._has_browsed)
             if preview:
                 places |= {self.timeline: timeline, self.preview: preview}
         return places

@@ -40,7 +40,7 @@ class DocumentPane(DocumentView):
 
     def height_at(self, width: int) -> int:
         if width not in self._heights:
-            rows = lay_out(self.content.document, max(width - _MARGINS, 1))
+            rows = lay_out(self.content.in_frame, max(width - _MARGINS, 1))
             self._heights[width] = max(len(rows), 1) + FRAME
         return self._heights[width]
 
@@ -65,7 +65,7 @@ class DocumentPane(DocumentView):
         self._is_loading = False
 
     def _set_content(self, content: PaneContent) -> None:
-        if content.document != self.content.document:
+        if content.in_frame != self.content.in_frame:
             self._heights = {}
-            self.show(content.document)
+            self.show(content.in_frame)
         self.content = content
