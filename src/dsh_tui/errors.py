@@ -4,6 +4,8 @@ from enum import IntEnum
 
 
 class Exit(IntEnum):
+    """The exit codes of the commands."""
+
     DONE = 0
     FAILED = 1
     USAGE = 2
@@ -17,4 +19,6 @@ class Problem(Exception):
 
 
 class UsageProblem(Problem):
+    """A mistake in what the user typed or configured."""
+
     exit_code = Exit.USAGE

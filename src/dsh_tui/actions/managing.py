@@ -76,6 +76,8 @@ def plan_mode(context: ActionContext, given: ActionInput) -> ActionOffer:
 
 @dataclass(frozen=True)
 class _Fork(Step):
+    """The step that copies a session into a new one."""
+
     @property
     def text(self) -> str:
         return "session/fork"
@@ -97,6 +99,8 @@ def fork(context: ActionContext, given: ActionInput) -> ActionOffer:
 
 @dataclass(frozen=True)
 class _Export(Step):
+    """The step that saves the host's export of a session as a file."""
+
     path: Path
 
     @property

@@ -24,6 +24,8 @@ CANCEL = Command("/cancel")
 
 @dataclass(frozen=True)
 class ControlPauseCommand(Command):
+    """dsh-task-control's `/pause`. It is in effect once the turn has ended."""
+
     @property
     def patient(self) -> bool:
         return True

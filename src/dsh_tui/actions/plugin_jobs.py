@@ -10,7 +10,7 @@ from dsh_tui.i18n import _
 
 @dataclass(frozen=True)
 class PluginPauseCommand(Command):
-    """In effect once the session and its subagents stand still."""
+    """Our plugin's `/pause`. It is in effect once the session and its subagents stand still."""
 
     @property
     def patient(self) -> bool:
@@ -27,6 +27,8 @@ class PluginPauseCommand(Command):
 
 @dataclass(frozen=True)
 class PluginResumeCommand(Command):
+    """Our plugin's `/resume`."""
+
     def judge(self, context: ActionContext, *, succeeded: bool) -> Outcome | None:
         if not succeeded:
             return None

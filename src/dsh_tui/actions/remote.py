@@ -32,6 +32,8 @@ _PACE_SECONDS = 0.25
 
 
 class _Request(msgspec.Struct):
+    """One line from a `RemoteController` to its relay."""
+
     number: int
     verb: Literal["refresh", "offer", "send"]
     action: str = ""
@@ -41,6 +43,8 @@ class _Request(msgspec.Struct):
 
 
 class _Reply(msgspec.Struct, tag="reply"):
+    """The relay's answer to the request with the same number."""
+
     number: int
     offer: ActionOffer | None = None
     # The place in `_News.results` of what was sent.
@@ -50,7 +54,7 @@ class _Reply(msgspec.Struct, tag="reply"):
 
 
 class _News(msgspec.Struct, tag="news"):
-    """The target has changed. The first news says that the relay is ready."""
+    """The relay's word that its target has changed. The first says that the relay is ready."""
 
     results: list[ActionResult]
 

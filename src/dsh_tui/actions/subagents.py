@@ -22,6 +22,8 @@ def _find(context: ActionContext, child_id: str) -> Report | None:
 
 @dataclass(frozen=True)
 class Interrupt(Step):
+    """Stop a subagent's turn."""
+
     parent_id: str
     child_id: str
     turns: int

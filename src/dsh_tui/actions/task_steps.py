@@ -63,7 +63,7 @@ def _explained(refusal: Refused) -> Problem:
 
 @dataclass(frozen=True)
 class AwaitReply(Step):
-    """Holds the next step back until the agent has answered the message before it."""
+    """A step that holds the next one back until the agent has answered the message before it."""
 
     @property
     def text(self) -> str:
@@ -84,6 +84,8 @@ class AwaitReply(Step):
 
 @dataclass(frozen=True)
 class Consult(Step):
+    """Open the session in which a person talks with the supervisor about the task."""
+
     @property
     def text(self) -> str:
         return "/task consult"

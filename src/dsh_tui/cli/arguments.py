@@ -39,7 +39,7 @@ _SYNONYMS = {
 
 
 class Parser(argparse.ArgumentParser):
-    """Its errors come with the usage of the command that was typed, and with a guess at what was meant."""
+    """An argument parser whose errors come with the typed command's usage, and a guess at what was meant."""
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         # argparse would hand a command's unknown options up, and complain with the usage of the whole program.

@@ -18,7 +18,7 @@ _SETTLE_SECONDS = 3
 
 
 class Unsettled(Problem):
-    """It is not known whether the action took effect."""
+    """The error for an action whose effect is not known."""
 
     exit_code = Exit.UNKNOWN
 
@@ -31,7 +31,10 @@ def failure_of(result: ActionResult) -> Problem:
 
 
 class ShellAsker:
-    """`wanted` is the key of the choice that an option named, and `answers` are for the forms, in order."""
+    """The asker for shell commands.
+
+    `wanted` is the key of the choice that an option named, and `answers` are for the forms, in order.
+    """
 
     def __init__(self, output: Output, *, yes: bool, wanted: str | None = None, answers: Sequence[str] = ()) -> None:
         self._output = output

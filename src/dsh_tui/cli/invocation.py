@@ -10,6 +10,8 @@ from dsh_tui.store.settings import Settings
 
 
 class Invocation(NamedTuple):
+    """One run of a command: its arguments and settings, and the home, session and output that they name."""
+
     args: Namespace
     settings: Settings
 

@@ -19,7 +19,7 @@ from dsh_tui.views.offer import sent_line
 
 
 class _Informing(Unattended):
-    """The command line has said it all, so this only passes on what the user should know."""
+    """The asker for `new`. The command line has said it all, so it only passes on what the user should know."""
 
     async def follow(self, asking: OpenOffer, result: ActionResult) -> None:
         await asking.controller.settled(result)

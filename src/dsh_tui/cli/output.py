@@ -19,7 +19,7 @@ _TOKEN = re.compile(r"(?<=[?&]token=)[\w.~%-]+")
 
 
 class Unwritable(Problem):
-    pass
+    """Standard output cannot be written."""
 
 
 def speaks_utf8(stream: TextIO) -> bool:
@@ -27,6 +27,8 @@ def speaks_utf8(stream: TextIO) -> bool:
 
 
 class Output:
+    """Standard output, with colour and symbols only where the terminal takes them."""
+
     def __init__(self, *, ascii_only: bool = False) -> None:
         on_terminal = sys.stdout.isatty()
         # None in a pipe, where nothing is cut to fit.

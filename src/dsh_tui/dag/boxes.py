@@ -25,7 +25,10 @@ _SELECTED_BORDER = "┏━┓┃┗┯┛"
 
 
 class Boxes(Drawing):
-    """Titles shrink until the drawing fits the width. If ids alone do not fit, it is wider than asked."""
+    """A drawing of boxes in layers, from top to bottom.
+
+    Titles shrink until the drawing fits the width. If ids alone do not fit, it is wider than asked.
+    """
 
     view = "boxes"
 

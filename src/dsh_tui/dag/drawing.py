@@ -17,6 +17,8 @@ CRITICAL = "★"
 
 
 class Rect(NamedTuple):
+    """A node's place in a drawing, in cells."""
+
     x: int
     y: int
     width: int
@@ -59,6 +61,8 @@ _light = lru_cache(maxsize=4)(Light)
 
 
 class Drawing(ABC):
+    """A laid-out graph that can be painted a row at a time."""
+
     view: ClassVar[View]
     width: int
     height: int

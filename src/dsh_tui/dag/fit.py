@@ -13,7 +13,7 @@ _PAGE = 100  # with no width given, layers up to this wide get boxes of one size
 
 
 class Size(NamedTuple):
-    """The reach that a vertex needs with only its id, and with its title too."""
+    """The reach (cells on each side of its centre) that a vertex needs with only its id, and with its title too."""
 
     least: int
     full: int

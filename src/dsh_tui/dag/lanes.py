@@ -25,7 +25,10 @@ _LEAST_ID_ROOM = 6
 
 
 class Lanes(Drawing):
-    """With a `note` it is also the list that stands in for a plan that cannot be drawn."""
+    """A drawing with a row for each node, like git's commit graph.
+
+    With a `note` it is also the list that stands in for a plan that cannot be drawn.
+    """
 
     view = "lanes"
 

@@ -9,6 +9,8 @@ View = Literal["boxes", "lanes"]
 
 
 class Node(NamedTuple):
+    """One node of a plan, with the ids of those that it depends on."""
+
     id: str
     title: str
     depends_on: tuple[str, ...] = ()

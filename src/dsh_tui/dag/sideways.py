@@ -21,7 +21,9 @@ _SELECTED_BORDER = "┏━┓┃┗┠┛"
 
 
 class SidewaysBoxes(Drawing):
-    """Each layer is a column. A box has its id on its first line, and its title wrapped under that.
+    """A drawing of boxes from left to right.
+
+    Each layer is a column. A box has its id on its first line, and its title wrapped under that.
 
     Placing and routing are those of the upright boxes, with rows for columns. A box of reach R has 2R lines inside,
     and `least_reach` makes every box taller, so that long titles fit in narrow columns.

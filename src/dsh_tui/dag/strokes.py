@@ -23,6 +23,8 @@ class Bundle(NamedTuple):
 
 
 class Stroke(NamedTuple):
+    """A straight piece of an edge's line."""
+
     left: int
     top: int
     right: int
@@ -31,7 +33,7 @@ class Stroke(NamedTuple):
 
 
 class Strokes:
-    """No grid is kept: a row is worked out from the strokes that touch it."""
+    """All the lines of a drawing. No grid is kept: a row is worked out from the strokes that touch it."""
 
     def __init__(self) -> None:
         self._buckets: defaultdict[int, list[Stroke]] = defaultdict(list)

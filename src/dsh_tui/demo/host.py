@@ -33,7 +33,9 @@ T = TypeVar("T")
 
 
 class DemoHost:
-    """A context manager. It sees nothing of the user's, and leaves no process or file behind.
+    """A real host with a scripted model, in a temporary home.
+
+    A context manager. It sees nothing of the user's, and leaves no process or file behind.
 
     `plugins` are the files of other plugins, and `settings` holds their config, by the stem of each name.
     With `approvals` the host keeps its default permission mode, in which a tool can ask for approval.

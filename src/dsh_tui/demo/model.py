@@ -19,7 +19,10 @@ TITLE = "Scripted session"
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """Each request takes its session's next step. A callable step is never used up: it answers from then on."""
+    """An HTTP server that stands in for the model.
+
+    Each request takes its session's next step. A callable step is never used up: it answers from then on.
+    """
 
     request_queue_size = 64
 
@@ -73,6 +76,8 @@ class ScriptedModel(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Answers one of the host's requests to the scripted model."""
+
     server: ScriptedModel
 
     def handle(self) -> None:

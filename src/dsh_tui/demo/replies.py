@@ -8,6 +8,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Call:
+    """A tool call in a scripted reply."""
+
     name: str
     arguments: dict[str, Any] = field(default_factory=dict)
     id: str = field(default_factory=lambda: f"call_{uuid.uuid4().hex[:12]}")
@@ -56,6 +58,8 @@ def afresh(reply: Reply) -> Reply:
 
 @dataclass(frozen=True)
 class Request:
+    """What the host sent to the scripted model."""
+
     session_id: str
     body: dict[str, Any]
 

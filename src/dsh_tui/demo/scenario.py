@@ -23,6 +23,8 @@ _SECONDS_PER_PIECE = 0.5
 
 @dataclass(frozen=True)
 class Demo:
+    """A running demo: its host and its sessions."""
+
     host: DemoHost
     # The id of each project's session.
     sessions: dict[str, str]

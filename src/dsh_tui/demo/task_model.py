@@ -76,7 +76,10 @@ def verdict(word: str, findings: str = "As scripted.") -> Reply:
 
 @dataclass
 class TaskModel:
-    """Give `instead` to make it misbehave: whatever that returns for a brief, other than None, is the reply."""
+    """A scripted model that plays every part in a supervised task.
+
+    Give `instead` to make it misbehave: whatever that returns for a brief, other than None, is the reply.
+    """
 
     objective: str
     nodes: Sequence[ScriptedNode]

@@ -6,6 +6,8 @@ Level = Literal["ok", "note", "warning", "error"]
 
 
 class Finding(NamedTuple):
+    """One line of `doctor`'s report, with what to do about it."""
+
     level: Level
     text: str
     # Empty where the text itself ends with the next step.

@@ -15,6 +15,8 @@ _PATIENCE_S = 5
 
 
 class Host(NamedTuple):
+    """What `doctor` found out about a logged-in host."""
+
     address: str
     generation: str
     takes_our_plugin: bool

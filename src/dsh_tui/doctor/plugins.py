@@ -13,6 +13,8 @@ from dsh_tui.sessions.third_party import installed
 
 
 class _Plugin(NamedTuple):
+    """A third party's plugin, and the faults that it is known to have."""
+
     name: str
     # The command that shows it to be running, if it has one.
     command: str | None

@@ -21,6 +21,8 @@ def occasions(entry: Entry) -> Occasions:
 
 
 class _Settling(NamedTuple):
+    """A session whose new status has yet to last long enough to be announced."""
+
     entry: Entry
     occasions: Occasions
     due: float

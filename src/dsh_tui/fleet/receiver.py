@@ -15,7 +15,9 @@ _PARTING_SECONDS = 2
 
 
 class FleetReceiver:
-    """Inside its `with`, a thread listens to each source, and `receive` applies what they have heard to `fleet`.
+    """Keeps a `Fleet` current from its sources.
+
+    Inside its `with`, a thread listens to each source, and `receive` applies what they have heard to `fleet`.
 
     `on_notice` is given a sentence when a machine has a problem or is back. `on_arrival` is called from the listening
     threads, for a caller that cannot block in `receive`.

@@ -32,6 +32,8 @@ class Match(msgspec.Struct):
 
 
 class MachineMatches(NamedTuple):
+    """What a search found on one machine, and what it could not search."""
+
     machine: str
     matches: list[Match]
     # What could not be searched, and why.

@@ -19,6 +19,8 @@ _UNATTENDED = ("BatchMode=yes", "ClearAllForwardings=yes", "ControlMaster=no")
 
 
 class Remote(NamedTuple):
+    """Another machine, and how to run dsh-tui on it over SSH."""
+
     name: str
     machine: Machine
 

@@ -35,6 +35,8 @@ _ORDER: list[Status] = ["needs-you", "crashed", "failed", "unreadable", "unknown
 
 
 class FileLine(Struct, frozen=True):
+    """One changed file in a report."""
+
     path: str
     change: ChangeType
     added: int
@@ -53,6 +55,8 @@ class ChangesSummary(Struct, frozen=True):
 
 
 class CheckLine(Struct, frozen=True):
+    """The last run of a test or build command, in a report."""
+
     command: str
     passed: bool
     time: int
@@ -82,6 +86,8 @@ class SessionWriteup(Struct, frozen=True):
 
 
 class WriteupTotals(Struct, frozen=True):
+    """The sums over a report's sessions."""
+
     sessions: int
     statuses: dict[Status, int]
     with_concerns: int

@@ -39,7 +39,7 @@ _PANEL = "/api/task-supervisor"
 
 
 class HostClient:
-    """`async with HostClient(login) as client:` reaches the host and finds out which wire it speaks."""
+    """The calls of one host. Entering it with `async with` connects, and finds out which wire the host speaks."""
 
     def __init__(self, login: Login, timeout: float = TIMEOUT_SECONDS) -> None:
         self.address = login.address

@@ -19,6 +19,8 @@ TAIL_CHARACTERS = 4000
 
 
 class HostConnection:
+    """Follows one session on one host, and reconnects when the host is lost."""
+
     def __init__(self, login: Login, session_id: str, on_change: Callable[[], None]) -> None:
         self.state = LinkState(address=login.address)
         self.client: HostClient | None = None

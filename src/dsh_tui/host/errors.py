@@ -9,6 +9,8 @@ from dsh_tui.text import one_line
 
 
 class HostProblem(Problem):
+    """A call to a host failed. Each kind has a `template` for its message."""
+
     template: ClassVar[str]
 
     def __init__(self, address: str = "", detail: str = "", code: str = "") -> None:
@@ -62,7 +64,10 @@ class SessionHeld(HostProblem):
 
 
 class HeadlessSession(SessionHeld):
-    """For callers that can see the holder: the host's refusal does not say who that is."""
+    """A headless run holds the session.
+
+    For callers that can see the holder: the host's refusal does not say who that is.
+    """
 
     template = N_(
         "A headless DSH process holds this session, and it takes no commands. "

@@ -19,7 +19,7 @@ LOGIN_CHECK_SECONDS = 2
 
 
 class HostLink:
-    """Run `run()` as a task and cancel it to stop."""
+    """A session's link to the best of the logged-in hosts. Run `run()` as a task and cancel it to stop."""
 
     def __init__(self, session_id: str, on_change: Callable[[LinkState], object] | None = None) -> None:
         self.session_id = session_id

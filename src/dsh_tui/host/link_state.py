@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class ConnectionStatus(StrEnum):
-    """In order of preference, when there are several hosts."""
+    """How a connection to a host stands, in order of preference when there are several hosts."""
 
     CONNECTED = "connected"
     CONNECTING = "connecting"
@@ -26,6 +26,8 @@ class ConnectionStatus(StrEnum):
 
 @dataclass(frozen=True)
 class LinkState:
+    """What is known of a session from its host, at one moment."""
+
     connection: ConnectionStatus = ConnectionStatus.CONNECTING
     message: str = ""  # why there is no connection, and how to get one
     problem: Problem | None = field(default=None, compare=False)  # the same, to raise

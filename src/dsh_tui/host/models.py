@@ -10,10 +10,14 @@ Delivery = Literal["queue", "steer"]
 
 
 class Model(BaseModel):
+    """The base of everything that a host answers."""
+
     model_config = ConfigDict(frozen=True, alias_generator=to_camel, populate_by_name=True, defer_build=True)
 
 
 class ListedSession(Model):
+    """One session in a host's listing."""
+
     session_id: str
     loaded: bool = Field(False, validation_alias="agentAvailable")  # by this host; another process may hold it
     running: bool = False
@@ -34,32 +38,44 @@ class Listing(Model):
 
 
 class Projections(Model):
+    """The values that the host derives from a session's log."""
+
     kind: str = "sequenced"  # or "migration-required", for a log in an older format
     as_of_seq: int | None = None
     values: dict[str, Any] = {}
 
 
 class HistoryPage(Model):
+    """A page of a session's history. Only its projections are read."""
+
     projections: Projections = Field(default_factory=Projections)
 
 
 class Command(Model):
+    """A slash command that a session has."""
+
     name: str  # without the slash
     description: str = ""
     hint: str = Field("", validation_alias=AliasPath("input", "hint"))
 
 
 class Commands(Model):
+    """The reply to a listing of a session's commands."""
+
     commands: tuple[Command, ...]
 
 
 class CommandReply(Model):
+    """What a slash command answered."""
+
     command_id: str  # also on the log's command/run and command/done
     kind: str = Field(validation_alias=AliasPath("result", "kind"))
     text: str = Field("", validation_alias=AliasPath("result", "text"))
 
 
 class Permission(Model):
+    """One permission preset."""
+
     value: str
 
 
@@ -71,6 +87,8 @@ class Permissions(Model):
 
 
 class JobChunk(Model):
+    """A piece of a background job's output."""
+
     text: str = ""
 
 
@@ -89,11 +107,15 @@ class PauseSettings(Model):
 
 
 class Option(Model):
+    """One of a question's options."""
+
     label: str
     description: str = ""
 
 
 class Question(Model):
+    """One question that an agent asks."""
+
     id: str
     question: str
     header: str = ""
@@ -106,7 +128,7 @@ class Question(Model):
 
 
 class Answer(Model):
-    """To one question: labels of its options, or free text. Both only where it is `multi_select`."""
+    """The answer to one question: labels of its options, or free text. Both only where it is `multi_select`."""
 
     selected: tuple[str, ...] = ()
     custom: str = ""
@@ -158,6 +180,8 @@ class Presence:
 
 @dataclass(frozen=True)
 class Settled:
+    """A request has been answered or withdrawn."""
+
     request_id: str
 
 
@@ -181,7 +205,7 @@ class ReplyOver:
 
 @dataclass(frozen=True)
 class CommandsChanged:
-    pass
+    """The session's slash commands have changed."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,10 @@ _MARK = b"mark"
 
 
 class Sockets:
-    """Reads in the background, because a host drops a peer that leaves its pings unanswered for 4 s."""
+    """A stream's WebSockets, read as one.
+
+    Reads in the background, because a host drops a peer that leaves its pings unanswered for 4 s.
+    """
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport

@@ -19,6 +19,8 @@ HEARTBEAT_SECONDS = 20
 
 @dataclass(frozen=True)
 class Response:
+    """A host's answer over HTTP."""
+
     status: int
     json: Any = field(repr=False)  # None unless the body is JSON
     cookie: str = field(repr=False)
@@ -26,6 +28,8 @@ class Response:
 
 
 class Transport:
+    """HTTP and WebSockets to one host, with each failure turned into a `HostProblem`."""
+
     def __init__(self, login: Login, timeout: float) -> None:
         self.address = login.address
         self.timeout = timeout

@@ -32,6 +32,8 @@ Json = dict[str, Any]
 
 
 class Wire(ABC):
+    """How one generation of the host spells each call."""
+
     abilities: Abilities
     attachments: str  # what commands/execute calls its third argument
 

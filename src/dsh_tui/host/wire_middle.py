@@ -11,6 +11,8 @@ from dsh_tui.host.wire_new import NewWire
 
 
 class MiddleWire(NewWire):
+    """The wire of the hosts between the old and the new one."""
+
     abilities = DSH_0_1_5
 
     async def probe(self) -> None:

@@ -26,6 +26,8 @@ def opening(stream: str, endpoint: str, **args: object) -> Json:
 
 
 class NewWire(Wire):
+    """The wire of the current host."""
+
     abilities = DSH_0_2
     attachments = "submittedAttachments"
 
@@ -79,6 +81,8 @@ class NewWire(Wire):
 
 
 class NewStream(HostStream):
+    """A session's updates from the current host."""
+
     wire: NewWire
     _client_id = ""
     _address: Json | None = None

@@ -22,6 +22,8 @@ NOTICES = "/api/events.host"
 
 
 class OldWire(Wire):
+    """The wire of the oldest supported host."""
+
     abilities = DSH_0_1_0
     attachments = "images"
 
@@ -69,6 +71,8 @@ class OldWire(Wire):
 
 
 class OldStream(HostStream):
+    """A session's updates from the oldest supported host."""
+
     wire: OldWire
 
     def __init__(self, wire: OldWire, session_id: str | None) -> None:

@@ -18,6 +18,8 @@ _EXPANSION = 32
 
 
 class _Stretch(threading.Thread):
+    """A thread that decompresses a run of frames into a buffer."""
+
     def __init__(self, compressed: bytes, end: int, buffer: mmap.mmap) -> None:
         super().__init__(name="decompress")
         self._compressed = compressed

@@ -24,6 +24,8 @@ _QUIET_TYPES = """
 
 
 class _Chunks(Event):
+    """A line of format 0 that holds a run of streamed pieces."""
+
     class Data(Shape):
         dt: list[Raw] = []
 
@@ -33,6 +35,8 @@ class _Chunks(Event):
 
 
 class _SubCall(Shape):
+    """A tool call that another tool made."""
+
     sub_call_id: str
     name: str
     arguments: Raw = Raw(b"{}")
@@ -43,10 +47,14 @@ class _SubCall(Shape):
 
 
 class _DispatchStart(Event):
+    """A nested call began. It is decoded into a `ToolCall`."""
+
     data: _SubCall
 
 
 class _Dispatch(Event):
+    """A nested call ended. It is decoded into a `ToolResult`."""
+
     data: _SubCall
 
 

@@ -26,6 +26,8 @@ NEWEST_FORMAT = 4
 
 
 class Event(Shape, tag_field="type", kw_only=True):
+    """One line of a session's log. A subclass's `tag` is the line's `type`, and its `Data` is the line's `data`."""
+
     seq: Count | None = None
     time: Count = 0
     # Where its line starts in the decompressed log. Set by the reader.
@@ -33,6 +35,8 @@ class Event(Shape, tag_field="type", kw_only=True):
 
 
 class Header(Event, tag="session"):
+    """The first line of a log, which says whose it is."""
+
     id: str
     version: Count = 0
     created_at: Count = 0
@@ -73,10 +77,14 @@ class SeedEnd(Event, tag="session/end-seed"):
 
 
 class UserMessage(Event, tag="user/message"):
+    """A message that the model was given, from a person or a program."""
+
     data: Message
 
 
 class Reply(Event, tag="assistant/message"):
+    """The model's answer to one request."""
+
     class Data(Shape):
         message: Message = field(default_factory=lambda: Message([]))
         usage: Usage | None = None
@@ -102,12 +110,14 @@ class FailedRequest(Event, tag="assistant/attempt"):
 
 
 class Streamed(Event, tag="assistant/chunk"):
-    """Formats 0 and 1 log a reply piece by piece, and then whole."""
+    """A piece of a reply. Formats 0 and 1 log a reply piece by piece, and then whole."""
 
     data: StreamPiece
 
 
 class Splice(Event, tag="agent/inbox/spliced"):
+    """Messages were put into the agent's inbox, or taken out."""
+
     class Data(Shape):
         target: str
         start: Count = 0
@@ -192,6 +202,8 @@ class CommandDone(Event, tag="command/done"):
 
 
 class Retry(Event, tag="llm/retry"):
+    """A request to the model failed, and will be made again."""
+
     class Data(Shape):
         retry: Count = 0
         max_retries: Count | None = None
@@ -206,6 +218,8 @@ class CompactionStart(Event, tag="compaction/start"):
 
 
 class CompactionSummary(Event, tag="compaction/summary"):
+    """The summary that replaces a session's earlier history."""
+
     class Data(Shape):
         summary: list[Block] = []
         # The host's estimate of the history that the summary replaces.
@@ -225,6 +239,8 @@ class CompactionEnd(Event, tag="compaction/end"):
 
 
 class Title(Event, tag="session/title"):
+    """The session was given a title."""
+
     class Data(Shape):
         title: str
 
@@ -248,6 +264,8 @@ class GoalChange(Event, tag="goal/change"):
 
 
 class Descriptor(Event, tag="subagent/descriptor"):
+    """In a subagent's log: what kind of subagent it is."""
+
     class Data(Shape):
         mode: str = ""
         label: str = ""
@@ -256,6 +274,8 @@ class Descriptor(Event, tag="subagent/descriptor"):
 
 
 class Catalog(Event, tag="subagent/catalog"):
+    """In a parent's log: a subagent was started."""
+
     class Data(Shape):
         child_id: str
         mode: str = ""
@@ -265,10 +285,14 @@ class Catalog(Event, tag="subagent/catalog"):
 
 
 class CallReference(Shape):
+    """Names the tool call that started a job."""
+
     call_id: str = ""
 
 
 class Job(Shape):
+    """A background job, as the events of its start and its end describe it."""
+
     job_id: str
     kind: str = ""
     label: str = ""
@@ -287,6 +311,8 @@ class JobSettled(Event, tag="job/settled"):
 
 
 class WorkflowStep(Shape):
+    """The data that all of a workflow's events share."""
+
     run_id: str
     name: str = ""
     seq: Count = 0
@@ -320,11 +346,15 @@ class TeamTaskChange(Event, tag="team/task"):
 
 
 class ActionOffer(Shape):
+    """The tools that a request offers to the model."""
+
     # The makers' published snapshots put a placeholder string here.
     tools: list[Named] | str = ""
 
 
 class RequestHeader(Event, tag="request/header"):
+    """What the requests to the model carry from here on."""
+
     class Data(Shape):
         header: ActionOffer
 
@@ -332,6 +362,8 @@ class RequestHeader(Event, tag="request/header"):
 
 
 class RequestContext(Event, tag="request/context"):
+    """Which model the requests go to, and how large its context is."""
+
     class Data(Shape):
         provider: str = ""
         model: str = ""
@@ -378,6 +410,8 @@ class WorkspaceChanges(Event, tag="workspace/changes"):
 
 
 class HookResult(Event, tag="hook/result"):
+    """What one of the user's hooks decided."""
+
     class Data(Shape):
         point: str = ""
         decision: str = ""
@@ -397,7 +431,7 @@ class ScheduleChange(Event, tag="schedule/change"):
 
 
 class SupervisorRecord(Event, tag="extension/record"):
-    """Whichever of its three carriers it came in."""
+    """A plugin's record, whichever of its three carriers it came in."""
 
     data: Record
     # The inbox change that carried it. Its cancellation follows as an event of its own.
@@ -405,7 +439,7 @@ class SupervisorRecord(Event, tag="extension/record"):
 
 
 class Packed(Event):
-    """Format 0 writes a run of streamed pieces as one line; each piece uses a seq."""
+    """A run of streamed pieces, which format 0 writes as one line. Each piece uses a seq."""
 
     count: int
 

@@ -19,6 +19,8 @@ _MANY_LINES = 500
 
 
 class Piece(NamedTuple):
+    """Some of a log's content, and the offset in the file from which reading could go on."""
+
     content: bytes
     # Where reading can be taken up again; None inside a frame.
     resume_at: int | None

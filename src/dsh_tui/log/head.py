@@ -10,6 +10,8 @@ from dsh_tui.log.tail import Cursor, open_log, read_on
 
 
 class Head(NamedTuple):
+    """What the first few events of a log say."""
+
     header: Header | None = None
     # The session may have been renamed further on.
     title: str = ""

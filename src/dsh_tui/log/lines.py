@@ -15,7 +15,7 @@ _FILLER = re.compile(rb"(?:\xef\xbb\xbf)?[\s\[\],]*")
 
 
 class Splitter(msgspec.Struct):
-    """Holds the start of an event until its end arrives."""
+    """Cuts a log's content into events. It holds the start of one until its end arrives."""
 
     position: int = 0
     held: bytearray = bytearray()

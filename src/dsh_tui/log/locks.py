@@ -14,6 +14,8 @@ _TCP_LISTEN = "0A"
 
 
 class _Lock(NamedTuple):
+    """A lock file, and the process that holds it."""
+
     inode: int
     device: int
     pid: int

@@ -18,6 +18,8 @@ class Shape(Struct, rename="camel", gc=False):
 
 
 class Block(Shape):
+    """One part of a message's content: text, reasoning or a tool's result."""
+
     type: str = ""
     text: str = ""
     # Before format 4 a tool's result is wrapped in one more block.
@@ -40,6 +42,8 @@ class Record(Shape):
 
 
 class Source(Shape):
+    """Who or what a message came from."""
+
     kind: str = ""
     plugin: str = ""
     form: str = ""
@@ -73,6 +77,8 @@ class Message(Shape):
 
 
 class ResultMessage(Message):
+    """A tool's result, as the model was given it."""
+
     content: list[Block] = []
     tool_call_id: str = ""
     is_error: bool = False
@@ -87,6 +93,8 @@ class ResultMessage(Message):
 
 
 class Usage(Shape):
+    """The tokens that one request used."""
+
     input_tokens: Count = 0
     output_tokens: Count = 0
     cache_read_tokens: Count | None = None
@@ -99,6 +107,8 @@ class Usage(Shape):
 
 
 class StreamChunk(Shape):
+    """The inside of a `StreamPiece`."""
+
     usage: Usage | None = None
 
 
@@ -109,6 +119,8 @@ class StreamPiece(Shape):
 
 
 class Failure(Shape):
+    """An error, as the host logs it."""
+
     message: str = ""
     code: str = ""
 
@@ -120,10 +132,14 @@ def failure_text(failure: Failure | str | None) -> str:
 
 
 class Cause(Shape):
+    """Who aborted a turn."""
+
     kind: str = ""
 
 
 class EndReason(Shape):
+    """Why a turn ended."""
+
     kind: str = "unknown"
     reason: Cause | str | None = None
     error: Failure | None = None
@@ -142,6 +158,8 @@ class Todo(Shape):
 
 
 class Goal(Shape):
+    """An objective that the host keeps prompting the agent towards."""
+
     objective: str = ""
     phase: str = "active"
     max_goal_rounds: Count | None = None
@@ -149,6 +167,8 @@ class Goal(Shape):
 
 
 class TeamTask(Shape):
+    """A task on the board that a team of agents shares."""
+
     id: str
     subject: str = ""
     description: str = ""
@@ -157,6 +177,8 @@ class TeamTask(Shape):
 
 
 class Schedule(Shape):
+    """A prompt that the host will send at a set time."""
+
     id: str
     kind: str = ""
     title: str = ""
@@ -166,10 +188,14 @@ class Schedule(Shape):
 
 
 class Diff(Shape):
+    """A change to a file, as an edit tool reports it."""
+
     path: str = ""
     old_text: str | None = None
     new_text: str | None = None
 
 
 class Named(Shape):
+    """Something of which only the name is read."""
+
     name: str = ""

@@ -18,6 +18,8 @@ _BUFFER = 1 << 16
 
 
 class Stamp(NamedTuple):
+    """What tells that a file has changed, without reading it."""
+
     inode: int
     size: int
     changed_ns: int

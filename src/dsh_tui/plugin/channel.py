@@ -39,6 +39,8 @@ def read_as(source: Raw | bytes, shape: type[T]) -> T:
 
 
 class BridgeChannel:
+    """The JSON lines between the plugin's process and the bridge in the host."""
+
     def __init__(self) -> None:
         self._output = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
         # A stray print must not be taken for a message.

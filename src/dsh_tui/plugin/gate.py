@@ -20,6 +20,8 @@ from dsh_tui.units import now_ms
 
 
 class GateJob(Job):
+    """The completion gate: it nudges an agent that stops without saying whether it has finished."""
+
     name = "gate"
 
     def __init__(self, host: Host) -> None:

@@ -44,6 +44,8 @@ class Activity(Shape):
 
 
 class CheckResult(Shape):
+    """How a command that the host ran for us ended."""
+
     # None if a signal ended it.
     exit_code: int | None
     timed_out: bool
@@ -54,6 +56,8 @@ class CheckResult(Shape):
 
 
 class ChildEnd(Shape):
+    """How a subagent that we started ended."""
+
     id: str
     # `completed`, `max-tokens`, `aborted`, `error` or `refusal`.
     stop_reason: str
@@ -61,6 +65,8 @@ class ChildEnd(Shape):
 
 
 class Host:
+    """The host, as the plugin's jobs see it: its loaded sessions, our settings, and the calls that the bridge has."""
+
     def __init__(
         self, channel: BridgeChannel, home: Home, set_up: "Callable[[HostedSession], Awaitable[None]]"
     ) -> None:

@@ -15,10 +15,12 @@ from dsh_tui.store.plugin_status import JobStatus
 
 
 class Refusal(Exception):
-    """Raised by a tool or a command. Its text is the error that the model or the person gets."""
+    """A tool or a command refuses. The text is the error that the model or the person gets."""
 
 
 class ToolAnswer(Struct, rename="camel"):
+    """What one of our tools answers to the model."""
+
     text: str
     # End the turn without asking the model again.
     concludes_turn: bool = False
@@ -29,6 +31,8 @@ class NoArguments(Struct):
 
 
 class Tool(Struct):
+    """A tool that a job gives to the model."""
+
     name: str
     description: str
     # `run` gets one of these, or is not called.
@@ -57,6 +61,8 @@ def _schema_of(arguments: type[Struct]) -> object:
 
 
 class SlashCommand(Struct):
+    """A command that a job gives to the person."""
+
     name: str
     description: str
     hint: str
@@ -79,7 +85,10 @@ class Setup(Struct):
 
 
 class Job:
-    """A job keeps what it knows in records, so that a new process can go on from the log alone."""
+    """One of the things that the plugin does, as a set of hooks.
+
+    A job keeps what it knows in records, so that a new process can go on from the log alone.
+    """
 
     name: ClassVar[str]
 

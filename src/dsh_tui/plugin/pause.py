@@ -49,6 +49,8 @@ async def request_pause(session: HostedSession, mode: PauseMode, cause: PauseCau
 
 
 class PauseJob(Job):
+    """The job behind `/pause`, `/resume` and `/cancel`."""
+
     name = "pause"
 
     def __init__(self, host: Host) -> None:

@@ -41,6 +41,8 @@ class _Params(Shape):
 
 
 class PluginProcess:
+    """The plugin's main loop: it reads the bridge's messages, and calls the jobs' hooks."""
+
     def __init__(self, home: Home, job_types: Sequence[type[Job]]) -> None:
         self._channel = BridgeChannel()
         self.host = Host(self._channel, home, self._set_up)

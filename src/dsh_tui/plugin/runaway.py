@@ -21,7 +21,10 @@ from dsh_tui.units import now_ms
 
 
 class BudgetJob(Job):
-    """While a session has a budget, each of its requests to the model waits until that has been checked."""
+    """Pauses a session that has reached its budget.
+
+    While a session has a budget, each of its requests to the model waits until that has been checked.
+    """
 
     name = "budget"
 
@@ -81,6 +84,8 @@ class BudgetJob(Job):
 
 
 class LoopJob(Job):
+    """Pauses a session that is caught in a loop."""
+
     name = "loop"
 
     def __init__(self, host: Host) -> None:

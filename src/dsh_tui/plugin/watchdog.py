@@ -19,6 +19,8 @@ _RULES = Rules(inside_host=True)
 
 
 class WatchdogJob(Job):
+    """Continues a subagent that hit the token limit, once, and then tells its parent."""
+
     name = "watchdog"
 
     def __init__(self, host: Host) -> None:

@@ -15,7 +15,10 @@ _MOST_NOTIFICATIONS = 3
 
 
 class Alerts:
-    """For the screen at the bottom of the stack, which outlives the others. Call `ring` each second while `pending`."""
+    """The bell, the terminal's title and its notifications.
+
+    For the screen at the bottom of the stack, which outlives the others. Call `ring` each second while `pending`.
+    """
 
     def __init__(self, app: MonitorApp) -> None:
         # The last call that the user may not have seen. It stays in the title until it is cleared.

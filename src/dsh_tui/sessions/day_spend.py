@@ -16,7 +16,10 @@ _SCAN_MS = 1000
 
 
 class DaySpend:
-    """It reads only the logs that were written today, and nothing at all while the day has no budget."""
+    """Checks what all sessions have spent today against the day's budget.
+
+    It reads only the logs that were written today, and nothing at all while the day has no budget.
+    """
 
     def __init__(self, home: Home) -> None:
         self._scanner = Scanner(home)

@@ -20,13 +20,18 @@ _PROGRESS_BYTES = 1 << 19
 
 
 class _Cached(msgspec.Struct):
+    """A follower's place in its log and what it has folded, as the cache keeps them."""
+
     cursor: Cursor
     state: SessionState
     timeline: PackedTimeline | None
 
 
 class LogFollower:
-    """`state` is replaced, never changed, so other threads may keep and read the one they were given."""
+    """Folds one log as it grows.
+
+    `state` is replaced, never changed, so other threads may keep and read the one they were given.
+    """
 
     def __init__(self, session: Session, *, with_timeline: bool = False) -> None:
         self.session = session

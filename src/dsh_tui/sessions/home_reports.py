@@ -36,7 +36,7 @@ def read_home(home: Home) -> dict[Session, Report]:
 
 
 class HomeReader:
-    """For one thread, but for `stop`."""
+    """Keeps a report current for every session of a home. It is for one thread, but for `stop`."""
 
     def __init__(self, home: Home) -> None:
         self.scanner = Scanner(home)

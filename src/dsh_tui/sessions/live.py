@@ -45,6 +45,8 @@ class Setup(NamedTuple):
 
 @dataclass(eq=False)
 class _WatchedJob:
+    """The background job whose output is being followed."""
+
     id: str
     output: str = ""
     # Its output has been asked for since it last grew.

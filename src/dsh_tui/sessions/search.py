@@ -35,7 +35,7 @@ class SessionMatches(NamedTuple):
 
 
 class HomeSearch:
-    """Iterate it for the sessions with a match, the latest first."""
+    """A search of every log in a home. Iterate it for the sessions with a match, the latest first."""
 
     def __init__(self, home: Home, text: str, *, since: int | None = None, limit: int | None = None) -> None:
         """With `limit`, only so many of each session's latest matches are read."""

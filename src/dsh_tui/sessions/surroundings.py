@@ -31,6 +31,8 @@ def surrounding_folders(home: Home | None) -> list[Path]:
 
 
 class SurroundingsReader:
+    """Reads what is known of sessions from outside their logs: our files, the host's and third parties'."""
+
     def __init__(self, home: Home | None) -> None:
         self._home = home
         self._gate_config = GateConfig()

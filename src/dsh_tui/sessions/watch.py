@@ -19,7 +19,7 @@ _PROGRESS_S = 0.2
 
 
 class _Stopped(Exception):
-    pass
+    """Ends a long read of the log once the watch has been stopped."""
 
 
 class SessionWatch:

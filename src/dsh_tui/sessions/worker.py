@@ -18,7 +18,7 @@ _LENGTH_BYTES = 8
 
 
 class Worker:
-    """The parent's end. `module` is run as a program, and must call `serve`."""
+    """A child process that answers questions about sessions. `module` is run as a program, and must call `serve`."""
 
     def __init__(self, module: str) -> None:
         # -P keeps the working directory off the import path.

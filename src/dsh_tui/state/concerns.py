@@ -21,7 +21,7 @@ _SUMMARIES: dict[ConcernKind, str] = {
 
 
 class Concern(Struct, frozen=True):
-    """One such reason. `detail` may quote the agent or a command."""
+    """A reason to look twice at a session that has ended. `detail` may quote the agent or a command."""
 
     kind: ConcernKind
     detail: str

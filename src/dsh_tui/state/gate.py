@@ -27,11 +27,15 @@ OUTAGE = "TRANSPORT"
 
 
 class GateEntry(Struct):
+    """One line of the gate's history."""
+
     time: int
     act: Act
 
 
 class Gate(Struct):
+    """What the log says of the completion gate: the agent's declarations, and the reminders that it was sent."""
+
     governed: bool = False
     # The latest request offered neither the gate's tools nor code mode, so the plugin has probably been removed.
     withdrawn: bool = False

@@ -21,6 +21,8 @@ class GateConfig(Struct, frozen=True):
 
 
 class GateOutlook(Struct, frozen=True):
+    """What the gate will do next, and when."""
+
     action: GateAction
     limit: float
     no_countdown: NoCountdown | None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class GateSettings:
-    """With dsh-task-gate's defaults. A limit of 0 means no limit, and an interval of 0 means never."""
+    """A gate's settings, with dsh-task-gate's defaults. A limit of 0 means none, and an interval of 0 never."""
 
     enabled: bool = True
     scope: str = "all"

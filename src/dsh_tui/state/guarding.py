@@ -13,6 +13,6 @@ class DueNudge(Struct, frozen=True):
 
 
 class Guarding(Struct, frozen=True):
-    """Present while a guard covers the session."""
+    """The word of a guard that covers the session."""
 
     nudge: DueNudge | None = None

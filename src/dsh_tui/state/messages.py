@@ -16,6 +16,8 @@ BY_HAND = "-by-hand"
 
 
 class Sender(Enum):
+    """Who wrote a message that the model was given."""
+
     HUMAN = "human"
     GATE = "gate"
     GUARD_NUDGE = "guard-nudge"

@@ -55,6 +55,8 @@ _BUDGET_STOPS = {
 
 
 class Need(Struct, frozen=True):
+    """Something that a session needs a person for."""
+
     kind: NeedKind
     reason: str
     since: int

@@ -49,6 +49,8 @@ class OwnPause(Struct, frozen=True):
 
 
 class Pause(Struct, frozen=True):
+    """Whether a session is paused, by which means, and what that cut short."""
+
     state: Literal["none", "pausing", "paused"] = "none"
     by: Mechanism | None = None
     # `safe` where the evidence does not tell waiting from stopping.

@@ -26,6 +26,8 @@ class HeldCall(Shape):
 
 
 class HeldSubagent(Shape):
+    """A subagent that a pause holds."""
+
     id: str
     parent: str
 
@@ -66,6 +68,8 @@ class Nudging(Shape):
 
 
 class PluginState(Struct):
+    """What our plugin's records say of a session."""
+
     pause: PluginPause | None = None
     # How many turns had begun when it was paused.
     paused_after: int = 0

@@ -120,6 +120,8 @@ class Report(Struct, frozen=True):
 
 
 class Subagent(Struct, frozen=True):
+    """A descendant of a session, and how the watchdog stands with it."""
+
     report: Report
     depth: int
     state: WatchdogState

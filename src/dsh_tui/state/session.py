@@ -78,6 +78,8 @@ class CutCall(Struct):
 
 
 class Turn(Struct):
+    """One run of the agent, from a message to its last reply."""
+
     number: int
     started: int
     ended: int = 0
@@ -103,6 +105,8 @@ class RunningJob(Struct):
 
 
 class Command(Struct):
+    """A slash command that was run, and what it answered."""
+
     name: str
     args: str
     time: int
@@ -112,12 +116,16 @@ class Command(Struct):
 
 
 class WorkflowAgent(Struct):
+    """A subagent that a workflow started."""
+
     label: str
     child_id: str
     outcome: str | None = None
 
 
 class Workflow(Struct):
+    """One run of the workflow tool."""
+
     name: str
     agents: dict[int, WorkflowAgent] = {}
     stop_reason: str | None = None
@@ -131,6 +139,8 @@ class Flaw(Struct):
 
 
 class SessionState(Struct):
+    """Everything that one log says of its session. The fold builds it, an event at a time."""
+
     header: Header | None = None
     title: str = ""
     cwd: str | None = None

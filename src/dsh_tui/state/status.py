@@ -67,6 +67,8 @@ class _Facts(Struct):
 
 
 class _Verdict(NamedTuple):
+    """A status, and the reason for it."""
+
     status: Status
     # In our own words only, so that it can leave the machine.
     reason: str

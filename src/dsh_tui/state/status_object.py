@@ -134,7 +134,10 @@ class TaskJson(Struct, frozen=True):
 
 
 class StatusObject(Struct, frozen=True, kw_only=True):
-    """Its text is as the log or the other machine gave it, and is made harmless where it is shown."""
+    """A session's status as JSON, out and in.
+
+    Its text is as the log or the other machine gave it, and is made harmless where it is shown.
+    """
 
     id: str
     title: str = ""

@@ -18,6 +18,8 @@ Name = tuple[str, str]
 
 
 class _File(msgspec.Struct):
+    """The stored dismissals."""
+
     format: int
     dismissed: list[tuple[Name, str]] = []
 

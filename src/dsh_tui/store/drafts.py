@@ -15,7 +15,10 @@ class _Draft(msgspec.Struct):
 
 
 class Drafts:
-    """Each draft has a file of its own, so that two dsh-tuis never overwrite each other's."""
+    """Text that was typed and not sent.
+
+    Each draft has a file of its own, so that two dsh-tuis never overwrite each other's.
+    """
 
     def __init__(self) -> None:
         # Those that could not be written, as on a full disk. They last until we quit.

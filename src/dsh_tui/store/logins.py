@@ -15,12 +15,14 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Login:
+    """A host's address, and the cookie that lets us in."""
+
     address: str  # scheme, host, port and any path prefix, with no final slash
     cookie: str = field(default="", repr=False)  # DSH 0.1 issues none
 
 
 class DamagedLogins(Problem):
-    """The file cannot be used, and is left as it is."""
+    """The file of logins cannot be used, and is left as it is."""
 
 
 def store_path() -> Path:

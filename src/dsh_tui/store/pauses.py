@@ -11,6 +11,8 @@ from dsh_tui.store.presence import holding, is_held
 
 
 class _Note(msgspec.Struct):
+    """The stored form of one of our own pauses."""
+
     pause: OwnPause
     format: int = 1
 

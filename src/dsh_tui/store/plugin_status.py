@@ -17,7 +17,7 @@ _RESTART_MS = 10_000
 
 
 class ProcessReport(Struct, rename="camel"):
-    """The part that comes from the plugin's process."""
+    """The part of a bridge's status that comes from the plugin's process."""
 
     version: str = ""
     jobs: dict[str, JobStatus] = {}
@@ -29,7 +29,7 @@ class ProcessReport(Struct, rename="camel"):
 
 
 class BridgeStatus(Struct, rename="camel"):
-    """One host's file."""
+    """How our plugin is doing in one host, as its bridge writes it to a file."""
 
     format: Literal[1]
     host_pid: int

@@ -13,13 +13,18 @@ _KEPT = 200
 
 
 class _Record(msgspec.Struct):
+    """The stored times at which sessions were revived."""
+
     # When each root session was last revived, oldest first.
     revived: dict[str, int] = {}
     format: int = 1
 
 
 class Revivals:
-    """Only revivals since a session stopped count against it, so each new crash has the whole allowance."""
+    """Limits how many old sessions the guard wakes.
+
+    Only revivals since a session stopped count against it, so each new crash has the whole allowance.
+    """
 
     def __init__(self, guarded: Container[str], limit: int, *, dry_run: bool) -> None:
         self._guarded = guarded

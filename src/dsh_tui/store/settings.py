@@ -13,11 +13,15 @@ from dsh_tui.store.folders import config_dir
 
 
 class _Strict:
+    """The base of every table in config.toml. An unknown key is an error."""
+
     __pydantic_config__: ClassVar[Any] = {"extra": "forbid"}
 
 
 @dataclass(frozen=True)
 class Machine(_Strict):
+    """How to reach another machine."""
+
     # What to give `ssh`, if that is not the machine's name here.
     ssh: str | None = None
     command: str = "dshmon"
@@ -26,6 +30,8 @@ class Machine(_Strict):
 
 @dataclass(frozen=True)
 class Notifications(_Strict):
+    """The ways in which a screen calls for the user."""
+
     bell: bool = True
     title: bool = True
     terminal: bool = True
@@ -104,7 +110,7 @@ class BudgetSettings(_Strict):
 
 @dataclass(frozen=True)
 class Settings(_Strict):
-    """Plain dataclasses, so that pydantic is imported only when there is a file to check."""
+    """All of config.toml. These are plain dataclasses, so that pydantic is imported only when there is a file."""
 
     home: str | None = None
     language: Literal["auto", "en", "zh"] = "auto"

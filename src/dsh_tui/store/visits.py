@@ -10,6 +10,8 @@ from dsh_tui.store.folders import note_path, state_dir, write_private
 
 
 class Visit(msgspec.Struct, frozen=True):
+    """How far a session had got when the user last looked at it."""
+
     at: int
     rows: int
     # The time of the last of those rows. It tells whether `rows` still means the same, as after a migration.

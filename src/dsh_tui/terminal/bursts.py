@@ -13,6 +13,8 @@ _SAME_PASTE_S = 0.1
 
 
 class Pasted(NamedTuple):
+    """Text that arrived all at once."""
+
     text: str
     # One line that came by itself and without brackets, which is also how fast typing looks.
     maybe_typed: bool = False

@@ -27,6 +27,8 @@ _RESTORE = b"\x1b[?1000l\x1b[?1002l\x1b[?1015l\x1b[?1006l\x1b[?2004l\x1b[?1004l\
 
 
 class TerminalDriver(LinuxDriver):
+    """Textual's terminal driver, with our own reading of input."""
+
     def __init__(self, app: App[Any], **options: Any) -> None:
         super().__init__(app, **options)
         # Textual draws on standard error, which people redirect.

@@ -16,7 +16,10 @@ _ASCII = dict.fromkeys(range(0x2500, 0x25A0), "+") | {ord("🔎"): "> "} | ASCII
 
 
 class AsciiOnly(LineFilter):
-    """Applied to all that is painted, so frames and scrollbars follow too. Other text stays if `encoding` has it."""
+    """A filter that paints our symbols as ASCII.
+
+    Applied to all that is painted, so frames and scrollbars follow too. Other text stays if `encoding` has it.
+    """
 
     def __init__(self, encoding: str = "utf-8") -> None:
         super().__init__()
@@ -32,7 +35,7 @@ class AsciiOnly(LineFilter):
 
 
 class FewColours(LineFilter):
-    """For 16 colours or none, where the nearest colour is often the background's.
+    """A filter for 16 colours or none, where the nearest colour is often the background's.
 
     Text is drawn on the terminal's own background. A highlight becomes reverse video, and faint text dim.
     """

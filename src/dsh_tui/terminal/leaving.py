@@ -15,7 +15,9 @@ _GRACE_S = 2.0
 
 
 class Leaving:
-    """Inside this context, a signal or a hang-up calls `ask` from any thread, and the process ends soon after.
+    """Ends the app on a signal or a hang-up.
+
+    Inside this context, a signal or a hang-up calls `ask` from any thread, and the process ends soon after.
 
     `last_resort` is called if it has to be ended by force.
     """

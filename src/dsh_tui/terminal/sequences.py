@@ -35,7 +35,7 @@ class Completed(str):
 
 
 class Splitter:
-    """Gives single characters, whole sequences, and pastes with `PASTE_START` before them.
+    """Cuts the terminal's input into single characters, whole sequences, and pastes after a `PASTE_START`.
 
     An Esc cannot wait long, so it is given as a key and yet remembered: what comes late still completes its sequence.
     """

@@ -106,14 +106,20 @@ class ToolUse(NamedTuple):
 
 
 class _Found(Shape):
+    """How many matches a search tool reports."""
+
     total: int
 
 
 class _Todos(Shape):
+    """The arguments of `todo_write`."""
+
     todos: list[Todo]
 
 
 class _GoalReply(Shape):
+    """What a goal tool answers."""
+
     goal: Goal | None = None
 
 

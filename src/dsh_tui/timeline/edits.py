@@ -42,6 +42,8 @@ class FileEdit(Struct):
 
 
 class _Meta(Shape):
+    """What the host adds to an edit's result."""
+
     diffs: list[Diff] = []
     operation: str = ""
 

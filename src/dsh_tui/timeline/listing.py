@@ -37,7 +37,7 @@ def day_of(second: int) -> date | None:
 
 
 class Listing:
-    """Lines, each of which is a row or a date."""
+    """The lines that the timeline shows: the rows that pass a filter, and the dates between them."""
 
     def __init__(self, rows: Rows, row_count: int, row_filter: RowFilter = EVERYTHING) -> None:
         self.rows: Sequence[int] = range(row_count)

@@ -15,6 +15,8 @@ from dsh_tui.state.task.history import Change
 
 
 class Kind(IntEnum):
+    """What a row of the timeline stands for."""
+
     PROMPT = 0
     REASONING = 1
     REPLY = 2

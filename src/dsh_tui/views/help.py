@@ -17,6 +17,8 @@ _GUTTER = 3
 
 
 class _Entry(NamedTuple):
+    """One line of the help."""
+
     key: Key
     labels: list[str]
 

@@ -23,6 +23,8 @@ _DEEPEST_NAMED = 5
 
 
 class PlanGraph(NamedTuple):
+    """Something to draw as a graph: a task's plan, the todos, a workflow or the subagents."""
+
     source: str
     title: str
     nodes: list[Node]

@@ -17,6 +17,8 @@ _KINDS: dict[str, tuple[str, Tone]] = {N_("work"): ("█", "accent"), N_("review
 
 
 class _Stretch(NamedTuple):
+    """A length of time spent on work or on a review."""
+
     start: int
     end: int
     kind: str

@@ -15,7 +15,10 @@ from dsh_tui.widgets.paint import to_strip
 
 
 class CursorList(ScrollView, can_focus=True, inherit_bindings=False):
-    """Subclasses give `line_at`, and call `set_length` and `repaint` when their content changes."""
+    """A list of any length with a cursor, painted a line at a time.
+
+    Subclasses give `line_at`, and call `set_length` and `repaint` when their content changes.
+    """
 
     DEFAULT_CSS = """
     CursorList { overflow: hidden auto; scrollbar-size: 1 1; scrollbar-gutter: stable; }

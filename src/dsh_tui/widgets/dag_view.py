@@ -43,7 +43,7 @@ class _Picture(Struct):
 
 
 class DagView(ScrollView, can_focus=True):
-    """The selection follows the active node until the user moves."""
+    """A plan's drawing, with a selected node. The selection follows the active node until the user moves."""
 
     DEFAULT_CSS = "DagView { overflow: auto auto; scrollbar-size: 1 1; }"
     BINDINGS = [

@@ -23,6 +23,8 @@ UNATTENDED_SECONDS = 30.0
 
 
 class FleetList(CursorList):
+    """The fleet's table of sessions."""
+
     BINDINGS = [
         bind("fleet.attach", "open"),
         bind("fleet.mark", "mark"),

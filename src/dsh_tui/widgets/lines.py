@@ -20,6 +20,8 @@ def changed_rows(widget: Widget, before: Sequence[object], after: Sequence[objec
 
 
 class Lines(Widget):
+    """A few styled lines. Only those that change are repainted."""
+
     DEFAULT_CSS = "Lines { height: auto; }"
     _lines: Sequence[Line] = ()
 

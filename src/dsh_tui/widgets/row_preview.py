@@ -16,7 +16,7 @@ _MOST_ITEMS = 300
 
 
 class RowPreview(DocumentView, can_focus=False):
-    """Reads the row in a thread, and again when its result arrives."""
+    """The selected row in full, beside the timeline. Reads the row in a thread, and again when its result arrives."""
 
     def __init__(self) -> None:
         super().__init__(id="preview", classes="pane")

@@ -16,6 +16,8 @@ from dsh_tui.widgets.cursor_list import CursorList
 
 
 class TimelineView(CursorList):
+    """The timeline's rows. It follows the end until the reader moves away."""
+
     @dataclass
     class Opened(Message):
         row: int

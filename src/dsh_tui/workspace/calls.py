@@ -50,6 +50,8 @@ class TurnRecord(Struct):
 
 
 class SessionCalls(Struct):
+    """A session's writing calls, and its turns."""
+
     calls: list[WritingCall] = []
     turns: list[TurnRecord] = []
 

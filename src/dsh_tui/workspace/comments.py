@@ -22,11 +22,15 @@ class Anchor(msgspec.Struct, frozen=True):
 
 
 class Comment(msgspec.Struct, frozen=True):
+    """A reviewer's remark on a diff, not yet sent."""
+
     anchor: Anchor
     text: str
 
 
 class _Stored(msgspec.Struct):
+    """The stored form of a session's comments."""
+
     comments: list[Comment]
     format: int = 1
 

@@ -34,6 +34,8 @@ class _RecordedFile(Shape):
 
 
 class _TurnFiles(Shape):
+    """The host's list of the files that one turn changed."""
+
     turn: int
     files: list[_RecordedFile]
     # The host lists only so many.
@@ -42,12 +44,16 @@ class _TurnFiles(Shape):
 
 
 class _RecordedHunk(Shape):
+    """A hunk of the host's diff."""
+
     old_start: int
     new_start: int
     lines: list[str]
 
 
 class _Comparison(Struct):
+    """The host's diff of one file in one turn."""
+
     kind: str
     before: bool = True
     after: bool = True

@@ -20,7 +20,10 @@ _ON_DISK = DiffOption.INCLUDE_UNTRACKED | DiffOption.RECURSE_UNTRACKED_DIRS | Di
 
 
 class WorkspaceSnapshots:
-    """Its methods block, and raise one of `repository.ERRORS` if the workspace cannot be read or is too large."""
+    """Named copies of a workspace's files, to compare with later.
+
+    Its methods block, and raise one of `repository.ERRORS` if the workspace cannot be read or is too large.
+    """
 
     def __init__(self, store: Path, workspace: Path) -> None:
         self._workspace = workspace

@@ -12,7 +12,10 @@ from dsh_tui.views.plan import repair_marks, task_graph
 
 
 class ConfirmDialog(Dialog[str]):
-    """Returns the key that was pressed. `offer` is what the user had in front of them then."""
+    """Asks for one of an offer's choices.
+
+    Returns the key that was pressed. `offer` is what the user had in front of them then.
+    """
 
     def __init__(self, offer: ActionOffer, name: str | None = None) -> None:
         super().__init__(name=name)

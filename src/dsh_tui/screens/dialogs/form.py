@@ -27,7 +27,7 @@ _NEW_LINE_KEYS = ("ctrl+j", "alt+enter", "shift+enter")
 
 
 class _TextBox(TextArea):
-    """Its dialog has the first pick of the keys, so that Enter sends."""
+    """A form's text field. Its dialog has the first pick of the keys, so that Enter sends."""
 
     def on_key(self, event: events.Key) -> None:
         assert isinstance(self.screen, Dialog)
@@ -40,7 +40,7 @@ class _TextBox(TextArea):
 
 
 class FormDialog(Dialog[FormAnswer]):
-    """Returns what was filled in. Nothing is picked at first, so Enter alone does nothing."""
+    """Shows a form. Returns what was filled in. Nothing is picked at first, so Enter alone does nothing."""
 
     def __init__(self, offer: ActionOffer, form: Form, draft: str = "") -> None:
         self._box = _TextBox(draft, id="box", highlight_cursor_line=False, placeholder=Content(form.text or ""))

@@ -14,7 +14,7 @@ _INPUT_ROWS = 3
 
 
 class LoginDialog(Dialog[str]):
-    """Returns the address that is now logged in."""
+    """Asks for a host's URL, and returns the address that is now logged in."""
 
     def __init__(self) -> None:
         self._input = Input(password=True, id="box")

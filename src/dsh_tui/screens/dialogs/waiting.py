@@ -8,7 +8,10 @@ from dsh_tui.text import Line, one_line
 
 
 class WaitingDialog(Dialog[None]):
-    """Swallows what is typed ahead for the action's own dialogs. In the fleet, those letters would be actions."""
+    """Stands in while an action's first dialog is prepared.
+
+    Swallows what is typed ahead for the action's own dialogs. In the fleet, those letters would be actions.
+    """
 
     def __init__(self, title: str, about: str) -> None:
         super().__init__()

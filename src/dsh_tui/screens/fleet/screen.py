@@ -52,6 +52,8 @@ _IDLE_REDRAW_S = 15
 
 
 class _Filter(Input):
+    """The field that narrows the list."""
+
     BINDINGS = [
         bind("fleet.filter.keep", "submit"),
         bind("fleet.filter.clear", "screen.back"),
@@ -59,6 +61,8 @@ class _Filter(Input):
 
 
 class FleetScreen(Screen[None]):
+    """Every session in one list, with a preview of the selected one."""
+
     CSS_PATH = Path(__file__).with_name("fleet.tcss")
     AUTO_FOCUS = "FleetList"
     BINDINGS = [

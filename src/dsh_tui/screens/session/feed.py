@@ -15,7 +15,10 @@ _STREAM_PACE_S = 0.25
 
 
 class Feed(LiveSession):
-    """Calls `on_change` when there is something new to paint. Run `controller.run()`, which runs this too."""
+    """A live session, with what its screen needs besides.
+
+    Calls `on_change` when there is something new to paint. Run `controller.run()`, which runs this too.
+    """
 
     def __init__(self, session: Session, session_id: str, on_change: Callable[[], object], *, read_only: bool) -> None:
         super().__init__(session, session_id, with_timeline=True)

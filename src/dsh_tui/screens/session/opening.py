@@ -12,6 +12,8 @@ from dsh_tui.widgets.lines import Lines
 
 
 class OpeningScreen(Screen[None]):
+    """A session's header alone, shown while the session screen is still being imported."""
+
     app = getters.app(MonitorApp)
 
     def __init__(self, session: Session, *, row: int | None = None, review: bool = False) -> None:

@@ -52,7 +52,10 @@ _BESIDE_A_NAME = 18
 
 
 class ReviewScreen(Screen[None]):
-    """It reads the workspace when it opens and when asked to, so that nothing moves under the reader."""
+    """A session's changes, with comments to send back.
+
+    It reads the workspace when it opens and when asked to, so that nothing moves under the reader.
+    """
 
     DEFAULT_CSS = """
     ReviewScreen #lists { height: 1fr; }

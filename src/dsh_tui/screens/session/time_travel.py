@@ -14,6 +14,8 @@ from dsh_tui.widgets.timeline_view import TimelineView
 
 
 class TimeTravel:
+    """Shows how the session stood at the row under the timeline's cursor."""
+
     def __init__(self, view: TimelineView, feed: Feed, on_change: Callable[[], object]) -> None:
         # The row asked for, which is None in the present, and the report that was last worked out.
         self.row: int | None = None

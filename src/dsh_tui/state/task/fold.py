@@ -21,6 +21,8 @@ class BadRecord(Exception):
 
 
 class Supervisor(Struct):
+    """What a log says of its supervised tasks, their reviews and repairs."""
+
     # The last one is the current task.
     tasks: dict[str, TaskHistory] = {}
     jobs: dict[str, Job] = {}

@@ -23,6 +23,8 @@ class Change(Struct, array_like=True):
 
 
 class Attempt(Struct):
+    """One try at a node."""
+
     node: str
     plan_version: int
     number: int
@@ -38,6 +40,8 @@ class Attempt(Struct):
 
 
 class Rework(Struct):
+    """A node that was sent back, with the nodes that must then be done again."""
+
     root: str
     plan_version: int
     reason: str
@@ -46,6 +50,8 @@ class Rework(Struct):
 
 
 class TaskHistory(Struct):
+    """One task as it stands, and how it got there."""
+
     task: Task
     created: int
     updated: int

@@ -20,6 +20,8 @@ def dependencies(stages: list[Stage]) -> Iterator[tuple[Stage, tuple[str, ...]]]
 
 
 class NodeTable(Struct):
+    """A plan's nodes and their runs, indexed so that a change to one costs little."""
+
     # All by node id. A dictionary of None is a set that keeps its order.
     stages: dict[str, Stage] = {}
     runs: dict[str, NodeRun] = {}

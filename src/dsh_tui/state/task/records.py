@@ -28,11 +28,15 @@ def epoch_ms(iso: str | None) -> int | None:
 
 
 class Criterion(Shape):
+    """Something that must hold for the task to be done."""
+
     id: str
     text: str = ""
 
 
 class Stage(Shape, omit_defaults=True):
+    """A node of the plan. The supervisor's records call it a stage."""
+
     id: str
     title: str = ""
     description: str | None = None
@@ -56,6 +60,8 @@ class Effort(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class NodeRun(Shape, omit_defaults=True):
+    """How the work on one node stands."""
+
     id: str
     attempt: Count = 1
     status: str = "pending"
@@ -77,6 +83,8 @@ class NodeRun(Shape, omit_defaults=True):
 
 
 class Verdict(Shape):
+    """The outcome of a review, as the task notes it."""
+
     stage_id: str = ""
     cutoff: Count = 0
     verdict: str = ""
@@ -86,6 +94,8 @@ class Verdict(Shape):
 
 
 class Fault(Shape):
+    """Why a review could not be finished."""
+
     job_id: str | None = None
     code: str = ""
     message: str = ""
@@ -93,14 +103,20 @@ class Fault(Shape):
 
 
 class PendingReview(Shape):
+    """The review that the task waits for."""
+
     kind: str = ""
 
 
 class ApprovalPolicy(Shape):
+    """Whether a plan is approved by a person or automatically."""
+
     mode: str = "manual"
 
 
 class Reopening(Shape):
+    """A repair that reopened a finished task."""
+
     previous_runs: list[NodeRun] | None = None
     root_node_ids: list[str] = []
     affected_node_ids: list[str] = []
@@ -123,10 +139,14 @@ class RepairRequest(Shape):
 
 
 class RepairBudget(Shape):
+    """The reworks and new plans that count against a task's limit."""
+
     history: list[RepairRequest] = []
 
 
 class BudgetStop(Shape):
+    """One time that a limit stopped the task."""
+
     reason: str = ""
 
 
@@ -138,6 +158,8 @@ class ExecutionBudget(Shape):
 
 
 class Task(Shape):
+    """A supervised task: its objective, its plan and its phase."""
+
     id: str
     revision: Count
     phase: str
@@ -208,26 +230,36 @@ class Task(Shape):
 
 
 class Requirement(Shape):
+    """A reviewer's finding on one requirement."""
+
     requirement: str = ""
     status: str = ""
     finding: str = ""
 
 
 class Decision(Shape):
+    """What a reviewer decided."""
+
     verdict: str = ""
     finding: str = ""
     requirements: list[Requirement] = []
 
 
 class JobInput(Shape):
+    """What a review was given, of which only the version matters here."""
+
     requirements_version: Count = 1
 
 
 class JobRecovery(Shape):
+    """When a failed review will be tried again."""
+
     next_retry_at: str | None = None
 
 
 class Job(Shape, omit_defaults=True):
+    """One review. The supervisor's records call it a job."""
+
     id: str
     task_id: str
     kind: str
@@ -261,17 +293,21 @@ class Job(Shape, omit_defaults=True):
 
 
 class Plan(Shape):
+    """The nodes and the criteria of a plan."""
+
     stages: list[Stage] = []
     criteria: list[Criterion] = []
 
 
 class PlanJob(Shape):
-    """Every job holds a whole task. Only a plan review's is worth decoding: it is the proposed plan."""
+    """A plan review, with the plan that it is about. Every job holds a whole task, but only this one is decoded."""
 
     input: Plan
 
 
 class Repair(Shape):
+    """A proposal to reopen some nodes of a finished task."""
+
     id: str
     task_id: str
     task_revision: Count = 0
@@ -283,10 +319,14 @@ class Repair(Shape):
 
 
 class RepairAnswer(Shape):
+    """A person's answer to a proposed repair."""
+
     proposal_id: str
 
 
 class Draft(Shape):
+    """A task that is still being discussed."""
+
     id: str
     version: Count = 1
     main_session_id: str = ""
@@ -298,6 +338,8 @@ class Draft(Shape):
 
 
 class Entry(Shape):
+    """Whether the person's next message becomes a task's objective."""
+
     active: bool = False
     main_session_id: str = ""
 
@@ -325,6 +367,8 @@ class Check(Shape, omit_defaults=True):
 
 
 class Reworking(Shape):
+    """A rework, in one of our plugin's records."""
+
     root: str
     reason: str
 
@@ -345,19 +389,27 @@ class Update(Shape, omit_defaults=True):
 
 
 class ReworkedNode(Shape):
+    """A node in the rework tool's answer."""
+
     id: str
     next_attempt: Count
 
 
 class ReworkScope(Shape):
+    """The nodes that a rework resets."""
+
     nodes: list[ReworkedNode] = []
 
 
 class ReworkAnswer(Shape):
+    """What the third party's rework tool answers."""
+
     task: Task
     rework: ReworkScope | None = None
 
 
 class ReworkRequest(Shape, rename=None):
+    """The arguments of the third party's rework tool."""
+
     stage_id: str
     reason: str = ""

@@ -35,6 +35,8 @@ class Redo(Struct, frozen=True):
 
 
 class PlanNode(Struct, frozen=True):
+    """A node of the plan, as it is shown."""
+
     stage: Stage
     depends_on: tuple[str, ...]
     # The rest is None or empty in a plan that is only proposed.
@@ -46,6 +48,8 @@ class PlanNode(Struct, frozen=True):
 
 
 class TaskStatus(Struct, frozen=True):
+    """How a supervised task stands, and what a person can do about it."""
+
     history: TaskHistory
     nodes: list[PlanNode]
     criteria: list[Criterion]
