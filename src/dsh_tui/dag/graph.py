@@ -15,7 +15,7 @@ MAX_EDGES = 10_000
 
 
 class Graph:
-    """A plan's dependency graph. Edges run from a dependency to the node that needs it. A plan with a `fault` has none."""
+    """A plan's graph. Edges run from a dependency to the node that needs it. A plan with a `fault` has none."""
 
     def __init__(self, nodes: Sequence[Node]) -> None:
         self.nodes = tuple(nodes)

@@ -35,6 +35,8 @@ class ViewContext(NamedTuple):
 
 
 class ToSession(NamedTuple):
+    """A link's way to another session."""
+
     id: str
 
 
@@ -60,6 +62,8 @@ class ToFile(NamedTuple):
 
 
 class ToTask(NamedTuple):
+    """A link's way to one of the session's tasks."""
+
     id: str
 
 
@@ -71,6 +75,8 @@ class Subject(NamedTuple):
 
 
 class Choice(NamedTuple):
+    """One value to pick from a list in a window."""
+
     value: str
 
 
@@ -78,6 +84,8 @@ Target = Subject | ToSession | ToEvent | ToRow | ToFile | ToTask | Choice
 
 
 class Link(NamedTuple):
+    """A line that leads somewhere."""
+
     line: Line
     target: Target
 

@@ -38,7 +38,10 @@ def _is_optional(pane: _Pane) -> bool:
 
 
 class Board(Widget):
-    """From the top: the panes that have something to say, a line of words for the others, and the timeline."""
+    """The body of the session screen.
+
+    From the top: the panes that have something to say, a line of words for the others, and the timeline.
+    """
 
     BINDINGS = [
         *(bind(f"pane.{number}", f"go_to({number})") for number in PANE_NUMBERS),
