@@ -274,5 +274,5 @@ async def test_a_session_is_started_over_there(host, tmp_path):
 )
 async def test_a_machine_that_cannot_act_says_why(host, command, words):
     with pytest.raises(Unavailable, match=words):
-        async with RemoteController(Remote("box", Machine(command=command)), "no-such").running():
+        async with RemoteController(Remote("box", Machine(command=command)), "/no-such").running():
             pass

@@ -7,7 +7,7 @@ import pytest
 
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, Form, FormAnswer, Option
-from dsh_tui.actions.steps import Receipt
+from dsh_tui.actions.steps import Answer, Receipt, Sent
 from dsh_tui.actions.table import ACTIONS, is_offered, offer_for
 from dsh_tui.errors import Problem
 from dsh_tui.host.abilities import DSH_0_1_0
@@ -214,6 +214,16 @@ def test_a_resume_that_task_control_had_no_pause_for_has_lapsed():
     now = context(CONTROL, running=False, control=ControlPause(True, CUT, 0))
     (step,) = offer("resume", now).choices[0].steps
     assert step.outcome(now, None, Receipt("id", "no paused task to resume")).stage == "lapsed"
+
+
+def test_an_answer_that_came_after_its_questions_time_has_lapsed():
+    now = context(running=False)
+    now.state.last_seq = 9
+    sent = Sent("Answer", (), before=now)
+    step = Answer("request", (), "SQLite", "call_1")
+    assert step.outcome(now, sent, Receipt()).stage == "in-effect"
+    now.state.open_questions["call_1"] = Call("call_1", "ask_user_question")
+    assert step.outcome(now, sent, Receipt()).stage == "lapsed"
 
 
 def test_numbers_name_options_only_where_no_label_is_a_number():

@@ -156,6 +156,8 @@ class Worded(Step):
 
 @dataclass(frozen=True)
 class Load(Step):
+    """Have the host open a cold session. Listing its commands does that, and starts no turn."""
+
     @property
     def text(self) -> str:
         return "commands/list"
@@ -169,6 +171,8 @@ class Load(Step):
 
 @dataclass(frozen=True)
 class Command(Step):
+    """A slash command."""
+
     line: str
     # Without one, the command's own success in the log is its effect.
     effect: Check | None = field(default=None, compare=False)
@@ -183,24 +187,31 @@ class Command(Step):
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         logged = context.state.commands.get(receipt.id) if receipt else self._look_up(context, sent)
-        if logged and logged.kind == "error" and _HUNG_UP not in logged.text:
+        if logged is None:
+            return None
+        if logged.kind == "error" and _HUNG_UP not in logged.text:
             return Outcome("refused", logged.text)
-        return self.judge(context, succeeded=logged.kind == "success") if logged else None
+        return self.judge(context, succeeded=logged.kind == "success")
 
     def judge(self, context: ActionContext, *, succeeded: bool) -> Outcome | None:
         """Once the log shows that the command began."""
-        return IN_EFFECT if (self.effect(context) if self.effect else succeeded) else None
+        has_happened = self.effect(context) if self.effect else succeeded
+        return IN_EFFECT if has_happened else None
 
     def _look_up(self, context: ActionContext, sent: Sent) -> LoggedCommand | None:
+        """With no receipt there is no id, so find the command by its words."""
         name, _space, args = self.line[1:].partition(" ")
-        new = (command for key, command in context.state.commands.items() if key not in sent.before.state.commands)
-        return next(
-            (command for command in new if (command.name, command.args) == (name, args.strip()[:EXCERPT])), None
-        )
+        for key, command in context.state.commands.items():
+            is_new = key not in sent.before.state.commands
+            if is_new and command.name == name and command.args == args.strip()[:EXCERPT]:
+                return command
+        return None
 
 
 @dataclass(frozen=True)
 class Prompt(Step):
+    """A message for the model."""
+
     message: str
     delivery: Delivery = "queue"
 
@@ -255,6 +266,8 @@ def when_read(context: ActionContext, target: str) -> str:
 
 @dataclass(frozen=True)
 class Answer(Step):
+    """The answer to a request that the host holds open."""
+
     request_id: str
     reply: Reply
     wording: str
@@ -275,11 +288,15 @@ class Answer(Step):
             return None
         if self.decision:
             decided = state.decided.get(self.call_id)
-            if decided in (None, self.decision):
-                return IN_EFFECT if decided else None
+            if decided is None:
+                return None
+            if decided == self.decision:
+                return IN_EFFECT
             return Outcome("refused", _("It was settled elsewhere first, as {decision}.").format(decision=decided))
         if state.turn and any(cut.call.call_id == self.call_id for cut in state.turn.cut):
             return Outcome("lapsed", _("The turn was cut short before it took the answer."))
+        if self.call_id in state.open_questions:  # the host says yes to a late answer too
+            return Outcome("lapsed", _("The question's time ran out first. Answer it again."))
         same_host = state.loaded_at == sent.before.state.loaded_at
         return IN_EFFECT if same_host and self.call_id not in state.open_calls else None
 
@@ -310,6 +327,8 @@ def once(condition: Check) -> Callable[[ActionContext], Outcome | None]:
 
 @dataclass(frozen=True)
 class PanelAction(Step):
+    """A post to the panel of dsh-task-supervisor."""
+
     action: str
     fields: Mapping[str, object]
     effect: Check = field(compare=False)
@@ -327,6 +346,8 @@ class PanelAction(Step):
 
 @dataclass(frozen=True)
 class SaveDefault(Step):
+    """Change what a bare /pause of dsh-task-control does."""
+
     mode: Mode
 
     @property
