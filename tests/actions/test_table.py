@@ -99,6 +99,7 @@ REFUSED_WHEN_COLD = {
     **dict.fromkeys(("nudge-now", "stop-nudging"), "gate is not at work"),
     "continue-subagent": "No subagent has stopped",
     "stop-subagent": "No subagent that can be stopped",
+    "let-lost-go": "No message has been lost",
     "queue": "No message is waiting",
     "job": "it has no jobs",
     "schedule": "Nothing is scheduled",
@@ -118,6 +119,8 @@ def test_no_action_does_more_to_a_cold_session_than_load_it(action_id):
     if action_id in REFUSED_WHEN_COLD:
         with pytest.raises(Problem, match=REFUSED_WHEN_COLD[action_id]):
             offer(action_id, now)
+    elif action_id == "budget":
+        assert sends(action_id, now, "5") == ["nothing to the host; this session's budget becomes $5.00"]
     else:
         assert sends(action_id, now) == [READS_THE_LOG.get(action_id, "commands/list")]
 

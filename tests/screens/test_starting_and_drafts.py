@@ -52,7 +52,7 @@ async def test_the_fleet_logs_in_and_starts_a_session(start_host, monkeypatch):
         await pilot.press("tab", "enter")
         await shown(app, "What should the agent do?")
         await pilot.press(*"pay", "ctrl+j", *"up", "enter")
-        await read(app, "(billing)", "Budget and settings")
+        await read(app, "(billing)", "Budget in USD")
         await pilot.press("i")
         await shown(app, "Worktree")
         await pilot.press("3", "down", "down", "space", "enter")

@@ -34,6 +34,10 @@ class NewSession(NamedTuple):
     budget: float | None = None
     worktree: bool = False
 
+    @property
+    def kind_in_words(self) -> str:
+        return _(_KINDS[self.kind][0])
+
 
 def folder_form(given: ActionInput, recent: Sequence[str]) -> Form:
     """Offers recent projects, and the folders that continue what is being typed."""
@@ -55,7 +59,7 @@ def work_form() -> Form:
 def settings_form() -> Form:
     worktree = Option(_WORKTREE, _("Worktree"), _("a branch and a folder of its own"))
     permissions = (Option(_PERMISSION + name, name, _(meaning)) for name, meaning in PERMISSIONS.items())
-    return Form(_("Budget and settings"), (worktree, *permissions), several=True, takes_number=True)
+    return Form(_("Budget in USD, and settings"), (worktree, *permissions), several=True, takes_number=True)
 
 
 def answers_for(

@@ -65,7 +65,8 @@ class MachineController(Controller):
                 async with self._host():  # say so before anything is written, if there is none
                     pass
             # At first the subject is a folder to suggest. Drafts must not depend on it.
-            return ActionOffer(title, form=folder_form(given, self._recent.folders), subject=action.id)
+            form = folder_form(given, self._recent.folders)
+            return ActionOffer(_("New session: in which folder?"), form=form, subject=action.id)
         folder = read_folder(given.forms[0].text)
         if len(given.forms) == 1:
             return ActionOffer(title, form=work_form(), about=str(folder))
@@ -208,7 +209,8 @@ def _sandbox_warnings(worktree: Worktree | None, permission: str) -> tuple[str, 
 
 
 def _notes(wanted: NewSession, worktree: Worktree | None, permission: str) -> tuple[str, ...]:
-    notes = [_("It works in {path}.").format(path=_workspace(wanted, worktree))]
+    where = _("It starts as {kind}, in {path}.")
+    notes = [where.format(kind=wanted.kind_in_words, path=_workspace(wanted, worktree))]
     if worktree:
         note = _("Its branch, {branch}, starts from the last commit. Uncommitted changes stay behind.")
         notes.append(note.format(branch=worktree.branch))
