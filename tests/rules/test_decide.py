@@ -7,6 +7,7 @@ from dsh_tui.rules.decide import decide
 from dsh_tui.rules.settings import Rules
 from dsh_tui.state.pause import OwnPause
 from dsh_tui.store.pauses import write_own_pause
+from tests.support.fleets import archive
 from tests.support.logs import GATE_TOOLS, START, Log
 
 HOUR = 3_600_000
@@ -87,6 +88,13 @@ def test_an_outage_of_hours_uses_up_no_nudges():
     assert delays(obeyed(log).end("error", code="SERVER")) == [(30, False)]
 
 
+def test_a_nudge_quotes_a_steer_that_the_crash_took():
+    log = Log().prompt().call().queue("Do not touch prod", target="next-step").result()
+    log.add("agent/inbox/spliced", target="next-step", start=0, removedCount=1).end("interrupted").reload()
+    assert "Do not touch prod" in decided(log)[0].text
+    assert obeyed(log).report().state.inbox.lost() == []
+
+
 def test_a_headless_run_is_taken_over_only_when_it_is_named():
     log = Log().prompt(rpcId="")
     assert kinds(log, held=False) == ["remark"]
@@ -137,6 +145,7 @@ HANDS_OFF = {
     "approval": lambda log: log.prompt().call().add("approval/asked", id="a", callId=log.call_id),
     "question": lambda log: log.prompt().call("ask_user_question"),
     "supervised": lambda log: log.task().prompt("Go on", "task-supervisor").end("max-tokens"),
+    "archived": archive,
     "damaged": lambda log: log.pending.append(b"not json\n"),
 }
 

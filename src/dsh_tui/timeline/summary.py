@@ -44,7 +44,7 @@ _LABELS: dict[Kind, tuple[str, Tone]] = {
     Kind.OTHER: (N_("event"), "dim"),
 }
 _TEXT_TONES: dict[Kind, Tone] = {Kind.PROMPT: "bold", Kind.REASONING: "dim", Kind.NOTICE: "dim"}
-_GUARD = (Sender.GUARD_NUDGE, Sender.GUARD_RELAY, Sender.GUARD_NOTICE)
+_GUARD = (Sender.GUARD_NUDGE, Sender.GUARD_RELAY, Sender.GUARD_NOTICE, Sender.LOOP_STEER)
 _DECISIONS: dict[str, tuple[str, Tone]] = {
     "allowed-once": (N_("allowed"), "good"),
     "rejected": (N_("denied"), "bad"),

@@ -28,7 +28,7 @@ def goal_pane(context: ViewContext) -> PaneContent:
     phase, tone = _GOAL_PHASES.get(goal.phase, ("", ""))
     summary = dotted((_(phase), tone), rounds)
     document = paragraph(goal.objective[:_OBJECTIVE_CHARACTERS], indent="")
-    return PaneContent(Room.WORD if goal.phase == "complete" else Room.SMALL, summary, document)
+    return PaneContent(Room.WORD if goal.phase == "complete" else Room.SMALL, summary, document, [summary])
 
 
 def queue_pane(context: ViewContext) -> PaneContent:
