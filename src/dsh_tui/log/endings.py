@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from dsh_tui.log.events import ToolResult
 
-SHELL_TOOLS = frozenset({"bash", "pwsh"})
+# The last is our plugin's, which marks how a command ended as the host does.
+SHELL_TOOLS = frozenset({"bash", "pwsh", "task_shell"})
 
 EndingKind = Literal[
     "ok",

@@ -105,6 +105,10 @@ def _shell(session: HostedSession) -> Tool:
         except HostCallFailed as error:
             raise Refusal(f"The command was not run. Use read, glob and grep instead. {error}") from None
         output = prompts.command_output(ran.stdout, ran.stderr, _SHELL_OUTPUT)
-        return f"{output}\n[timed out]" if ran.timed_out else f"{output}\n[exit code: {ran.exit_code}]"
+        if ran.timed_out:
+            return f"{output}\n[timed out after {_SHELL_SECONDS * 1000}ms]"
+        if ran.exit_code is None:
+            return f"{output}\n[killed by signal: unknown]"
+        return f"{output}\n[exit code: {ran.exit_code}]"
 
     return _tool("task_shell", tools.ShellArguments, run)
