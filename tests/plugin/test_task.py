@@ -252,3 +252,14 @@ def test_eight_workers_and_their_reviewers_share_the_hosts_eight_places(own_host
         assert (request.body["model"] == "deepseek-v4-pro") == (brief.job == "review")
     reasons = {child.title: child.reason for child in task.report().children}
     assert reasons["review: a"] == "pass: It does what was asked."
+
+
+def test_an_agent_that_waits_for_its_own_job_is_not_pressed(own_host):
+    job = bash("until [ -e go ]; do sleep 0.05; done; touch a.txt", run_in_background=True)
+    task = HostedTask(own_host, [file_node("a", attempts=[[job, Reply("I will wait.")]])]).approve()
+    wait_for(lambda: task.state.answer == "I will wait." and not task.state.turn_open)
+    # The controller has had its turn by the time that it answers a command.
+    task.command("resume")
+    (task.folder / "go").touch()
+    task.reach("complete")
+    assert len(task.model.briefs("node")) == 1

@@ -12,6 +12,7 @@ import pytest
 
 from dsh_tui.demo.replies import bash, call
 from tests.support import wait_for
+from tests.support.controlling import log_in
 from tests.support.hosts import logged_events
 from tests.support.own_plugin import kill_plugin, plugin_pid
 from tests.support.own_tasks import HostedTask, file_node, write
@@ -78,6 +79,19 @@ def test_a_task_outlasts_a_crash_a_shutdown_and_the_loss_of_the_process(start_ho
 
     wait_for(lambda: task.report().status == "done", 20)
     assert task.report().gate.action == "none"
+
+
+def test_resume_sets_a_crashed_task_going_before_the_boot_rules_would(start_host, cli, monkeypatch):
+    host = log_in(start_host(own_plugin=True), monkeypatch)
+    gate = threading.Event()
+    task = HostedTask(host, [file_node("a", attempts=[[replace(write("a.txt"), hold=gate)]])]).approve()
+    wait_for(lambda: task.model.briefs("node"))
+    crash(host, signal.SIGKILL)
+    assert task.report().status == "crashed"
+    resumed = cli("resume", task.id, "--yes")
+    assert resumed.code == 0, resumed
+    gate.set()
+    task.reach("complete")
 
 
 @pytest.mark.soak

@@ -13,6 +13,8 @@ from dsh_tui.actions.steps import Command, Prompt, when_read
 from dsh_tui.errors import UsageProblem
 from dsh_tui.host.errors import PluginMissing
 from dsh_tui.i18n import _
+from dsh_tui.rules.task.commands import parse_line
+from dsh_tui.rules.task.transition import NotAllowed
 from dsh_tui.text import one_line
 
 # task-control ignores a word that it does not know, so `/resume confirm skpi` would rerun.
@@ -100,6 +102,8 @@ def _known(name: str, words: str) -> str:
 def _task_command(text: str, context: ActionContext) -> ActionOffer:
     """A bare /task would make the next message an objective, so it is sent as `status`."""
     verb, rest = _split(text or "status")
+    if context.has_own_command("task") and verb not in _ARGUMENTS["task"]:
+        return _own_task_command(text, context)
     with_text = {"new": tasks.new, "edit": tasks.edit, "revise": tasks.send_back}
     if _known("task", verb) in with_text:
         return with_text[verb](context, ActionInput(forms=(FormAnswer(rest),)))
@@ -111,6 +115,17 @@ def _task_command(text: str, context: ActionContext) -> ActionOffer:
         message = _("“{words}” is not this task and its revision. Type just /task {verb}.")
         raise UsageProblem(message.format(words=one_line(rest, 60), verb=verb))
     return offer
+
+
+def _own_task_command(text: str, context: ActionContext) -> ActionOffer:
+    """Our plugin also takes a bare objective, and has verbs for what the other does through its panel."""
+    try:
+        line = parse_line(text)
+    except NotAllowed as refusal:
+        raise UsageProblem(str(refusal)) from None
+    if line.verb == "new":
+        return tasks.new(context, ActionInput(forms=(FormAnswer(line.text),)))
+    return ActionOffer(_("Send a command"), yes(_("Send"), Command(f"/task {text}")))
 
 
 def _completions(context: ActionContext) -> tuple[Option, ...]:

@@ -66,7 +66,7 @@ def _go_on(context: ActionContext) -> ActionOffer:
     report = context.report
     own = report.around.own
     task_status = context.supervised
-    if task_status and (task_status.task.phase == "paused" or task_status.stalled):
+    if task_status and (task_status.task.phase == "paused" or task_status.stalled or tasks.lost_its_host(context)):
         offer = tasks.resume(context)
         again = _lost_steps(context)
         choices = tuple(choice._replace(steps=(*choice.steps, *again)) for choice in offer.choices)

@@ -197,11 +197,15 @@ def _as_expected(action: Action, context: ActionContext, given: ActionInput) -> 
 
 def _load_first(later: ActionOffer, context: ActionContext) -> ActionOffer:
     note = _("No host has this session open. The host at {address} will load it, which locks it and adds to its log.")
+    effect = _("Loading starts no turn. Next: {action}.")
+    task_status = context.report.task
+    if task_status and task_status.task.is_ours and task_status.task.under_way:
+        effect = _("Its task may then go on by itself. Next: {action}.")
     return ActionOffer(
         _("Load the session first"),
         yes(_("Load"), Load()),
         loads=True,
         expect=later.expect,
         warnings=(note.format(address=context.link.address),),
-        notes=(_("Loading starts no turn. Next: {action}.").format(action=later.title),),
+        notes=(effect.format(action=later.title),),
     )

@@ -19,6 +19,7 @@ from dsh_tui.state.task.status import TaskStatus
 from dsh_tui.state.task.verbs import skippable_review
 from dsh_tui.text import one_line
 
+_JUST_LOADED_MS = 60_000
 # Each verb's name, and what to know before sending it.
 VERBS = {
     "approve": (N_("Approve the plan"), ""),
@@ -127,11 +128,22 @@ def pause(context: ActionContext, *, always_ask: bool) -> ActionOffer:
     return replace(offer, ask=always_ask or bool(offer.warnings))
 
 
+def lost_its_host(context: ActionContext) -> bool:
+    """Whether our plugin's task is without a host, or was until just now.
+
+    Loading its session sets it going. A resume does that first, and must not then fail for being needless.
+    """
+    task_status = context.report.task
+    if not (task_status and task_status.task.is_ours and task_status.task.under_way):
+        return False
+    return context.cold or context.now - context.state.loaded_at < _JUST_LOADED_MS
+
+
 def resume(context: ActionContext) -> ActionOffer:
     task_status = _current(context)
     if task_status.task.out_of_time:
         raise Unavailable(_("The task's deadline has passed, and cannot be moved. Clear it and start again."))
-    if "resume" not in task_status.actions:
+    if "resume" not in task_status.actions and not lost_its_host(context):
         raise Unavailable(_("A review failed. Retry or restart it before the task can go on."))
     offer = _offer("resume", context, task_status)
     if cut := context.state.cut_calls:

@@ -49,9 +49,11 @@ class Baselines:
         self._lock = threading.Lock()
 
     async def keep(self, name: str) -> None:
-        if name not in self._kept:
-            await asyncio.to_thread(self._read, name, compare=False)
-            self._kept.add(name)
+        """Take a baseline unless there is one, and never before the whole task's."""
+        for each in (WHOLE_TASK, name):
+            if each not in self._kept:
+                await asyncio.to_thread(self._read, each, compare=False)
+                self._kept.add(each)
 
     async def changes(self, name: str, only: Sequence[str] = ()) -> SeenChanges:
         """`only` narrows them to a worker's files, since other workers write meanwhile."""

@@ -41,6 +41,7 @@ class TaskDriver:
         self.prompt_id = ""
         self._prompted_for: object = None
         self._awaits_turn = False
+        self._timer: asyncio.TimerHandle | None = None
         self._running: dict[Work, _Running] = {}
         self._baselines: Baselines | None = None
 
@@ -117,7 +118,7 @@ class TaskDriver:
         async with self.lock:
             while self.history and self.session.is_loaded and not self.session.is_held:
                 step = self.step()
-                idle = self.session.is_idle and not self._awaits_turn
+                idle = self.session.is_idle and not self._awaits_turn and not self._lets_agent_wait(step)
                 assignment = controller.advance(step, idle=idle, activity=list(self.activity.lines))
                 changed = await self._record(step)
                 self._match_work()
@@ -126,11 +127,18 @@ class TaskDriver:
                 if not changed:
                     return
 
+    def _lets_agent_wait(self, step: Transition) -> bool:
+        """Whether the agent has ended its turn to wait for a job or a subagent, and may still do so."""
+        has_subagents = any(not member.is_task_helper for member in self.session.family() if member is not self.session)
+        seconds = controller.patience(step, has_subagents=has_subagents) / 1000
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(seconds, self.wake) if seconds else None
+        return seconds > 0
+
     async def _prompt(self, step: Transition, assignment: Assignment) -> None:
-        baselines = self._baselines_of(step.history)
         if assignment.kind != "plan":
-            await baselines.keep(WHOLE_TASK)
-            await baselines.keep(assignment.node or FINISH)
+            await self._baselines_of(step.history).keep(assignment.node or FINISH)
         attempt = step.run(assignment.node).attempt if assignment.node else step.task.revision
         if (assignment, attempt) != self._prompted_for:
             self._prompted_for = (assignment, attempt)
@@ -147,7 +155,7 @@ class TaskDriver:
             task = self._running.pop(work).task
             if work == ending:
                 asyncio.get_running_loop().call_later(_SECONDS_TO_END, task.cancel)
-            else:
+            elif task is not asyncio.current_task():
                 task.cancel()
         for work in wanted:
             if work not in self._running and self.history:

@@ -16,7 +16,7 @@ from dsh_tui.plugin.task.driver import JOB_NAME, PROMPT, TaskDriver
 from dsh_tui.plugin.task.progress import ProgressWatch
 from dsh_tui.rules.task import access, commands, controller, prompts
 from dsh_tui.state.messages import Sender, sender_of
-from dsh_tui.state.plugin import NAMESPACE
+from dsh_tui.state.plugin import COMMAND_MARK, NAMESPACE
 from dsh_tui.state.session import Call, SessionState
 from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import CONSULTATION, REVIEWER, WORKER
@@ -57,7 +57,7 @@ class TaskJob(Job):
         supervised = task is not None and task.enabled and not task.finished
         if session is not driver.session:
             return Setup(checks_calls=supervised)
-        description = _("Run a supervised task: plan, approve, check and review")
+        description = _("Run a supervised task: plan, approve, check and review") + COMMAND_MARK
         command = SlashCommand("task", description, commands.HINT, partial(run_command, driver))
         return Setup(
             toolsets.main_tools(driver) if supervised else [],
@@ -79,6 +79,8 @@ class TaskJob(Job):
         if driver and driver.session is session:
             del self._drivers[session.id]
             driver.close()
+        elif session.parent:
+            await self.idle(session.root)  # the main agent may have been waiting for this subagent
 
     def changed(self, session: HostedSession, event: events.Event) -> None:
         if watch := self._watches.get(session.id):
@@ -111,11 +113,8 @@ class TaskJob(Job):
         is_main = driver is not None and session is driver.session
         if not driver or not (is_main or _is_task_child(session)):
             return {}
-        if (
-            is_main
-            and self._awaits_headless_prompt(session)
-            and (edits := await self._headless_command(driver, messages))
-        ):
+        may_be_a_command = is_main and self._awaits_headless_prompt(session)
+        if may_be_a_command and (edits := await self._headless_command(driver, messages)):
             return edits
         if driver.history:
             if session.id not in self._watches:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from dsh_tui.log.shapes import failure_text
 from dsh_tui.rules.task import life, reviews
-from dsh_tui.rules.task.activity import ROUNDS
+from dsh_tui.rules.task.activity import MILLISECONDS, ROUNDS
 from dsh_tui.rules.task.plans import may_clash
 from dsh_tui.rules.task.transition import Transition
 from dsh_tui.state.gate_settings import GateSettings
@@ -107,6 +107,20 @@ def advance(step: Transition, *, idle: bool, activity: Sequence[str] = ()) -> As
     if assignment and idle and not step.open_jobs():
         return _prompt_again(step, assignment, activity)
     return None
+
+
+def patience(step: Transition, *, has_subagents: bool) -> int:
+    """How many more milliseconds to leave the main agent alone, because it waits for work of its own to wake it.
+
+    That may be a server which never ends, so the wait has a limit.
+    """
+    assignment = main_assignment(step.history)
+    turn = step.state.turn
+    if not (assignment and turn and turn.end == "completed" and step.work(assignment.node).effort.prompts):
+        return 0
+    if not (has_subagents or step.state.background_jobs):
+        return 0
+    return max(turn.ended + MILLISECONDS - step.now, 0)
 
 
 def recover(step: Transition, boot: GateSettings) -> None:
