@@ -29,7 +29,7 @@ def test_ls_as_text_cuts_nothing_in_a_pipe_and_obeys_nothing(cli):
     with night() as logs:
         logs.done.title("\x1b]2;owned\x07 " + "long " * 30 + "end").flush()
         heading, plan, parent, *rest = cli("ls").out.splitlines()
-    assert heading.split() == ["ID", "STATUS", "AGE", "TITLE", "REASON", "PROJECT", "PLAN", "TOKENS"]
+    assert heading.split() == ["ID", "STATUS", "AGE", "TITLE", "REASON", "PROJECT", "PLAN", "TOKENS", "COST"]
     assert all(words in plan for words in ("1f3d5b79", "NEEDS YOU", "plan awaits approval", "converter", "0/4"))
     assert "check discounts: bash awaits approval" in parent
     assert "long end" in "".join(rest)

@@ -56,6 +56,6 @@ def test_where_hints_never_come_the_sweep_reaches_every_session(logs, monkeypatc
     monkeypatch.setattr(watchfiles, "watch", silent)
     with closing(Scanner(Home(logs[0].home))) as scanner:
         scanner.watch_home()
-        wait_for(lambda: scanner.poll() and scanner._had_hints)
+        wait_for(lambda: scanner.poll() and scanner._hints_worked)
         logs[0].turn()
         assert {session for _poll in range(11) for session in scanner.poll().changed} == {logs[0].session}

@@ -92,7 +92,7 @@ class LocalSource:
         while not self._stopped:
             self._reader.scanner.wait(max(poll_at - time.monotonic(), 0))
             changes: dict[Session, Report | None] = {}
-            if time.monotonic() >= poll_at:
+            if time.monotonic() >= poll_at or self._reader.scanner.has_hints:
                 poll_at = time.monotonic() + LOOK_SECONDS
                 changes = dict(self._reader.read_changes())
             for session in [*self._newly_in_view(bool(changes)), *self._newly_counted(), *self._newly_opened()]:

@@ -20,11 +20,11 @@ from dsh_tui.log.tail import Stamp
 from dsh_tui.sessions.surroundings import surrounding_folders
 
 # Each poll covers the sessions that a host holds, this many that changed last, and this many of the rest in turn.
-RECENT = 20
+RECENT = 10
 SWEPT = 40
-# How often the thread that collects hints wakes, which trades idle CPU against delay.
+# How often the thread that collects hints wakes, which trades idle CPU against delay. A hint takes up to two steps.
 _CLOSE_STEP_MS = 22
-_HOME_STEP_MS = 250
+_HOME_STEP_MS = 500
 
 Stamps = dict[str, Stamp | None]
 
@@ -59,6 +59,7 @@ class Scanner:
         self._sessions: list[Session] = []
         self._by_folder: dict[str, Session] = {}
         self._listing: Stamps = {}
+        self._surrounding_folders = surrounding_folders(home)
         self._surroundings: list[Stamp | None] = []
         self._locks: LockTable | None = None
         self._by_lock: dict[int, Session] = {}
@@ -68,17 +69,17 @@ class Scanner:
         self._hints: _Hints | None = None
         self._hinted: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._watches_home = False
-        self._had_hints = False
+        self._hints_worked = False
 
     def watch_home(self) -> None:
         """Have hints on every session. Without them, each poll has to look at half of the home."""
         self._watches_home = True
         roots = self._home.roots() if self._home else []
-        self._watch(roots, self._hinted.put, _HOME_STEP_MS, recursive=True)
+        self._watch(roots, self._keep_hint, _HOME_STEP_MS, recursive=True)
 
     def watch_closely(self, sessions: Iterable[Session]) -> None:
         """From now on, end a `wait` as soon as one of these changes, or their surroundings do."""
-        folders = [*(session.folder for session in sessions), *surrounding_folders(self._home)]
+        folders = [*(session.folder for session in sessions), *self._surrounding_folders]
         self._watch(folders, lambda _path: self.wake(), _CLOSE_STEP_MS, recursive=False)
 
     def wait(self, seconds: float) -> None:
@@ -93,6 +94,11 @@ class Scanner:
     def close(self) -> None:
         if self._hints:
             self._hints.close()
+
+    @property
+    def has_hints(self) -> bool:
+        """Whether a `poll` now would be likely to find something."""
+        return not self._hinted.empty()
 
     @property
     def held(self) -> set[Session]:
@@ -116,12 +122,16 @@ class Scanner:
         self._recent = list(dict.fromkeys([*latest[:RECENT], *self._recent]))[:RECENT]
         return Scan(latest, gone, self._surroundings_changed())
 
+    def _keep_hint(self, path: str) -> None:
+        self._hinted.put(path)
+        self.wake()
+
     def _watch(self, folders: Iterable[Path], on_hint: Callable[[str], None], step_ms: int, *, recursive: bool) -> None:
         wanted = set(filter(os.path.isdir, folders))
         if not (self._hints and self._hints.folders == wanted):
             self.close()
             self._hints = _Hints(wanted, on_hint, step_ms, recursive=recursive)
-            self._had_hints = False
+            self._hints_worked = False
 
     def _arrivals_and_departures(self) -> tuple[set[Session], set[Session]]:
         if not self._home or _unchanged(self._listing):
@@ -153,18 +163,18 @@ class Scanner:
         return [self._by_folder[folder] for folder in folders if folder in self._by_folder]
 
     def _next_of_sweep(self) -> list[Session]:
-        had_hints = self._had_hints
-        self._had_hints = self._hints is not None and self._hints.working
-        if self._had_hints and not had_hints:
+        worked_before = self._hints_worked
+        self._hints_worked = self._hints is not None and self._hints.working
+        if self._hints_worked and not worked_before:
             return self._sessions  # what changed before the hints began is known only by looking
-        count = SWEPT if self._had_hints else max(SWEPT, len(self._sessions) // 2 + 1)
+        count = SWEPT if self._hints_worked else max(SWEPT, len(self._sessions) // 2 + 1)
         if len(self._sweep) < count:
             self._sweep.extend(self._sessions)
         return [self._sweep.popleft() for _turn in range(min(count, len(self._sweep)))]
 
     def _surroundings_changed(self) -> bool:
         before = self._surroundings
-        self._surroundings = [stamp_of(folder) for folder in surrounding_folders(self._home)]
+        self._surroundings = [stamp_of(folder) for folder in self._surrounding_folders]
         return self._surroundings != before
 
 
@@ -202,7 +212,7 @@ class _Hints:
                 force_polling=False,
                 # The first yield, even an empty one, shows that the watches are in place.
                 yield_on_timeout=True,
-                rust_timeout=2000,
+                rust_timeout=3000,
             ):
                 self.working = True
                 for _change, path in changes:

@@ -4,7 +4,7 @@ from dsh_tui.fleet.entry import Entry
 from dsh_tui.fleet.model import Fleet
 from dsh_tui.fleet.order import Family
 from dsh_tui.i18n import _, ngettext
-from dsh_tui.text import Line, Span, dotted, if_any, one_line
+from dsh_tui.text import DOT, Line, Span, dotted, if_any, one_line
 from dsh_tui.units import amount
 from dsh_tui.views.changes import file_lines
 from dsh_tui.views.document import Document, Markdown
@@ -18,6 +18,7 @@ from dsh_tui.workspace.model import Changes
 _CHILDREN = 20
 _FILES = 6
 _NODES = 24
+_ID_COLUMN = 16
 
 
 def preview_document(family: Family, fleet: Fleet, now: int) -> Document:
@@ -33,7 +34,8 @@ def preview_document(family: Family, fleet: Fleet, now: int) -> Document:
     concerns = [*entry.weakened_tests[1:], *(concern.detail for concern in entry.concerns)]
     document += [[("◇ " + one_line(concern), "warn")] for concern in concerns if concern not in lead.reason]
     document += [[("◆ " + one_line(warning), "warn")] for warning in entry.warnings]
-    document += [line for line in (plan_bar(entry.progress), _facts(entry)) if line]
+    bar = plan_bar(entry.progress)
+    document.append([*bar, DOT, *_facts(entry)] if bar else _facts(entry))
     for part in (_nodes(entry), _changed_files(entry), _last_words(entry), _children(family)):
         if part:
             document += [[], *part]
@@ -79,11 +81,12 @@ def _and_more(count: int) -> Document:
 def _nodes(entry: Entry) -> Document:
     """A supervised task's plan, a node to a line."""
     nodes = entry.task.nodes if entry.task else ()
+    id_width = min(max((len(node.id) for node in nodes), default=0), _ID_COLUMN)
     document: Document = []
     for node in nodes[:_NODES]:
         glyph, tone = label_look(node.label)
         after = if_any(_("after {nodes}"), nodes=one_line(", ".join(node.depends_on)))
-        name: Line = [(f"{glyph} ", tone), (one_line(node.id) + "  ", "bold")]
+        name: Line = [(f"{glyph} ", tone), (one_line(node.id).ljust(id_width) + "  ", "bold")]
         document.append([*name, *dotted(one_line(node.title), (after, "dim"))])
     return document + _and_more(len(nodes) - _NODES)
 

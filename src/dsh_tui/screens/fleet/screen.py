@@ -48,7 +48,7 @@ _USUAL_PREVIEW = 14
 # The header, the list's frame and headings, the footer, and a line for a notice.
 _LINES_AROUND_LIST = 6
 # Ages are shown to the minute, so an idle fleet needs no tick each second.
-_IDLE_REDRAW_S = 15
+_IDLE_REDRAW_S = 30
 
 
 class _Filter(Input):
