@@ -161,6 +161,11 @@ def test_keys_approve_and_send_a_message_over_there(server, start_host, monkeypa
         terminal.shows("Send a message")
         terminal.send("it's $HOME\r")
         terminal.until(lambda: prompts(host, session)[-1] == "it's $HOME")
+        terminal.shows("Send: in effect")
+        terminal.send("q")
+        assert terminal.exit_code() == 0
+    assert b"Traceback" not in terminal.output
+    wait_for(lambda: not processes_on(host.home))
 
 
 def test_marked_sessions_pause_together_over_there(server, start_host, monkeypatch):
