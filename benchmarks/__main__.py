@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 import dsh_tui
-from benchmarks import against_host, inputs, layout, morning, on_screen, reviewing, scaling, tasks
+from benchmarks import against_host, in_host, inputs, layout, morning, on_screen, reviewing, scaling, tasks
 from benchmarks.bench import use_folder
 
 GROUPS = {
@@ -25,6 +25,7 @@ GROUPS = {
         reviewing.search,
         tasks.tasks,
         scaling.scaling,
+        in_host.plugin,
     )
 }
 
