@@ -49,7 +49,7 @@ def test_with_few_colours_the_cursor_and_focus_are_in_reverse(attach, env, colou
     terminal.until(lambda: cell_at(terminal, "prompt 7").reverse and cell_at(terminal, "Timeline").reverse)
     assert not cell_at(terminal, "prompt 8").reverse
     terminal.send("?")
-    terminal.shows("Anywhere")
+    terminal.shows("These keys apply now")
     used = {int(code) for codes in re.findall(rb"\x1b\[([\d;]+)m", terminal.output) for code in codes.split(b";")}
     assert used <= {0, 1, 2, 4, 7} | colours
     assert bool(used & colours) == bool(colours)
@@ -72,7 +72,7 @@ def test_ascii_without_a_mouse_and_with_stderr_redirected(attach, tmp_path):
     settings_path().parent.mkdir()
     settings_path().write_text("mouse = false")
     terminal = attach("--ascii", before=("sh", "-c", '"$@" 2>"$0"', tmp_path / "errors"))
-    for keys, words in (("pasted text", "ignored"), ("\x10", "Find a command"), ("\x1b[27u?", "Anywhere")):
+    for keys, words in (("pasted text", "ignored"), ("\x10", "Find a command"), ("\x1b[27u?", "These keys apply now")):
         terminal.send(keys)
         terminal.shows(words)
         time.sleep(0.15)  # or the next keys would be more of the paste

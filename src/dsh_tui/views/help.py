@@ -12,7 +12,7 @@ from dsh_tui.views.document import Document
 from dsh_tui.views.fit import fit, width_of, wrap
 from dsh_tui.views.keys import ALWAYS_HINTED, Key, key_groups, key_label, key_labels
 
-_COLUMN_WIDTH = 48
+_COLUMN_WIDTH = 44
 _GUTTER = 3
 
 

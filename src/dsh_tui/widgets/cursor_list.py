@@ -90,10 +90,10 @@ class CursorList(ScrollView, can_focus=True, inherit_bindings=False):
         return [(mark, "accent"), *self.line_at(self.scroll_offset.y + y)]
 
     def on_resize(self) -> None:
-        """A cursor that was in sight stays in sight."""
+        """A cursor that was in sight stays in sight, with what follows it."""
         row = self.cursor - self.scroll_offset.y
         if self.shows_cursor and self.size.height <= row < len(self._painted):
-            self.scroll_to(y=self.cursor - self.size.height + 1, animate=False, immediate=True, force=True)
+            self.scroll_to(y=self.cursor - self.size.height // 2, animate=False, immediate=True, force=True)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
