@@ -62,9 +62,9 @@ def test_a_dismissal_is_stored_and_lapses_when_the_session_changes():
 def calls(first, *later):
     """Each later entry comes with how long it lasts."""
     notifier, now, made = Notifier(), 0, []
-    notifier.see(first, now, at_start=True)
+    notifier.update(first, now, at_start=True)
     for each, seconds in later:
-        notifier.see(each, now, at_start=False)
+        notifier.update(each, now, at_start=False)
         now += seconds
         made += [called.status for called in notifier.due(now)]
     return made

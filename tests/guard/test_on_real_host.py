@@ -123,7 +123,7 @@ async def second_opinion(host, session_id):
     """What one more guard, which waits for nothing, still does."""
     told, rules = [], Rules(delay=0, settle=0, min_idle=0, recheck=0)
     scope = Scope(Home(host.home), [located(host, session_id)], ms(rules.max_age))
-    await Guard(scope, rules, lambda outcome, *_about: told.append(outcome)).look()
+    await Guard(scope, rules, lambda outcome, *_about: told.append(outcome)).run_once()
     return told
 
 
@@ -344,6 +344,6 @@ async def test_a_copy_of_a_log_never_wakes_the_real_session(start_either_host, c
     for home, expected in ((host.home, []), (tmp_path, ["failed"])):
         told = []
         guard = Guard(Scope(Home(home), None, ms(rules.max_age)), rules, lambda *said, told=told: told.append(said[0]))
-        await guard.look()
+        await guard.run_once()
         assert told == expected
     assert ours(host, session) == []

@@ -29,8 +29,8 @@ async def looks(home, *, dry_run):
     told = []
     scope = Scope(Home(home), None, MAX_AGE)
     guard = Guard(scope, Rules(), lambda outcome, target, why: told.append((outcome, target.id)), dry_run=dry_run)
-    await guard.look()
-    await guard.look()
+    await guard.run_once()
+    await guard.run_once()
     return told
 
 

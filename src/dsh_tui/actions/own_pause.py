@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 GOAL_PAUSE = "/goal pause"
 # How often a pause that waits looks whether it is over, or was withdrawn.
-_LOOK_SECONDS = 0.2
+_CHECK_SECONDS = 0.2
 _RECONNECT_SECONDS = 10
 
 
@@ -166,24 +166,24 @@ class _Hold:
                     return await self._hold(stream)
             except (HostDown, OutcomeUnknown):
                 deadline = deadline or time.monotonic() + _RECONNECT_SECONDS
-            self._look()
+            self._check()
             if self._via.context.report.live is False or time.monotonic() > deadline:
                 return None
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_CHECK_SECONDS)
 
     async def _hold(self, stream: HostStream) -> None:
         # Safe wait lets a reply that is already under way finish.
         spares_reply = self._step.mode == "safe-wait" and self._note.stage == "pending"
         handled = stream.requests_begun if spares_reply else -1
-        look_at = 0.0
+        check_at = 0.0
         while stream.presence.loaded:
             if stream.requests_begun > handled and await _is_replying(stream):
                 handled = stream.requests_begun
                 self._check_not_withdrawn()
                 await self._stop()
-            if time.monotonic() >= look_at:
-                look_at = time.monotonic() + _LOOK_SECONDS
-                self._look()
+            if time.monotonic() >= check_at:
+                check_at = time.monotonic() + _CHECK_SECONDS
+                self._check()
                 if self._goal_to_pause and not stream.presence.running:
                     await self._pause_goal()
                 if await self._stands_still(stream):
@@ -203,7 +203,7 @@ class _Hold:
                 await self._via.client.load_and_execute(self._via.session_id, GOAL_PAUSE)
             self._goal_to_pause = False
 
-    def _look(self) -> None:
+    def _check(self) -> None:
         """Give up if the pause was withdrawn. Otherwise keep its note, and what the user is told, current."""
         self._check_not_withdrawn()
         context = self._via.context
@@ -318,7 +318,7 @@ async def _next_update(stream: HostStream) -> None:
     """Wait a little for news. Only the stream's present state matters here, so the updates themselves are dropped."""
     if not stream.updates:
         with suppress(TimeoutError):
-            async with asyncio.timeout(_LOOK_SECONDS):
+            async with asyncio.timeout(_CHECK_SECONDS):
                 await anext(stream)
     stream.updates.clear()
 

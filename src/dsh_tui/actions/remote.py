@@ -142,7 +142,7 @@ class RemoteController(Controller):
                 # A login script may print anything, and may not end its last line.
                 start = line.find(b'{"type"')
                 if start >= 0:
-                    self._take(_decode(line[start:], _Reply | _News))
+                    self._on_message(_decode(line[start:], _Reply | _News))
             errors = (await complaints).decode(errors="replace")
         except msgspec.ValidationError:
             return other_version.format(machine=self._remote.name)
@@ -155,7 +155,7 @@ class RemoteController(Controller):
             return other_version.format(machine=self._remote.name)
         return self._there(self._remote.explain(code, errors))
 
-    def _take(self, message: _Reply | _News) -> None:
+    def _on_message(self, message: _Reply | _News) -> None:
         if isinstance(message, _Reply):
             self._replies[message.number] = message
             # An offer is no change of the target. If it counted as one, an open dialog would ask for ever.
@@ -192,20 +192,20 @@ class Relay:
 
     async def serve(self, lines: AsyncIterator[bytes]) -> None:
         """Answer until the other end has gone, and then see through whatever is under way."""
-        async with in_background(self._tell_of_changes()):
+        async with in_background(self._send_changes()):
             async for line in lines:
                 if line.endswith(b"\n"):
                     await self._answer(_decode(line, _Request))
         await self._controller.wait_until(lambda: not any(result.under_way for result in self._controller.sent))
 
-    async def _tell_of_changes(self) -> None:
+    async def _send_changes(self) -> None:
         while True:
             seen = self._controller.changes
-            self._tell_news()
+            self._send_news()
             await asyncio.sleep(_PACE_SECONDS)
             await self._controller.next_change(seen)
 
-    def _tell_news(self) -> None:
+    def _send_news(self) -> None:
         names = [field.name for field in fields(ActionResult)]
         results = [ActionResult(**{name: getattr(each, name) for name in names}) for each in self._controller.sent]
         self._write(_encode(_News(results)))
@@ -222,7 +222,7 @@ class Relay:
                 seen = _with_steps(request.seen, self._original_of)
                 result = await self._controller.send(_action(request.action), request.given, seen, request.key)
                 reply.result = self._controller.sent.index(result)
-                self._tell_news()
+                self._send_news()
         except Problem as problem:
             reply.problem = str(problem)
             reply.no_longer_pending = isinstance(problem, NoLongerPending)

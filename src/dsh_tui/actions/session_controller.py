@@ -79,7 +79,7 @@ class SessionController(Controller):
         await self.live.refresh()
 
     def advance(self, result: ActionResult, outcome: Outcome) -> None:
-        self.live.look_again()
+        self.live.poll_now()
         super().advance(result, outcome)
 
     async def _keep_current(self) -> None:

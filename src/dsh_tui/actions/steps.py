@@ -156,7 +156,7 @@ class Worded(Step):
 
 @dataclass(frozen=True)
 class Load(Step):
-    """Have the host open a cold session. Listing its commands does that, and starts no turn."""
+    """Have the host load the session."""
 
     @property
     def text(self) -> str:
@@ -171,7 +171,7 @@ class Load(Step):
 
 @dataclass(frozen=True)
 class Command(Step):
-    """A slash command."""
+    """Run a slash command."""
 
     line: str
     # Without one, the command's own success in the log is its effect.
@@ -210,7 +210,7 @@ class Command(Step):
 
 @dataclass(frozen=True)
 class Prompt(Step):
-    """A message for the model."""
+    """Send the agent a message."""
 
     message: str
     delivery: Delivery = "queue"
@@ -228,8 +228,9 @@ class Prompt(Step):
 
 def delivery_outcome(context: ActionContext, request_id: str) -> Outcome | None:
     """That of the message with this request id, once the log shows it."""
-    message = context.state.inbox.by_request(request_id)
-    return message_outcome(context, message) if message else None
+    if message := context.state.inbox.by_request(request_id):
+        return message_outcome(context, message)
+    return None
 
 
 def message_outcome(context: ActionContext, message: InboxMessage) -> Outcome | None:
@@ -244,7 +245,9 @@ def message_outcome(context: ActionContext, message: InboxMessage) -> Outcome | 
     turn = context.state.turn
     behind_a_turn = turn is not None and turn.end is None and turn.started < message.time
     held_up = (behind_a_turn and not message.taken) or context.now - message.time > _TAKEN_WITHIN_MS
-    return Outcome("queued", when_read(context, message.target)) if held_up else None
+    if held_up:
+        return Outcome("queued", when_read(context, message.target))
+    return None
 
 
 def message_lost() -> Outcome:
@@ -266,7 +269,7 @@ def when_read(context: ActionContext, target: str) -> str:
 
 @dataclass(frozen=True)
 class Answer(Step):
-    """The answer to a request that the host holds open."""
+    """Answer an approval or a question that the agent waits on."""
 
     request_id: str
     reply: Reply
@@ -327,7 +330,7 @@ def once(condition: Check) -> Callable[[ActionContext], Outcome | None]:
 
 @dataclass(frozen=True)
 class PanelAction(Step):
-    """A post to the panel of dsh-task-supervisor."""
+    """Call one of the actions of the third party's supervisor panel."""
 
     action: str
     fields: Mapping[str, object]
@@ -346,7 +349,7 @@ class PanelAction(Step):
 
 @dataclass(frozen=True)
 class SaveDefault(Step):
-    """Change what a bare /pause of dsh-task-control does."""
+    """Store what dsh-task-control does on a bare `/pause`."""
 
     mode: Mode
 

@@ -7,7 +7,7 @@ from dsh_tui.cli.output import Output, speaks_utf8
 from dsh_tui.cli.terminal import check_keys
 from dsh_tui.doctor.finding import Finding, Level
 from dsh_tui.doctor.home import home_findings
-from dsh_tui.doctor.hosts import look_at_hosts
+from dsh_tui.doctor.hosts import check_hosts
 from dsh_tui.doctor.machine import command_findings, terminal_findings
 from dsh_tui.doctor.plugins import plugin_findings
 from dsh_tui.errors import Exit, Problem
@@ -30,7 +30,7 @@ def run(call: Invocation) -> int:
     except Problem as problem:
         home = None
         about_home = [Finding("error", str(problem))]
-    hosts, about_hosts = look_at_hosts()
+    hosts, about_hosts = check_hosts()
     sections = {
         _("Home"): about_home,
         _("Hosts"): about_hosts,

@@ -8,7 +8,7 @@ from pathlib import Path
 from dsh_tui.cli.doctor import print_findings
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
-from dsh_tui.doctor.hosts import look_at_hosts
+from dsh_tui.doctor.hosts import check_hosts
 from dsh_tui.doctor.own_plugin import JOBS, own_plugin_findings, require_supported_host
 from dsh_tui.errors import Exit, Problem, UsageProblem
 from dsh_tui.i18n import _
@@ -33,13 +33,13 @@ def run(call: Invocation) -> int:
 
 
 def _status(call: Invocation) -> int:
-    hosts, _findings = look_at_hosts()
+    hosts, _findings = check_hosts()
     return print_findings(call.output, {_("Plugin"): list(own_plugin_findings(call.home(), hosts))})
 
 
 def _install(call: Invocation) -> int:
     home = call.home()
-    hosts, _findings = look_at_hosts()
+    hosts, _findings = check_hosts()
     require_supported_host(home, hosts)
     config = install.bridge_config(home.path)
     output = call.output

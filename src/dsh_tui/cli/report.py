@@ -4,7 +4,7 @@ import msgspec
 
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.errors import Exit
-from dsh_tui.fleet.writeup import NIGHT_MS, put_together, write_up_home, write_up_sessions
+from dsh_tui.fleet.writeup import NIGHT_MS, combine_writeups, write_up_home, write_up_sessions
 from dsh_tui.units import now_ms
 
 
@@ -16,7 +16,7 @@ def run(call: Invocation) -> int:
         if since is None:
             since = now_ms() - NIGHT_MS
         sessions = write_up_home(call.home(), since)
-    writeup = put_together(sessions, since)
+    writeup = combine_writeups(sessions, since)
     if call.args.json:
         call.output.json(msgspec.to_builtins(writeup))
     else:

@@ -24,12 +24,12 @@ class Host(NamedTuple):
     commands: set[str] | None
 
 
-def look_at_hosts() -> tuple[list[Host], list[Finding]]:
-    async def look_at_all(logins: list[Login]) -> list[Host | Problem]:
-        return await asyncio.gather(*map(_look_at, logins))
+def check_hosts() -> tuple[list[Host], list[Finding]]:
+    async def check_all(logins: list[Login]) -> list[Host | Problem]:
+        return await asyncio.gather(*map(_check_host, logins))
 
     try:
-        seen = asyncio.run(look_at_all(load_logins()))
+        seen = asyncio.run(check_all(load_logins()))
     except Problem as problem:
         seen = [problem]
     hosts = []
@@ -44,7 +44,7 @@ def look_at_hosts() -> tuple[list[Host], list[Finding]]:
     return hosts, findings or [Finding("warning", str(NoLogin()))]
 
 
-async def _look_at(login: Login) -> Host | Problem:
+async def _check_host(login: Login) -> Host | Problem:
     try:
         async with HostClient(login, _PATIENCE_S) as client:
             roots = [name for name in await client.held_sessions() if name.startswith("session-")]

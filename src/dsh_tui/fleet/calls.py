@@ -35,7 +35,7 @@ class Notifier:
         self._settled: dict[Key, Occasions] = {}
         self._settling: dict[Key, _Settling] = {}
 
-    def see(self, entry: Entry, now: float, *, at_start: bool) -> None:
+    def update(self, entry: Entry, now: float, *, at_start: bool) -> None:
         """`at_start`: it is part of the first listing, so if this is its first sight it is no news."""
         key = entry.key
         found = occasions(entry)

@@ -93,7 +93,7 @@ class FleetReceiver:
         if self._notifier:
             is_first_listing = update.machine not in self.fleet.listed
             for entry in update.entries:
-                self._notifier.see(entry, time.monotonic(), at_start=is_first_listing)
+                self._notifier.update(entry, time.monotonic(), at_start=is_first_listing)
         before = self.fleet.machines[update.machine]
         self.fleet.apply(update)
         if update.reach.problem and update.reach.problem != before.problem:

@@ -151,7 +151,7 @@ def write_up_fleet(sources: Sequence[Source], marked: Sequence[Entry], now: int)
                 sessions += write_up_home(source.home, since)
         except (Problem, msgspec.DecodeError) as problem:
             left_out.append(mask_credentials(f"{source.name}: {problem}"))
-    return replace(put_together(sessions, None if marked else since), left_out=tuple(left_out))
+    return replace(combine_writeups(sessions, None if marked else since), left_out=tuple(left_out))
 
 
 def _ask_machine(remote: Remote, chosen: Sequence[Entry]) -> list[SessionWriteup]:
@@ -198,7 +198,7 @@ def _write_up(session: Session, report: Report) -> SessionWriteup:
     return msgspec.convert(_masked(msgspec.to_builtins(writeup)), SessionWriteup)
 
 
-def put_together(sessions: Iterable[SessionWriteup], since: int | None) -> Writeup:
+def combine_writeups(sessions: Iterable[SessionWriteup], since: int | None) -> Writeup:
     ordered = sorted(sessions, key=_rank)
     statuses: dict[Status, int] = {}
     spend = Spend()

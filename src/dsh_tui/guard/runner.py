@@ -32,7 +32,7 @@ from dsh_tui.store.revivals import Revivals
 from dsh_tui.units import now_ms
 
 GuardNews = ActKind | Literal["load", "left", "failed"]
-Tell = Callable[[GuardNews, Report, str], object]
+NewsListener = Callable[[GuardNews, Report, str], object]
 
 # A session with an act in waiting is looked at every few ticks, since a host may come or go unseen.
 _POLL_TICKS = 5
@@ -43,11 +43,11 @@ class Guard:
     """Carries out the rules for the sessions in its scope. Each that has work gets a task and a controller."""
 
     def __init__(
-        self, scope: Scope, rules: Rules, tell: Tell, *, dry_run: bool = False, read_only: bool = False
+        self, scope: Scope, rules: Rules, on_news: NewsListener, *, dry_run: bool = False, read_only: bool = False
     ) -> None:
         self._scope = scope
         self._rules = rules
-        self._tell = tell
+        self._on_news = on_news
         self._dry_run = dry_run
         self._read_only = read_only
         self._builder = ReportBuilder(scope.home)
@@ -78,7 +78,7 @@ class Guard:
                     self._start_tending(tasks)
                     await asyncio.sleep(self._tick)
 
-    async def look(self) -> None:
+    async def run_once(self) -> None:
         """Look once, and wait until all that was due is done."""
         async with asyncio.TaskGroup() as tasks:
             self._start_tending(tasks)
@@ -151,7 +151,7 @@ class Guard:
         return max(act.due, self._retry_at.get(act.request_id, 0))
 
     def _plan(self, root: Session, report: Report, items: list[Act | Remark], problem: Problem | None) -> None:
-        """Tell of what is left alone, show the nudge that is coming, and note when to look again."""
+        """NewsListener of what is left alone, show the nudge that is coming, and note when to look again."""
         soon = now_ms() + self._poll_ms
         times = []
         nudge = None
@@ -159,10 +159,10 @@ class Guard:
             if isinstance(item, Remark) and item.out_of_reach:
                 # A holder that is not ours may be one that did not answer.
                 news: GuardNews = "failed" if problem else "left"
-                self._tell_once(news, item.target, str(problem or item.reason))
+                self._report_once(news, item.target, str(problem or item.reason))
                 times.append(soon)
             elif isinstance(item, Remark):
-                self._tell_once("left", item.target, item.reason)
+                self._report_once("left", item.target, item.reason)
             elif item.request_id not in self._dropped:
                 times.append(min(self._due_at(item), soon))
                 if item.kind == "nudge":
@@ -189,7 +189,7 @@ class Guard:
                 await _require_true_log(controller)
             if act.revival and not self._revivals.claim(controller.session_id, act.since, now_ms()):
                 self._dropped.add(act.request_id)
-                self._tell_once("left", act.target, _("enough old sessions have been woken"))
+                self._report_once("left", act.target, _("enough old sessions have been woken"))
                 return False
             if self._dry_run:
                 self._dropped.add(act.request_id)
@@ -204,14 +204,14 @@ class Guard:
             if controller.link.state.connected:
                 wait += min(now_ms() - max(act.due, self._started), _LONGEST_RETRY_MS)
             self._retry_at[act.request_id] = now_ms() + wait
-            self._tell_once("failed", act.target, str(problem))
+            self._report_once("failed", act.target, str(problem))
             return False
         self._retry_at[act.request_id] = now_ms() + self._poll_ms
         if not was_held and act.target.parent:
             reason = _("a subagent can be reached only through its loaded parent")
-            self._tell_once("load", controller.context.report, reason)
+            self._report_once("load", controller.context.report, reason)
         if self._dry_run or act.kind != "pause":
-            self._tell(act.kind, act.target, act.reason)
+            self._on_news(act.kind, act.target, act.reason)
         return True
 
     async def _carry_out(self, act: Act, controller: SessionController) -> None:
@@ -221,7 +221,7 @@ class Guard:
 
         # A pause may take as long as a tool or a job does, so it is told of as it begins.
         if act.kind == "pause" and not self._read_only:
-            self._tell_once("pause", act.target, act.reason)
+            self._report_once("pause", act.target, act.reason)
         result = await run_action(controller, action_for(redecide, self._rules.recheck), ActionInput(), Unattended())
         assert result
         # A controller may live all night.
@@ -231,11 +231,11 @@ class Guard:
         if not result.succeeded:
             raise Problem(result.detail)
 
-    def _tell_once(self, news: GuardNews, target: Report, text: str) -> None:
+    def _report_once(self, news: GuardNews, target: Report, text: str) -> None:
         key = (target.id, target.state.turns, text)
         if key not in self._told:
             self._told.add(key)
-            self._tell(news, target, text)
+            self._on_news(news, target, text)
 
 
 def _lock_is_silent(report: Report) -> bool:

@@ -53,12 +53,12 @@ class HostConnection:
         self._forget_loaded_session()
         async with client.watch(self._session_id) as watch:
             async for update in watch:
-                self._take(update)
+                self._on_update(update)
                 if not watch.updates:
                     await self._list_commands(client, watch)
                     self._publish(self._describe(client, watch), client)
 
-    def _take(self, update: Update) -> None:
+    def _on_update(self, update: Update) -> None:
         match update:
             case Delta(text, reasoning):
                 self._text = (self._text + text)[-TAIL_CHARACTERS:]

@@ -93,7 +93,7 @@ class HostStream(ABC):
     async def start(self) -> None:
         # Subscribe before listing, so that no change falls between the two.
         await self.subscribe()
-        await self.look()
+        await selfX)
         await self.catch_up()
         self.updates.append(Synced())
 
@@ -101,7 +101,7 @@ class HostStream(ABC):
         """Bring `presence` and `pending` up to this moment, on the very process that the watch began with."""
         await self.sockets.round_trip()
         for _frame in range(self.sockets.backlog()):
-            self.take(await self.sockets.next())
+            self.on_frame(await self.sockets.next())
         await self.follow()
 
     def __aiter__(self) -> Self:
@@ -109,7 +109,7 @@ class HostStream(ABC):
 
     async def __anext__(self) -> Update:
         while not self.updates:
-            self.take(await self.sockets.next())
+            self.on_frame(await self.sockets.next())
             if not self.sockets.backlog():
                 await self.follow()
         return self.updates.popleft()
@@ -164,7 +164,7 @@ class HostStream(ABC):
     async def subscribe(self) -> None: ...
 
     @abstractmethod
-    async def look(self) -> None:
+    async def refresh_presence(self) -> None:
         """Find the session in the host's list."""
 
     @abstractmethod
@@ -172,7 +172,7 @@ class HostStream(ABC):
         """Start or stop reading the session's events, as its presence allows."""
 
     @abstractmethod
-    def take(self, frame: object) -> None:
+    def on_frame(self, frame: object) -> None:
         """Turn one frame into updates."""
 
     @abstractmethod

@@ -93,12 +93,12 @@ class NewStream(HostStream):
         await self.sockets.open(MUX)
         await self.sockets.send(opening("events", "$events"))
         while not self._client_id:
-            self.take(await self.sockets.next())
+            self.on_frame(await self.sockets.next())
 
-    async def look(self) -> None:
+    async def refresh_presence(self) -> None:
         if self.session_id:
             for item in await self.wire.items():
-                self._see(item)
+                self._on_listed(item)
 
     async def follow(self) -> None:
         # Following loads a cold session. This socket dies with the host, so it never reaches a restarted one.
@@ -111,14 +111,14 @@ class NewStream(HostStream):
             request = {"address": self._address, "assistantStream": True, "maxMessages": 1}
             await self.sockets.send(opening(self._following, "session/follow", request=request))
             while not self._has_snapshot:
-                self.take(await self.sockets.next())
+                self.on_frame(await self.sockets.next())
 
-    def take(self, frame: object) -> None:
+    def on_frame(self, frame: object) -> None:
         match frame:
             case {"type": "item", "streamId": "events", "value": value}:
-                self._take_notice(value)
+                self._on_notice(value)
             case {"type": "item", "streamId": self._following, "value": value}:
-                self._take_followed(value)
+                self._on_followed(value)
             case {"type": "error", "streamId": "events" | self._following, "error": dict(error)}:
                 raise errors.refusal(self.wire.transport.address, error)
             case {"type": "end", "streamId": "events" | self._following}:
@@ -130,7 +130,7 @@ class NewStream(HostStream):
         # The host tells every client but the one that answered.
         self.sockets.put({"type": "item", "streamId": "events", "value": {"type": "cancel", "eventId": request.id}})
 
-    def _see(self, item: Json) -> None:
+    def _on_listed(self, item: Json) -> None:
         if item.get("sessionId") != self.session_id:
             return
         session = self.wire.parse(ListedSession, item)
@@ -146,7 +146,7 @@ class NewStream(HostStream):
         seq = session.as_of_seq if session.loaded else None
         self.move(listed=True, loaded=session.loaded, running=session.running, subagent=session.is_subagent, seq=seq)
 
-    def _take_notice(self, value: object) -> None:
+    def _on_notice(self, value: object) -> None:
         match value:
             case {"type": "ready", "clientId": str(client_id)}:
                 self._client_id = client_id
@@ -161,7 +161,7 @@ class NewStream(HostStream):
                 self.settle(request_id)
             case {"event": "api-session/added", "args": [dict(item)]}:
                 # An older host announces a session only as it loads it, and does not say so.
-                self._see({"agentAvailable": True} | item)
+                self._on_listed({"agentAvailable": True} | item)
             case {"event": "api-session/removed", "args": [self.session_id]}:
                 self.move(loaded=False, running=False, seq=None)
             case {"event": "api-session/status", "args": [self.session_id, bool(running)]}:
@@ -169,7 +169,7 @@ class NewStream(HostStream):
             case {"event": "commands/change"}:
                 self.updates.append(CommandsChanged())
 
-    def _take_followed(self, value: object) -> None:
+    def _on_followed(self, value: object) -> None:
         match value:
             case {"type": "event", "event": event}:
                 self.log(event)

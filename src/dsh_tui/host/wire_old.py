@@ -84,7 +84,7 @@ class OldStream(HostStream):
         if self.session_id:
             await self.sockets.open(NOTICES)
 
-    async def look(self) -> None:
+    async def refresh_presence(self) -> None:
         if not self.session_id:
             return
         for item in await self.wire.items():
@@ -95,12 +95,12 @@ class OldStream(HostStream):
     async def follow(self) -> None:
         """The stream already carries the events of every loaded session."""
 
-    def take(self, frame: object) -> None:
+    def on_frame(self, frame: object) -> None:
         match frame:
             case {"rpcId": str(rpc_id), "payload": dict(payload)}:
-                self._take_request(rpc_id, payload)
+                self._on_request(rpc_id, payload)
                 if self.session_id and payload.get("sessionId") == self.session_id:
-                    self._take_ours(payload)
+                    self._on_session_notice(payload)
 
     async def answer(self, request: Request, value: str | Json) -> None:
         body: Json = {"sessionId": request.session_id}
@@ -119,7 +119,7 @@ class OldStream(HostStream):
                 raise errors.Refused(transport.address, reason, reason)
         raise errors.OutcomeUnknown(transport.address)
 
-    def _take_request(self, rpc_id: str, payload: Json) -> None:
+    def _on_request(self, rpc_id: str, payload: Json) -> None:
         match payload:
             case {"type": "approval/requested", "sessionId": str(session_id), "approvalId": str(approval_id)}:
                 self._approval_ids[rpc_id] = approval_id
@@ -137,7 +137,7 @@ class OldStream(HostStream):
             case {"type": "stream/error", "error": dict(error)}:
                 raise errors.refusal(self.wire.transport.address, error)
 
-    def _take_ours(self, payload: Json) -> None:
+    def _on_session_notice(self, payload: Json) -> None:
         match payload:
             case {"type": "session/subscribed", "lastSeq": int(seq)}:
                 self.move(listed=True, loaded=True, seq=seq)

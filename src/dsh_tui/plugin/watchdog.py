@@ -81,7 +81,7 @@ class WatchdogJob(Job):
         if not isinstance(act, Act) or is_too_old(act, _RULES, now_ms()):
             return
         if act.kind == "notice":
-            await self._tell(parent, child, act.text)
+            await self._notify_parent(parent, child, act.text)
             return
         # A gate that covers subagents has its chance first.
         if child.gate.due_at and not child.gate.is_estimate:
@@ -89,7 +89,7 @@ class WatchdogJob(Job):
         try:
             await parent.send_to_child(self.name, child.id, act.text)
         except HostCallFailed as failure:
-            await self._tell(parent, child, undelivered_text(child, str(failure)))
+            await self._notify_parent(parent, child, undelivered_text(child, str(failure)))
 
-    async def _tell(self, parent: HostedSession, child: Report, text: str) -> None:
+    async def _notify_parent(self, parent: HostedSession, child: Report, text: str) -> None:
         await parent.send(self.name, text, f"watchdog-{child.id}", "steer", about=child.id)

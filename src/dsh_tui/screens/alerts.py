@@ -40,7 +40,7 @@ class Alerts:
             self._report = report
             entry = discreet(local_entry(report))
             self._own_title = f"{badge_of(entry)[0]} {name_of(entry)}"
-            self.notifier.see(entry, time.monotonic(), at_start=True)
+            self.notifier.update(entry, time.monotonic(), at_start=True)
         self._call()
         self._set_title(self._own_title)
 

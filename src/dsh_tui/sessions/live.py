@@ -128,7 +128,7 @@ class LiveSession(Observable):
         self.wake()
         return self._job.output
 
-    def look_again(self) -> None:
+    def poll_now(self) -> None:
         """Read the session's files now. One may have been written in a folder that is not watched yet."""
         self._watch.refresh()
 
@@ -175,7 +175,7 @@ class LiveSession(Observable):
     def _host_changed(self) -> None:
         link = self.link.state
         panel = self._panel if link.loaded else None
-        self._watch.tell(HostFacts(link.loaded, link.seq, panel, self._may_have_stopped_unlogged()))
+        self._watch.set_host_facts(HostFacts(link.loaded, link.seq, panel, self._may_have_stopped_unlogged()))
         self.announce()
 
     async def _whenever(self, occasion: Callable[[], object], read: Callable[[], Awaitable[None]]) -> None:

@@ -44,7 +44,7 @@ class SessionWatch:
         self._stopped = False
         self._progress_due = 0.0
 
-    def tell(self, host: HostFacts) -> None:
+    def set_host_facts(self, host: HostFacts) -> None:
         if host != self._host:
             self._host = host
             self._scanner.wake()

@@ -75,7 +75,7 @@ class Gate(Struct):
         self.governed |= offered
         self.withdrawn = not offered and "run_code" not in tools
 
-    def hear_human(self, time: int) -> None:
+    def on_human(self, time: int) -> None:
         self.human_at = time
         self.standing = self.declared = self.reason = self.job_news = None
         self.state = "idle"
@@ -85,7 +85,7 @@ class Gate(Struct):
         self.unanswered = self.undeclared = self.checks_sent = 0
         self.guard_nudges = self.guard_limit_nudges = self.guard_outage_nudges = 0
 
-    def hear_gate(self, message: Message, time: int, *, first_sight: bool) -> None:
+    def on_gate_message(self, message: Message, time: int, *, first_sight: bool) -> None:
         self.governed = True
         self.withdrawn = False
         settled = message.text.startswith(WAIT_SETTLED)
@@ -102,17 +102,17 @@ class Gate(Struct):
             if self.state == "waiting":
                 self._enter("idle", None)
 
-    def hear_job_end(self, *, was_last: bool) -> None:
+    def on_job_end(self, *, was_last: bool) -> None:
         if self.standing == "wait":
             self.job_news = "last" if was_last else "some"
 
-    def hear_guard(self, time: int, *, after_limit: bool) -> None:
+    def on_guard_message(self, time: int, *, after_limit: bool) -> None:
         self.guard_nudges += 1
         self.guard_limit_nudges += after_limit
         self.guard_outage_nudges += self.in_outage
         self._note(time, "guard-nudge")
 
-    def hear_reply(self, said: str) -> None:
+    def on_reply(self, said: str) -> None:
         self.unanswered = 0
         if self.job_news == "some":
             self.job_news = None  # the host's own notice has woken it

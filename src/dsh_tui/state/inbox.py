@@ -141,7 +141,7 @@ class SessionInbox(Struct):
         span = slice(change.start, change.start + change.removed_count)
         removed = [self.messages[key] for key in queue[span] if key in self.messages]
         if change.outcome != "canceled":
-            self._take(removed)
+            self._mark_taken(removed)
         elif removed:
             self._cancel(removed, change, event.time)
         edited = {message.id: message.text for message in removed}
@@ -164,7 +164,7 @@ class SessionInbox(Struct):
         known.text = ""
         self._settle(known, "delivered")
 
-    def hear_reply(self) -> None:
+    def on_reply(self) -> None:
         """The model has answered, so whatever is still taken was left out on purpose, by a plugin."""
         if self.taken:
             self._settle_all(self.taken, "withdrawn")
@@ -230,7 +230,7 @@ class SessionInbox(Struct):
         for original in originals:
             self.owed.remove(original.id)
 
-    def _take(self, messages: list[InboxMessage]) -> None:
+    def _mark_taken(self, messages: list[InboxMessage]) -> None:
         for message in messages:
             self._settle(message, "queued")
             message.taken = True

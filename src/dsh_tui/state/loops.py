@@ -64,6 +64,6 @@ class LoopWatch(Struct):
         self.idle_rounds = 0
         self.in_idle_round = False
 
-    def hear_person(self) -> None:
+    def on_person(self) -> None:
         self.reset()
         self.steered = None

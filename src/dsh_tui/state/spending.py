@@ -75,7 +75,7 @@ class Ledger(Struct):
             self.buckets.append(last)
         last.tokens.add(usage)
 
-    def take_back(self, usage: Usage) -> None:
+    def refund(self, usage: Usage) -> None:
         """Undo the latest charge."""
         if self.buckets:
             self.buckets[-1].tokens.subtract(usage)

@@ -40,7 +40,7 @@ class Recovery(Struct):
         """Its latest turn hit the limit, or failed after a continuation."""
         return self.at_limit or self.end_after_relay in _FAILURES
 
-    def hear_relay(self, message: Message, *, delivered: bool) -> None:
+    def on_relay(self, message: Message, *, delivered: bool) -> None:
         request_id = message.source.rpc_id
         self.relay = "received" if delivered else "queued"
         self.end_after_relay = None
@@ -67,7 +67,7 @@ class ChildNotes(Struct):
     # When the host last told the parent that it had ended.
     reported_at: int = 0
 
-    def hear_notice(self, message: Message) -> None:
+    def on_notice(self, message: Message) -> None:
         first_line = message.text.partition("\n")[0]
         if "could not be delivered" in first_line or "durability checkpoint failed" in first_line:
             self.undelivered = True

@@ -26,11 +26,11 @@ class AwayTracker:
 
     def catch_up(self, snapshot: Snapshot, now: int) -> Visit | None:
         """Where the last absence began in which something happened. None stands for the session's start."""
-        self.look(snapshot, now)
+        self.record_visit(snapshot, now)
         self._unread = False
         return self._seen.left if self._seen else None
 
-    def look(self, snapshot: Snapshot, now: int) -> None:
+    def record_visit(self, snapshot: Snapshot, now: int) -> None:
         """The user is here and sees this. It is saved as we go, since a dropped connection leaves no time."""
         if not snapshot.timeline or snapshot.report.status == "unreadable":
             return

@@ -67,6 +67,8 @@ _NO_OUTCOME: Span = ("", "")
 
 
 class Summary(NamedTuple):
+    """A row of the timeline in a few words, before it is fitted to a width."""
+
     time: int
     label: Span
     text: Line

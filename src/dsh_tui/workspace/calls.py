@@ -104,12 +104,12 @@ class _LogReader:
             return
         with open_log(path) as file:
             for event in read_on(file, Cursor()):
-                self._take(event)
+                self._on_event(event)
         # A log with a turn open is about to change, and the calls that are open in it depend on the clock.
         if not self._open and not self._report.state.turn_open:
             cache.save(path, "calls", _CachedCalls(stamp, self._found))
 
-    def _take(self, event: events.Event) -> None:
+    def _on_event(self, event: events.Event) -> None:
         match event:
             case events.Quiet():
                 pass

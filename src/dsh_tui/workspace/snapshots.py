@@ -41,14 +41,14 @@ class WorkspaceSnapshots:
     def keep(self, name: str) -> None:
         """Take a snapshot, unless there is one of that name."""
         if not self.has(name):
-            self._git.references.create(_reference(name), self._take())
+            self._git.references.create(_reference(name), self._write_tree())
 
     def changes_since(self, name: str) -> list[FileChange]:
         before = self._git.references[_reference(name)].peel(pygit2.Tree)
-        now = self._git[self._take()].peel(pygit2.Tree)
+        now = self._git[self._write_tree()].peel(pygit2.Tree)
         return files_in(self._git, before.diff_to_tree(now))
 
-    def _take(self) -> pygit2.Oid:
+    def _write_tree(self) -> pygit2.Oid:
         """The index remembers each file's size and time, so only what has changed is read."""
         index = self._git.index
         deltas = list(index.diff_to_workdir(_ON_DISK).deltas)

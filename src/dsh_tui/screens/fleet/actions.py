@@ -122,7 +122,7 @@ class FleetActions:
             form = Form(options=tuple(Option(machine, machine) for machine in self._machines))
             self._app.push_screen(FormDialog(ActionOffer(_("New session: on which machine?")), form), picked)
 
-    def start_together(self, action_id: str, entries: list[Entry], on_sent: Callable[[], object]) -> None:
+    def start_bulk(self, action_id: str, entries: list[Entry], on_sent: Callable[[], object]) -> None:
         from dsh_tui.screens.fleet.bulk import BulkAction
 
         def sent() -> None:
@@ -172,7 +172,9 @@ class FleetActions:
             self._on_change()
         await self._controls.start("pause", controller)
 
-    def _ask(self, action_id: str, about: str, reach: Callable[[], Awaitable[Controller]], subject: str = "") -> None:
+    def _ask(
+        self, action_id: str, about: str, get_controller: Callable[[], Awaitable[Controller]], subject: str = ""
+    ) -> None:
         """Run an action that has dialogs. From this moment, no key reaches the fleet until they are over."""
         from dsh_tui.screens.dialogs.waiting import WaitingDialog
 
@@ -182,7 +184,7 @@ class FleetActions:
 
         async def run() -> None:
             try:
-                controller = await reach()
+                controller = await get_controller()
                 if waiting.is_active:  # else the user gave up
                     waiting.stand_back()
                     await self._controls.run(action, controller, subject, on_asked=waiting.vanish)

@@ -378,6 +378,6 @@ class FleetScreen(Screen[None]):
         chosen = self._chosen()
         self.list.touch()
         if self.list.marked:
-            self.actions.start_together(action_id, [family.entry for family in chosen], self.list.marked.clear)
+            self.actions.start_bulk(action_id, [family.entry for family in chosen], self.list.marked.clear)
         elif chosen:
             self.actions.start(action_id, chosen[0])

@@ -99,7 +99,7 @@ class SessionScreen(Screen[None]):
     def on_key(self) -> None:
         self.call_after_refresh(self.update)
         if self.feed.snapshot:
-            self._away.look(self.feed.snapshot, self.app.now())
+            self._away.record_visit(self.feed.snapshot, self.app.now())
 
     def on_unmount(self) -> None:
         self._alerts.close()
@@ -126,7 +126,7 @@ class SessionScreen(Screen[None]):
             self.past.leave()
             return
         if self.context is None:
-            self._away.look(snapshot, self.app.now())
+            self._away.record_visit(snapshot, self.app.now())
         if self.app.screen_stack[:1] == [self]:
             self._alerts.follow(snapshot.report)
         present, self.context = self._contexts(snapshot)

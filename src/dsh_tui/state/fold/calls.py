@@ -94,7 +94,7 @@ def _watch_for_loop(state: SessionState, ended: Call, event: events.ToolResult, 
     # In code mode a program repeats calls by design. Only the program as a whole is the model's own step.
     is_in_program = bool(state.open_calls) and next(iter(state.open_calls.values())).name == "run_code"
     if not was_cut_short and not is_in_program:
-        loops.hear_result(state.loops, ended, event.data.message.text, event.time, failed=failed)
+        loops.on_result(state.loops, ended, event.data.message.text, event.time, failed=failed)
 
 
 def approval_asked(state: SessionState, event: events.ApprovalAsked) -> None:
@@ -115,7 +115,7 @@ def job_registered(state: SessionState, event: events.JobRegistered) -> None:
 def job_settled(state: SessionState, event: events.JobSettled) -> None:
     job = state.jobs.pop(event.data.job_id, None)
     if job and job.call_id not in state.open_calls:
-        state.gate.hear_job_end(was_last=not state.jobs)
+        state.gate.on_job_end(was_last=not state.jobs)
     # A call that still waits for its job has the output too. A watcher that is killed has not failed.
     if job is None or job.call_id in state.open_calls or event.data.status == "killed":
         return

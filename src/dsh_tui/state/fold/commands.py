@@ -21,7 +21,7 @@ def done(state: SessionState, event: events.CommandDone) -> None:
     if command.kind != "success":
         return
     if command.name == "resume" or command.args.startswith("resume"):
-        state.loops.hear_person()
+        state.loops.on_person()
     if command.name == "pause" and state.plugin.pause:
         return  # our own plugin answered, and its records say more
     if command.name == "pause" and not command.text.startswith("task is already"):

@@ -49,11 +49,11 @@ _INCIDENTAL = re.compile(
 _PADDING = re.compile(r"([=_ -])\1+")
 
 
-def hear_message(state: SessionState, sender: Sender, source_kind: str) -> None:
+def on_message(state: SessionState, sender: Sender, source_kind: str) -> None:
     """The model has been given a message."""
     watch = state.loops
     if sender is Sender.HUMAN:
-        watch.hear_person()
+        watch.on_person()
     elif sender is Sender.LOOP_STEER:
         watch.steered = watch.loop or watch.steered
     elif sender is Sender.HOST and is_made_once(source_kind):
@@ -76,7 +76,7 @@ def end_turn(watch: LoopWatch, kind: str, time: int) -> None:
     watch.in_idle_round = False
 
 
-def hear_result(watch: LoopWatch, call: Call, output: str, time: int, *, failed: bool) -> None:
+def on_result(watch: LoopWatch, call: Call, output: str, time: int, *, failed: bool) -> None:
     """A call has ended. `failed` is for a shell command that ended badly."""
     watch.calls += 1
     watch.idle_rounds = 0

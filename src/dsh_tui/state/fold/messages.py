@@ -20,7 +20,7 @@ def splice(state: SessionState, event: events.Splice) -> list[Sender]:
     news = []
     for message in event.data.inserted:
         sender = sender_of(message)
-        if _hear(state, message, sender, event):
+        if _record_message(state, message, sender, event):
             news.append(sender)
     state.inbox.splice(event.data, event)
     return news
@@ -30,10 +30,10 @@ def delivered(state: SessionState, event: events.UserMessage) -> list[Sender]:
     sender = sender_of(event.data)
     if sender is Sender.CONTEXT:
         return []
-    is_new = _hear(state, event.data, sender, event)
+    is_new = _record_message(state, event.data, sender, event)
     plugin.message_delivered(state)
     state.inbox.deliver(event.data, sender, event)
-    loops.hear_message(state, sender, event.data.source.kind)
+    loops.on_message(state, sender, event.data.source.kind)
     if sender is Sender.HUMAN and not state.request:
         state.request = event.data.text[:ANSWER_LIMIT]
     return [sender] if is_new else []
@@ -68,7 +68,7 @@ def _node_in_hand(state: SessionState) -> str:
     return ""
 
 
-def _hear(state: SessionState, message: Message, sender: Sender, event: events.Event) -> bool:
+def _record_message(state: SessionState, message: Message, sender: Sender, event: events.Event) -> bool:
     """Return whether it is new. A message is logged twice under one id: when queued, and when a step takes it."""
     if sender is Sender.CONTEXT:
         return False
@@ -76,17 +76,17 @@ def _hear(state: SessionState, message: Message, sender: Sender, event: events.E
     first_sight = not message.id or message.id not in state.inbox.messages
     match sender:
         case Sender.HUMAN:
-            state.gate.hear_human(event.time)
+            state.gate.on_human(event.time)
             # The person is back, and has said what they had to say.
             state.open_questions.clear()
         case Sender.GATE:
-            state.gate.hear_gate(message, event.time, first_sight=first_sight)
+            state.gate.on_gate_message(message, event.time, first_sight=first_sight)
         case Sender.GUARD_NUDGE if first_sight:
-            state.gate.hear_guard(event.time, after_limit=state.recovery.at_limit)
+            state.gate.on_guard_message(event.time, after_limit=state.recovery.at_limit)
         case Sender.RELAY | Sender.GUARD_RELAY:
-            state.recovery.hear_relay(message, delivered=is_delivery)
+            state.recovery.on_relay(message, delivered=is_delivery)
         case Sender.WATCHDOG_NOTICE:
-            state.children.setdefault(message.source.sender_session_id, ChildNotes()).hear_notice(message)
+            state.children.setdefault(message.source.sender_session_id, ChildNotes()).on_notice(message)
         case Sender.GUARD_NOTICE:
             child = message.source.rpc_id.removeprefix(GUARD_NOTICE)
             state.children.setdefault(child, ChildNotes()).failure_reported = True

@@ -41,7 +41,7 @@ def _pause(state: SessionState, pause: PluginPause, time: int) -> None:
         state.plugin.paused_after = state.turns
     if pause.stage == "over":
         state.plugin.pause = None
-        state.loops.hear_person()
+        state.loops.on_person()
         state.plugin.let_go_at = time
     else:
         state.plugin.pause = pause

@@ -47,8 +47,8 @@ def reply(state: SessionState, event: events.Reply) -> None:
     text = message.text
     if state.turn and text and not text.isspace():
         state.turn.answer = text[:ANSWER_LIMIT]
-    state.inbox.hear_reply()
-    state.gate.hear_reply(text[:EXCERPT])
+    state.inbox.on_reply()
+    state.gate.on_reply(text[:EXCERPT])
 
 
 def failed(state: SessionState, event: events.FailedRequest) -> None:
@@ -88,7 +88,7 @@ def _count(state: SessionState, usage: Usage, time: int) -> None:
     if state.provisional_count:
         state.tokens.subtract(state.provisional_count)
     if state.provisional_charge:
-        state.ledger.take_back(state.provisional_charge)
+        state.ledger.refund(state.provisional_charge)
     state.tokens.add(usage)
     state.ledger.charge(usage, time or state.last_time, state.provider, state.model)
     state.context_used = usage.prompt_size

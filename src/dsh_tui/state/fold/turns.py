@@ -72,7 +72,7 @@ def forget_inherited(state: SessionState) -> None:
     state.schedules.clear()
     drop_background_work(state)
     state.inbox.forget_inherited()
-    state.loops.hear_person()
+    state.loops.on_person()
 
 
 def drop_background_work(state: SessionState) -> None:
