@@ -109,8 +109,10 @@ def _task_command(text: str, context: ActionContext) -> ActionOffer:
         return with_text[verb](context, ActionInput(forms=(FormAnswer(rest),)))
     if verb == "status":
         offer = ActionOffer(_("Send a command"), yes(_("Command"), Command("/task status")), ask=False)
+    elif verb == "consult":
+        offer = tasks.consult(context, ActionInput())
     else:
-        offer = tasks.consult(context, ActionInput()) if verb == "consult" else tasks.verb(verb, context, ActionInput())
+        offer = tasks.verb(verb, context, ActionInput())
     if rest and ":".join(rest.split()) not in offer.expect:
         message = _("“{words}” is not this task and its revision. Type just /task {verb}.")
         raise UsageProblem(message.format(words=one_line(rest, 60), verb=verb))

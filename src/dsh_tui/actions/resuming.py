@@ -32,6 +32,8 @@ _CONTINUE = "Continue the task from where it stopped."
 
 @dataclass(frozen=True)
 class _ControlResume(Command):
+    """dsh-task-control's `/resume`."""
+
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         if receipt and receipt.text.startswith("no paused task"):
             return Outcome("lapsed", _("It was resumed or cancelled elsewhere first."))
@@ -93,7 +95,9 @@ def _go_on(context: ActionContext) -> ActionOffer:
         notes = () if is_paused else (_("It is not paused, but its last turn did not finish."),)
         return _choosing(cut, lambda rerun: (*release, *_continuing(context, cut, rerun)), notes)
     # Its turn was over when it was paused, so there is nothing to tell it.
-    steps = (*((Forget(),) if is_paused else ()), *_lost_steps(context))
+    steps = tuple(_lost_steps(context))
+    if is_paused:
+        steps = (Forget(), *steps)
     if not steps:
         raise Unavailable(_("It is not paused, so there is nothing to resume."))
     return _choosing((), lambda _rerun: steps)
@@ -121,7 +125,9 @@ def _undo_plugin_pause(context: ActionContext) -> ActionOffer:
 def _resume_line(cut: Sequence[CutCall], rerun: bool) -> str:
     if not cut:
         return "/resume"
-    return "/resume confirm rerun" if rerun else "/resume confirm skip"
+    if rerun:
+        return "/resume confirm rerun"
+    return "/resume confirm skip"
 
 
 def _undo_task_control(context: ActionContext, control: ControlPause) -> ActionOffer:
@@ -181,7 +187,8 @@ def _continuing(context: ActionContext, cut: Sequence[CutCall], rerun: bool) -> 
     instruction = _CONTINUE
     if cut:
         calls = ", ".join(named(each.call) for each in cut)
-        instruction += f" {'Rerun' if rerun else 'Skip'} these unfinished tool calls: {calls}."
+        verb = "Rerun" if rerun else "Skip"
+        instruction += f" {verb} these unfinished tool calls: {calls}."
     own = context.report.around.own
     subagents = own.subagents if own and context.report.pause.state != "none" else []
     if subagents:

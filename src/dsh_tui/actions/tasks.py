@@ -97,7 +97,9 @@ def _skipping(name: str, offer: ActionOffer, context: ActionContext, task_status
     """Our plugin runs several reviews at once, so the offer names the one that is meant, and what it was shown."""
     job = skippable_review(task_status.history, context.state.supervisor)
     assert job
-    which = f"{review_name(job.kind)}: {job.stage_id}" if job.kind == "stage" else review_name(job.kind)
+    which = review_name(job.kind)
+    if job.kind == "stage":
+        which += f": {job.stage_id}"
     found = job.decision.finding if job.decision else offer.quote
     return replace(
         offer,
@@ -214,7 +216,9 @@ def _require_room(context: ActionContext) -> dict[str, object]:
         raise Unavailable(_("The supervisor is off. Turn it on first."))
     if context.running:
         raise Unavailable(_("The agent is busy. Wait for its turn to end."))
-    return {"taskId": task.id if task else None, "revision": task.revision if task else None}
+    if task is None:
+        return {"taskId": None, "revision": None}
+    return {"taskId": task.id, "revision": task.revision}
 
 
 def new(context: ActionContext, given: ActionInput) -> ActionOffer:

@@ -166,7 +166,9 @@ class LocalSource:
             answer=report.state.answer[:_ANSWER_LENGTH] if session in self._looked_at else "",
             changes=self._counter.counts.get(session),
         )
-        return msgspec.structs.replace(entry, unread=True) if self._is_unread(entry) else entry
+        if self._is_unread(entry):
+            return msgspec.structs.replace(entry, unread=True)
+        return entry
 
     def _is_unread(self, entry: Entry) -> bool:
         if not entry.has_finished or entry.is_out_of_the_way:

@@ -151,7 +151,7 @@ class Guard:
         return max(act.due, self._retry_at.get(act.request_id, 0))
 
     def _plan(self, root: Session, report: Report, items: list[Act | Remark], problem: Problem | None) -> None:
-        """NewsListener of what is left alone, show the nudge that is coming, and note when to look again."""
+        """Report what is left alone, show the nudge that is coming, and note when to look again."""
         soon = now_ms() + self._poll_ms
         times = []
         nudge = None

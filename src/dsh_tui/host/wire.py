@@ -93,7 +93,7 @@ class HostStream(ABC):
     async def start(self) -> None:
         # Subscribe before listing, so that no change falls between the two.
         await self.subscribe()
-        await selfX)
+        await self.refresh_presence()
         await self.catch_up()
         self.updates.append(Synced())
 

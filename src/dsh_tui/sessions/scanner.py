@@ -103,8 +103,9 @@ class Scanner:
     @property
     def held(self) -> set[Session]:
         """The sessions whose lock was held at the last poll."""
-        inodes = self._locks.inodes if self._locks else ()
-        return {self._by_lock[inode] for inode in inodes if inode in self._by_lock}
+        if not self._locks:
+            return set()
+        return {self._by_lock[inode] for inode in self._locks.inodes if inode in self._by_lock}
 
     def poll(self, also: Iterable[Session] = ()) -> Scan:
         """What has changed since the last poll. `also` names sessions to look at in any case."""
@@ -243,8 +244,9 @@ def sight(session: Session) -> Sighting:
 def _if_settled(stamps: Stamps) -> Stamps:
     """Empty if a file changed too recently for its time to tell of the next change."""
     now = time.time_ns()
-    is_too_recent = any(stamp and abs(now - stamp.changed_ns) < TICK_NS for stamp in stamps.values())
-    return {} if is_too_recent else stamps
+    if any(stamp and abs(now - stamp.changed_ns) < TICK_NS for stamp in stamps.values()):
+        return {}
+    return stamps
 
 
 def _unchanged(stamps: Stamps) -> bool:

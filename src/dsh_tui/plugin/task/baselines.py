@@ -27,13 +27,17 @@ _DIFF_CHARACTERS = 40_000
 
 
 class SeenChanges(NamedTuple):
+    """What changed in the workspace, in words for a reviewer, and the tests that it weakened."""
+
     text: str
     # Reasons why the work must not pass without a reviewer.
     doubts: list[str]
 
 
 class Baselines:
-    """They are kept on disk until the task ends, so they outlast a restart.
+    """Snapshots of the workspace from before a task and each of its nodes.
+
+    They are kept on disk until the task ends, so they outlast a restart.
 
     A node's baseline is from before its first attempt: a test that one attempt weakened still shows in the next.
     """
@@ -90,8 +94,9 @@ class Baselines:
                 if not compare:
                     self._snapshots.keep(name)
                     return []
-                # A node that was reported without being started has no baseline of its own.
-                return self._snapshots.changes_since(name if self._snapshots.has(name) else WHOLE_TASK)
+                if not self._snapshots.has(name):
+                    name = WHOLE_TASK  # a node that was reported without being started has no baseline of its own
+                return self._snapshots.changes_since(name)
             except ERRORS as error:
                 self._trouble = f"the workspace has no snapshot ({error})"
                 return None

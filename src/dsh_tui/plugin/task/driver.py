@@ -26,12 +26,17 @@ _SECONDS_TO_END = 5
 
 
 class _Running(NamedTuple):
+    """A piece of work that is under way."""
+
     runner: WorkRunner
     task: "asyncio.Task[None]"
 
 
 class TaskDriver:
-    """Decisions are made one at a time, and each is in the log before anything is done about it."""
+    """Runs one session's supervised task.
+
+    Decisions are made one at a time, and each is in the log before anything is done about it.
+    """
 
     def __init__(self, session: HostedSession) -> None:
         self.session = session

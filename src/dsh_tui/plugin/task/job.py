@@ -24,6 +24,8 @@ from dsh_tui.store.plugin_status import JobStatus
 
 
 class TaskJob(Job):
+    """The job of supervised tasks. It gives each main session a `TaskDriver`."""
+
     name = JOB_NAME
 
     def __init__(self, host: Host) -> None:
@@ -36,7 +38,9 @@ class TaskJob(Job):
         self._refusal = ""
 
     def status(self) -> JobStatus:
-        return "aside" if "task" in self.host.others.commands else "on"
+        if "task" in self.host.others.commands:
+            return "aside"
+        return "on"
 
     def setup(self, session: HostedSession) -> Setup:
         if self.status() == "aside":
@@ -47,8 +51,9 @@ class TaskJob(Job):
             return Setup(tools, sections={"consultation": prompts.CONSULTATION}, checks_calls=True)
         driver = self._drivers.get(session.root.id)
         if _is_task_child(session):
-            work = driver.work_of(session) if driver else None
-            tools = toolsets.child_tools(driver, session, work) if driver and work else []
+            tools = []
+            if driver and (work := driver.work_of(session)):
+                tools = toolsets.child_tools(driver, session, work)
             return Setup(tools, checks_calls=True, checks_steps=True)
         if not driver:
             return Setup()
@@ -133,11 +138,16 @@ class TaskJob(Job):
         history = _task_of_this_run(session.state)
         if not history:
             return None
-        return 0 if history.task.phase == "complete" else 1
+        if history.task.phase != "complete":
+            return 1
+        return 0
 
     def parting_words(self, session: HostedSession) -> str:
-        history = _task_of_this_run(session.state)
-        return self._refusal or (commands.describe(history) if history else "")
+        if self._refusal:
+            return self._refusal
+        if history := _task_of_this_run(session.state):
+            return commands.describe(history)
+        return ""
 
     def wants_revival(self, state: SessionState) -> bool:
         history = controller.own_task(state)
@@ -184,7 +194,9 @@ def _is_task_child(session: HostedSession) -> bool:
 def _task_of_this_run(state: SessionState) -> TaskHistory | None:
     """A headless run may resume a session whose task ended long ago."""
     history = controller.own_task(state)
-    return history if history and history.last_update >= state.loaded_at else None
+    if history and history.last_update >= state.loaded_at:
+        return history
+    return None
 
 
 def _file_named(call: Call, session: HostedSession) -> str | None:

@@ -19,6 +19,8 @@ from dsh_tui.units import now_ms
 
 
 class ProgressWatch:
+    """Watches one agent's calls, and has it reviewed if it seems to be getting nowhere."""
+
     def __init__(self, driver: TaskDriver, session: HostedSession) -> None:
         self._driver = driver
         self._session = session

@@ -30,6 +30,8 @@ _SECONDS_UNTIL_A_FREE_PLACE = 0.5
 
 
 class WorkRunner:
+    """Runs one worker, review or check, and returns the rule that takes in its result."""
+
     def __init__(self, session: HostedSession, history: TaskHistory, baselines: Baselines, work: Work) -> None:
         self._session = session
         self._host = session.host
@@ -47,14 +49,18 @@ class WorkRunner:
             case "review":
                 return await self._review()
         try:
-            return await (self._check() if self._work.kind == "check" else self._final_checks())
+            if self._work.kind == "check":
+                return await self._check()
+            return await self._final_checks()
         except HostCallFailed as error:
             return partial(life.pause, reason="check-fault", detail=str(error))
 
     async def _check(self) -> Rule:
         node_id = self._work.subject
         check = await self._run_check(node_id)
-        doubts = [] if check and not check.passed else (await self._changes_of(node_id)).doubts
+        doubts = []
+        if check is None or check.passed:
+            doubts = (await self._changes_of(node_id)).doubts
         return partial(controller.node_checked, node_id=node_id, check=check, doubts=doubts)
 
     async def _final_checks(self) -> Rule:
@@ -95,7 +101,9 @@ class WorkRunner:
         end = await self._run_child(f"worker: {node_id}", prompt, None, access.WORKER_TOOLS)
         if end.stop_reason == "aborted":
             return self._cut()
-        failure = None if end.stop_reason == "completed" else f"The worker failed: {self._failure(end)}"
+        failure = None
+        if end.stop_reason != "completed":
+            failure = f"The worker failed: {self._failure(end)}"
         return partial(controller.worker_ended, node_id=node_id, last_words=end.text[:2000], failure=failure)
 
     async def _review(self) -> Rule:

@@ -58,7 +58,9 @@ def refusal_for_main(history: TaskHistory, tool: str) -> str | None:
 
 def refusal_for_reader(tool: str) -> str | None:
     """Why a reviewer or a consultation may not call the tool."""
-    return None if tool in _HARMLESS else f"{tool} is refused: this session only reads. {_LOOK_AROUND}"
+    if tool in _HARMLESS:
+        return None
+    return f"{tool} is refused: this session only reads. {_LOOK_AROUND}"
 
 
 def refusal_for_worker(stage: Stage, tool: str, path: str | None) -> str | None:

@@ -16,6 +16,8 @@ REVIEWER_CALLS = 60
 
 
 class Alarm(NamedTuple):
+    """A reason to have an agent's progress reviewed."""
+
     why: str
     # It is getting nowhere, as opposed to having worked for long.
     stuck: bool

@@ -18,7 +18,7 @@ from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import ApprovalPolicy, Job, Task
 from dsh_tui.state.task.verbs import skippable_review, verbs_of
 from dsh_tui.store.settings import TaskSettings
-from dsh_tui.text import printable, verbatim
+from dsh_tui.text import joined, printable, verbatim
 
 HINT = "OBJECTIVE | new | status | approve | revise | pause | resume | edit | repair | consult | clear"
 _PHASES = {
@@ -47,8 +47,9 @@ class TaskLine(NamedTuple):
 
 def parse_line(line: str) -> TaskLine:
     """Words that begin with no verb are an objective, unless they look like a mistyped command."""
-    first, *more = line.split(maxsplit=1) or ["status"]
-    rest = "".join(more).strip()
+    words = line.split(maxsplit=1) or ["status"]
+    first = words[0]
+    rest = line.strip().removeprefix(first).strip()
     if first == "new":
         return TaskLine(first, rest)
     found = _GUARD.match(rest)
@@ -58,11 +59,15 @@ def parse_line(line: str) -> TaskLine:
             message = _("/task has no verb {word}. Its verbs are {verbs}. To start a task, use /task new OBJECTIVE.")
             raise NotAllowed(message.format(word=first[:40], verbs=", ".join(VERBS)))
         return TaskLine("new", line.strip())
-    text = rest[found.end() :] if found else rest
+    text = rest
+    guard = None
+    if found:
+        text = rest[found.end() :]
+        guard = (found[1], int(found[2]))
     if text and first not in _TAKE_TEXT:
         message = _("/task {verb} takes only a task's id and revision. To start a task, use /task new OBJECTIVE.")
         raise NotAllowed(message.format(verb=first))
-    return TaskLine(first, text, (found[1], int(found[2])) if found else None)
+    return TaskLine(first, text, guard)
 
 
 def new_task(state: SessionState, settings: TaskSettings, now: int, objective: str, *, approved: bool) -> Transition:
@@ -100,9 +105,12 @@ def describe(history: TaskHistory | None) -> str:
     if history is None:
         return _("This session has no task. Start one with /task new OBJECTIVE.")
     task = history.task
-    state = _(_PHASES.get(task.phase, task.phase)) if task.enabled else _("supervisor off")
-    if task.phase == "paused" and task.enabled:
+    if not task.enabled:
+        state = _("supervisor off")
+    elif task.phase == "paused":
         state = pause_reason(task.pause_reason)
+    else:
+        state = _(_PHASES.get(task.phase, task.phase))
     headline = _("Task: {state}. Nodes passed: {passed} of {total}.").format(
         state=state,
         passed=sum(run.status == "passed" for run in history.nodes.runs.values()),
@@ -114,7 +122,7 @@ def describe(history: TaskHistory | None) -> str:
         lines += [verbatim(prompts.describe(stage)) for stage in task.stages]
     elif task.phase == "complete":
         lines.append(task.summary)
-    return printable("\n".join(filter(None, lines)))
+    return printable(joined("\n", *lines))
 
 
 def check_guard(task: Task, line: TaskLine) -> None:

@@ -49,7 +49,9 @@ class Assignment(NamedTuple):
 def own_task(state: SessionState) -> TaskHistory | None:
     """The session's current task, if our plugin wrote it. A subagent's is only inherited."""
     history = state.supervisor.current
-    return history if history and history.task.is_ours and not state.is_subagent else None
+    if history and history.task.is_ours and not state.is_subagent:
+        return history
+    return None
 
 
 def wanted_work(state: SessionState) -> list[Work]:
@@ -218,7 +220,9 @@ def failure_of(check: Check) -> str:
 def outcome_of(check: Check) -> str:
     if check.timed_out:
         return "ran out of time"
-    return "was killed" if check.exit_code is None else f"exited with code {check.exit_code}"
+    if check.exit_code is None:
+        return "was killed"
+    return f"exited with code {check.exit_code}"
 
 
 def _was_stopped(step: Transition) -> bool:

@@ -11,6 +11,7 @@ from dsh_tui.rules.task.controller import Assignment, outcome_of
 from dsh_tui.rules.task.reviews import WATCHING, node_of
 from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import Job, Stage
+from dsh_tui.text import if_any
 
 TOOL_DESCRIPTIONS = {
     "task_submit_plan": "Submit the plan of the supervised task for review and approval. It ends your turn.",
@@ -102,7 +103,7 @@ def for_worker(history: TaskHistory, node_id: str) -> str:
 
 def for_reviewer(history: TaskHistory, job: Job, changes: str) -> str:
     node_id = node_of(job)
-    parts = [f"# Supervised task, {job.kind} review" + (f" of node {node_id}" if node_id else ""), _background(history)]
+    parts = [f"# Supervised task, {job.kind} review" + if_any(" of node {}", node_id), _background(history)]
     if node_id:
         parts.append(_section("The node", describe(history.nodes.stages[node_id])))
     if job.kind in WATCHING:
@@ -128,7 +129,12 @@ def command_output(stdout: str, stderr: str, limit: int) -> str:
     """The end of each stream. A flood in one cannot push the other out."""
     streams = [stream.strip() for stream in (stdout, stderr) if stream.strip()]
     share = limit // max(len(streams), 1)
-    return "\n".join(stream if len(stream) <= share else "[...]" + stream[-share:] for stream in streams)
+    ends = []
+    for stream in streams:
+        if len(stream) > share:
+            stream = "[...]" + stream[-share:]
+        ends.append(stream)
+    return "\n".join(ends)
 
 
 def advice(findings: str) -> str:
@@ -160,7 +166,7 @@ def describe(stage: Stage) -> str:
         lines.append("Depends on: " + ", ".join(stage.depends_on))
     if stage.write_paths:
         lines.append("Files: " + ", ".join(stage.write_paths))
-    lines.append(f"Check: {stage.check}" if stage.check else "It has no check.")
+    lines.append(if_any("Check: {}", stage.check) or "It has no check.")
     return "\n".join(lines)
 
 
@@ -188,8 +194,9 @@ def _last_plan(history: TaskHistory) -> str:
     """The plan that was sent back. A node that passed, and comes again unchanged, stays passed."""
     if not history.task.stages:
         return ""
-    note = "A node that has passed stays so, if you submit it and its dependencies unchanged."
-    return _join(_results(history), note if history.nodes.settled else "")
+    if not history.nodes.settled:
+        return _results(history)
+    return _join(_results(history), "A node that has passed stays so, if you submit it and its dependencies unchanged.")
 
 
 def _results(history: TaskHistory) -> str:
@@ -208,11 +215,13 @@ def _latest_check(history: TaskHistory, node_id: str, *, with_output: bool) -> s
     if not checks or checks[-1].command != history.nodes.stages[node_id].check:
         return ""
     outcome = f"The check {outcome_of(checks[-1])}."
-    return f"{outcome} Its output ended:\n{checks[-1].output}" if with_output else outcome
+    if with_output:
+        return f"{outcome} Its output ended:\n{checks[-1].output}"
+    return outcome
 
 
 def _section(title: str, body: str) -> str:
-    return f"## {title}\n{body}" if body else ""
+    return if_any("## {}\n{}", title, body)
 
 
 def _bullets(items: Iterable[str]) -> str:

@@ -168,7 +168,9 @@ def _advise(step: Transition, job: Job, verdict: str, findings: str) -> None:
 
 def _call_about_stall(step: Transition, node_id: str | None, detail: str) -> None:
     reason = "planning-stalled" if step.task.phase == "planning" else "stalled"
-    life.pause(step, reason, f"{node_id}: {detail}" if node_id else detail)
+    if node_id:
+        detail = f"{node_id}: {detail}"
+    life.pause(step, reason, detail)
 
 
 def _ask_person(step: Transition, job: Job, findings: str) -> None:

@@ -1,6 +1,5 @@
 """The task's tools: their arguments, and what a call does. Each function returns what the model is told."""
 
-from itertools import islice
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -161,5 +160,7 @@ def _put_back_others(step: Transition, node_id: str) -> None:
 
 
 def _some(node_ids: list[str], limit: int = 20) -> str:
-    more = f" and {len(node_ids) - limit} more" if len(node_ids) > limit else ""
-    return ", ".join(islice(node_ids, limit)) + more
+    named = ", ".join(node_ids[:limit])
+    if len(node_ids) > limit:
+        return f"{named} and {len(node_ids) - limit} more"
+    return named

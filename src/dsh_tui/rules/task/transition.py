@@ -22,7 +22,9 @@ class NotAllowed(Exception):
 
 
 class Transition:
-    """The rules change the copies that this hands out. The folded state changes only once the record is logged.
+    """One step of a task, while the rules work it out.
+
+    The rules change the copies that this hands out. The folded state changes only once the record is logged.
 
     It is of the session's current task, unless it is given another.
     """
@@ -97,7 +99,9 @@ class Transition:
             update.task["revision"] = before.revision + 1
         update.runs += [run for run in self._runs.values() if run != self.nodes.runs[run.id]]
         update.jobs = [job for job in self._jobs.values() if job != self.state.supervisor.jobs.get(job.id)]
-        return None if update == Update(before.id) else update
+        if update == Update(before.id):
+            return None
+        return update
 
 
 def unique_id(*parts: object) -> str:
