@@ -176,10 +176,10 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         self.disarm()
 
     def on_key(self, event: events.Key) -> None:
-        if self.handle_key(event):
+        if self.use_key(event):
             event.stop()
 
-    def handle_key(self, event: events.Key) -> bool:
+    def use_key(self, event: events.Key) -> bool:
         """Return whether the key was used. The dialog sees each key before its fields do."""
         if event.is_printable:
             self._note_typing()

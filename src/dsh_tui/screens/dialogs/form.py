@@ -31,7 +31,7 @@ class _TextBox(TextArea):
 
     def on_key(self, event: events.Key) -> None:
         assert isinstance(self.screen, Dialog)
-        if self.screen.handle_key(event):
+        if self.screen.use_key(event):
             event.stop()
             event.prevent_default()
 
