@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dsh_tui.log.home import Home, Session
 from dsh_tui.sessions.follower import LogFollower
 from dsh_tui.timeline.index import Row
-from dsh_tui.timeline.search import Query, may_have_rows, search
+from dsh_tui.timeline.search import Hit, Query, changes_with, rows_of, scan
 
 # Decompressing lets go of the interpreter's lock, and scanning does not, so more threads gain nothing.
 _THREADS = 2
@@ -52,8 +52,8 @@ class HomeSearch:
         recent.sort(key=written.__getitem__, reverse=True)
         threads = ThreadPoolExecutor(_THREADS, "search")
         try:
-            for session, is_likely in zip(recent, threads.map(self._is_likely, recent), strict=True):
-                if is_likely and (matches := self._matches(session)):
+            for session, hits in zip(recent, threads.map(self._scan, recent), strict=True):
+                if hits and (matches := self._matches(session, hits)):
                     yield matches
         finally:
             threads.shutdown(cancel_futures=True)
@@ -66,26 +66,23 @@ class HomeSearch:
             self._leave_out(session, error)
             return 0
 
-    def _is_likely(self, session: Session) -> bool:
+    def _scan(self, session: Session) -> list[Hit]:
         try:
             log = session.log()
-            return log is not None and may_have_rows(log, self._query)
+            return [hit for hits in scan(log, self._query) for hit in hits] if log else []
         except OSError as error:
             self._leave_out(session, error)
-            return False
+            return []
 
-    def _matches(self, session: Session) -> SessionMatches | None:
+    def _matches(self, session: Session, hits: list[Hit]) -> SessionMatches | None:
         follower = LogFollower(session, with_timeline=True)
         follower.catch_up()
         follower.save()
         timeline = follower.timeline
         if timeline is None:
             return None
-        try:
-            found = set[int]().union(*search(timeline, self._query.text, len(timeline.rows)))
-        except OSError as error:
-            self._leave_out(session, error)
-            return None
+        row_count = len(timeline.rows)
+        found = rows_of(hits, timeline.rows, row_count) | changes_with(self._query, timeline.rows, row_count)
         numbers = sorted(row for row in found if timeline.rows.seconds[row] >= self._since // 1000)
         if not numbers:
             return None

@@ -3,9 +3,10 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from dsh_tui.log import events
 from dsh_tui.log.decode import decode
@@ -16,7 +17,7 @@ from dsh_tui.text import one_line, printable, unemphasised
 from dsh_tui.timeline.index import Row, Timeline
 from dsh_tui.timeline.messages import messages_of
 from dsh_tui.timeline.row_text import RESULTS, full_text, row_texts
-from dsh_tui.timeline.rows import Kind, Rows
+from dsh_tui.timeline.rows import NO_FACTS, Kind, Rows
 
 # Runs of letters that JSON may write as they are, and that have no case outside ASCII.
 _ASCII_WORD = re.compile(r"[a-z0-9_]+")
@@ -28,6 +29,16 @@ _NEARBY = 64
 # In characters.
 _EXCERPT = 120
 _BEFORE = 30
+
+
+class Hit(NamedTuple):
+    """An event that has the text. Which rows that makes matches is known only with the timeline."""
+
+    position: int
+    # Only the event's rows of these kinds have it, or with None all of them.
+    kinds: tuple[Kind, ...] | None = None
+    message_ids: tuple[str, ...] = ()
+    is_result: bool = False
 
 
 class Query:
@@ -45,20 +56,39 @@ class Query:
         has_words = all(word in lowered for word in self._words)
         return (has_words and any(form in lowered for form in self._wide_forms)) or _ESCAPE in lowered
 
+    def likely_lines(self, content: bytes) -> Iterator[tuple[int, bytes]]:
+        """Those of some whole lines that may hold the query, each with its offset. The others are never split off."""
+        lowered = content.lower()
+        starts: set[int] = set()
+        for needle in (*(self._words[:1] or self._wide_forms), _ESCAPE):
+            found = lowered.find(needle)
+            while 0 <= found < len(lowered):
+                starts.add(lowered.rfind(b"\n", 0, found) + 1)
+                found = lowered.find(needle, lowered.index(b"\n", found) + 1)
+        for start in sorted(starts):
+            line = content[start : content.index(b"\n", start) + 1]
+            if self.may_be_in(line):
+                yield start, line
+
     def is_in(self, text: str) -> bool:
         return self.text in text.lower() or self.text in unemphasised(printable(text)).lower()
 
-    def is_in_change(self, change: Change) -> bool:
-        return self.is_in(f"{change.subject} {change.value} {change.text}")
-
-    def is_in_event(self, event: events.Event) -> bool:
-        # Only a reply has two texts.
-        kinds = (Kind.REPLY, Kind.REASONING) if isinstance(event, events.Reply) else (Kind.OTHER,)
-        return any(self.is_in(full_text(kind, event)) for kind in kinds)
+    def hit_in(self, event: events.Event) -> Hit | None:
+        """Where in an event the query is, if anywhere."""
+        if messages := messages_of(event):
+            holding = tuple(message.id for message in messages if self.is_in(message.text))
+            return Hit(event.position, message_ids=holding) if holding else None
+        if isinstance(event, events.Reply):
+            kinds = tuple(kind for kind in (Kind.REPLY, Kind.REASONING) if self.is_in(full_text(kind, event)))
+            return Hit(event.position, kinds=kinds) if kinds else None
+        if self.is_in(full_text(Kind.OTHER, event)):
+            return Hit(event.position, is_result=isinstance(event, RESULTS))
+        # The words of a task's rows are known only once the log is folded.
+        return Hit(event.position, kinds=()) if isinstance(event, events.SupervisorRecord) else None
 
     def excerpt(self, row: Row) -> str:
         """The first place where a row has the text, with a little of what is around it."""
-        change = [f"{row.change.subject} {row.change.value} {row.change.text}"] if row.change else []
+        change = [_words(row.change)] if row.change else []
         for text in filter(None, [*change, *row_texts(row)]):
             shown = unemphasised(printable(text))
             found = shown.lower().find(self.text)
@@ -69,61 +99,64 @@ class Query:
         return one_line(row_texts(row)[0], _EXCERPT)
 
 
-def may_have_rows(path: Path, query: Query) -> bool:
-    """Whether a log is worth folding for this query. A task's rows are known only once it is folded."""
-    likely = (event for batch in _likely_events(path, query) for event in batch)
-    return any(isinstance(event, events.SupervisorRecord) or query.is_in_event(event) for event in likely)
-
-
-def _likely_events(path: Path, query: Query) -> Iterator[list[events.Event]]:
-    """The events whose bytes may hold the query, a batch for each stretch of the log."""
-    splitter = Splitter()
-    batch: list[events.Event] = []
-    batch_end = _BATCH_BYTES
-    for content in content_from(path, SeekTable(), 0):
-        is_whole_lines = content.startswith(b'{"') and content.endswith(b"}\n") and splitter.is_between_events
-        if is_whole_lines and not query.may_be_in(content):
-            splitter.position += len(content)
-        else:
-            batch += [decode(line, position) for position, line in splitter.feed(content) if query.may_be_in(line)]
-        if splitter.position > batch_end:
-            yield batch
-            batch = []
-            batch_end = splitter.position + _BATCH_BYTES
-    yield batch + [decode(line, position) for position, line in splitter.finish() if query.may_be_in(line)]
-
-
 def search(timeline: Timeline, text: str, row_count: int) -> Iterator[set[int]]:
     """Yield the rows that contain the text, in batches, so that the caller can give up."""
     query = Query(text)
-    rows = timeline.rows
-    yield {row for row, change in list(rows.changes.items()) if row < row_count and query.is_in_change(change)}
-    for batch in _likely_events(timeline.path, query):
-        yield {row for event in batch for row in _rows_holding(query, event, rows, row_count)}
+    yield changes_with(query, timeline.rows, row_count)
+    for hits in scan(timeline.path, query):
+        yield rows_of(hits, timeline.rows, row_count)
 
 
-def _rows_holding(query: Query, event: events.Event, rows: Rows, row_count: int) -> Iterator[int]:
-    """The rows to which the event gives a text with the query in it."""
-    if not query.is_in_event(event):
-        return
-    first = bisect_left(rows.positions, event.position, hi=row_count)
-    end = bisect_left(rows.positions, event.position + 1, lo=first, hi=row_count)
-    if messages := messages_of(event):
+def scan(path: Path, query: Query) -> Iterator[list[Hit]]:
+    """The hits in a log, a batch for each stretch of it."""
+    splitter = Splitter()
+    lines: list[tuple[int, bytes]] = []
+    batch_end = _BATCH_BYTES
+    for content in content_from(path, SeekTable(), 0):
+        # The host writes whole events. A log that was saved in another way may be cut anywhere.
+        if content.startswith(b'{"') and content.endswith(b"}\n") and splitter.is_between_events:
+            lines += [(splitter.position + offset, line) for offset, line in query.likely_lines(content)]
+            splitter.position += len(content)
+        else:
+            lines += [(position, line) for position, line in splitter.feed(content) if query.may_be_in(line)]
+        if splitter.position > batch_end:
+            yield _hits(lines, query)
+            lines = []
+            batch_end = splitter.position + _BATCH_BYTES
+    yield _hits([*lines, *splitter.finish()], query)
+
+
+def changes_with(query: Query, rows: Rows, row_count: int) -> set[int]:
+    """The rows of a task's steps that have the text."""
+    return {row for row, change in list(rows.changes.items()) if row < row_count and query.is_in(_words(change))}
+
+
+def rows_of(hits: Iterable[Hit], rows: Rows, row_count: int) -> set[int]:
+    return {row for hit in hits for row in _rows_of(hit, rows, row_count)}
+
+
+def _hits(lines: list[tuple[int, bytes]], query: Query) -> list[Hit]:
+    return [hit for position, line in lines if (hit := query.hit_in(decode(line, position)))]
+
+
+def _words(change: Change) -> str:
+    return f"{change.subject} {change.value} {change.text}"
+
+
+def _rows_of(hit: Hit, rows: Rows, row_count: int) -> list[int]:
+    first = bisect_left(rows.positions, hit.position, hi=row_count)
+    own = range(first, bisect_left(rows.positions, hit.position + 1, lo=first, hi=row_count))
+    if hit.message_ids:
         # A message counts as it was last edited, so only where this event is its row's partner.
-        holding = {message.id for message in messages if query.is_in(message.text)}
-        settled = [row for row in range(first, end) if rows.partners[row] == event.position]
-        for row in settled or _settled_by(rows, event, first):
-            if rows.version(row)[1].message_id in holding:
-                yield row
-        return
-    yield from (row for row in range(first, end) if query.is_in(full_text(rows.kind(row), event)))
-    if isinstance(event, RESULTS):
-        yield from _settled_by(rows, event, first)
+        latest = [row for row in own if rows.partners[row] == hit.position] if own else _settled_by(rows, hit, first)
+        return [row for row in latest if rows.facts.get(row, NO_FACTS).message_id in hit.message_ids]
+    found = [row for row in own if hit.kinds is None or rows.kind(row) in hit.kinds]
+    return found + _settled_by(rows, hit, first) if hit.is_result else found
 
 
-def _settled_by(rows: Rows, event: events.Event, end: int) -> list[int]:
+def _settled_by(rows: Rows, hit: Hit, end: int) -> list[int]:
     """The row before `end` whose partner the event is, if any. That is nearly always one of the last few."""
     for start in (max(end - _NEARBY, 0), 0):
         with suppress(ValueError):
-            return [rows.partners.index(event.position, start, end)]
+            return [rows.partners.index(hit.position, start, end)]
     return []
