@@ -21,10 +21,9 @@ from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.host.errors import HostProblem, OutcomeUnknown, SessionNotFound
 from dsh_tui.i18n import _
 from dsh_tui.log.head import read_head
-from dsh_tui.log.home import Home, Session
+from dsh_tui.log.home import Home, Session, newest_first
 from dsh_tui.observable import in_background
 from dsh_tui.sessions.live import LiveSession, new_session_in
-from dsh_tui.sessions.resolve import newest_first
 from dsh_tui.state.session import SessionState
 from dsh_tui.store.budgets import write_budget
 from dsh_tui.store.logins import load_logins

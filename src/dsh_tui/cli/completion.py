@@ -12,7 +12,7 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.errors import Exit, Problem
 from dsh_tui.i18n import _
 from dsh_tui.log.head import read_head
-from dsh_tui.sessions.resolve import newest_first
+from dsh_tui.log.home import newest_first
 from dsh_tui.store.settings import Settings
 from dsh_tui.text import one_line
 

@@ -8,8 +8,7 @@ from dsh_tui.doctor.finding import Finding
 from dsh_tui.i18n import _
 from dsh_tui.log.events import NEWEST_FORMAT
 from dsh_tui.log.head import read_head
-from dsh_tui.log.home import Home, desktop_home
-from dsh_tui.sessions.resolve import newest_first
+from dsh_tui.log.home import Home, desktop_home, newest_first
 from dsh_tui.store.folders import cache_dir, state_dir
 
 

@@ -12,10 +12,12 @@ from typing import NamedTuple
 import msgspec
 
 from dsh_tui.fleet.entry import ChangeCounts
+from dsh_tui.i18n import use_language
 from dsh_tui.log.home import Session
 from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.sessions.worker import Worker, serve
 from dsh_tui.state.report import Report
+from dsh_tui.store.settings import load_settings
 from dsh_tui.text import one_line
 from dsh_tui.workspace.model import FileChange
 
@@ -140,4 +142,5 @@ def _count_changes(session: Session) -> bytes:
 
 
 if __name__ == "__main__":
+    use_language(load_settings().language)
     serve(_count_changes)

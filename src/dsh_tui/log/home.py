@@ -10,6 +10,7 @@ The host's export is laid out differently: one session's log at the top, and a f
 import os
 import re
 import time
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -209,6 +210,16 @@ class Home:
             # A link may lead nowhere, or round in a loop, and then `is_dir` would raise.
             names = [entry.name for entry in entries if entry.is_dir(follow_symlinks=False) or os.path.isdir(entry)]
         return [Session(parent / name, None, home_path) for name in names]
+
+
+def newest_first(sessions: list[Session]) -> list[Session]:
+    """Those that have a log, by when it was last written."""
+    written = {}
+    for session in sessions:
+        with suppress(OSError):
+            if log := session.log():
+                written[session] = log.stat().st_mtime_ns
+    return sorted(written, key=written.__getitem__, reverse=True)
 
 
 def _is_export(folder: Path) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from dsh_tui.errors import Problem
 from dsh_tui.i18n import _
 from dsh_tui.log.head import read_head
-from dsh_tui.log.home import Home, Session
+from dsh_tui.log.home import Home, Session, newest_first
 from dsh_tui.log.storages import HostStorages
 from dsh_tui.sessions.follower import LogFollower
 from dsh_tui.sessions.home_reports import read_home
@@ -48,16 +48,6 @@ def resolve(wanted: str, locate_home: Callable[[], Home]) -> Session:
     message = " ".join([*home.blind_spots(), _("No session matches “{wanted}”. The latest are:").format(wanted=wanted)])
     main = [report for report in reports.values() if not report.parent]
     raise Problem(_listing(message, main or reports.values()))
-
-
-def newest_first(sessions: list[Session]) -> list[Session]:
-    """Those that have a log, by when it was last written."""
-    written = {}
-    for session in sessions:
-        with suppress(OSError):
-            if log := session.log():
-                written[session] = log.stat().st_mtime_ns
-    return sorted(written, key=written.__getitem__, reverse=True)
 
 
 def _is_whole_id(wanted: str, session: Session) -> bool:
