@@ -4,6 +4,8 @@ import os
 import shutil
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from dsh_tui.errors import Problem
 from dsh_tui.workspace import repository
@@ -105,6 +107,36 @@ def test_the_base_survives_an_amended_commit_and_a_change_of_branch(shop):
     assert [(file.change, file.old_path, file.path, file.origin) for file in changes.files] == [
         ("renamed", "legacy.py", "old.py", "session")
     ]
+
+
+def test_commits_just_before_and_just_after_the_start_are_told_apart(shop):
+    shell(shop, "git commit -q --allow-empty -m Mine")
+    changes = WorkingLog(shop).prompt().run("git commit -q --allow-empty -m Its").changes()
+    assert [commit.subject for commit in changes.commits] == ["Its"]
+
+
+def test_a_background_job_accounts_for_its_time_also_when_read_in_two_parts(shop):
+    log = WorkingLog(shop).prompt().call(command="make").result("started background job bash-1").end()
+    let_the_clock_move()
+    shell(shop, "touch built")
+    assert origins(log.changes()) == {"built": "other"}
+    assert origins(log.add("job/settled", jobId="bash-1").changes()) == {"built": "session"}
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.sampled_from(["", "a\n", "b\nc\n", "-- d\n"])), max_size=6))
+@settings(max_examples=15)
+def test_the_hunks_turn_the_old_file_into_the_new(tmp_path_factory, replacements):
+    old = [f"line {number}\n" for number in range(31)]
+    shop = make_repository(tmp_path_factory.mktemp("shop"), {"a.txt": "".join(old)})
+    new = "".join(dict(replacements).get(number, line) for number, line in enumerate(old))
+    write_files(shop, {"a.txt": new})
+    for file in WorkingLog(shop).prompt().changes().files:
+        for hunk in reversed(file.hunks):
+            length = sum(line[0] != "+" for line in hunk.lines)
+            old[hunk.old_start - 1 : hunk.old_start - 1 + length] = [
+                f"{line[1:]}\n" for line in hunk.lines if line[0] != "-"
+            ]
+    assert "".join(old) == new
 
 
 def test_a_file_that_is_again_as_it_was_is_not_listed_but_an_ignored_one_is(tmp_path):

@@ -6,12 +6,12 @@ from bisect import bisect_right
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from dsh_tui.log import events
 from dsh_tui.log.endings import SHELL_TOOLS, ending_of
 from dsh_tui.log.home import Session
-from dsh_tui.log.tail import Cursor, Stamp, open_log, read_on
+from dsh_tui.log.tail import Cursor, open_log, read_on, still_holds
 from dsh_tui.state.report import Report
 from dsh_tui.state.session import Call
 from dsh_tui.store import cache
@@ -29,6 +29,8 @@ _ONLY_READS = re.compile(r"\s*(cat|cd|echo|grep|head|ls|pwd|rg|sleep|tail|wc|git
 _NEVER_RAN = ("ABORTED_BEFORE_DISPATCH", "TOOL_NOT_STARTED")
 # A job that runs for longer, such as a server, would account for whatever anyone did meanwhile.
 _JOB_MS = 15 * 60_000
+# In bytes of log.
+_WORTH_SAVING = 1 << 18
 
 
 class WritingCall(Struct):
@@ -61,121 +63,123 @@ class SessionCalls(Struct):
         return self.turns[index - 1].number if index else None
 
 
-class _CachedCalls(Struct):
-    """What was found in one log, when its file had this stamp."""
-
-    stamp: Stamp
-    found: SessionCalls
-
-
 def read_calls(session: Session, report: Report) -> SessionCalls:
     """The calls of the whole tree in order of time, with the turns of its root."""
-    found = _LogReader(report).read(session)
+    found = _calls_of(session, report)
     for subagent in report.subagents():
         if child := session.relative(subagent.report.id):
-            found.calls += _LogReader(subagent.report).read(child).calls
+            found.calls += _calls_of(child, subagent.report).calls
     found.calls.sort(key=lambda call: call.started)
     return found
 
 
-class _LogReader:
-    """Collects the writing calls of one log."""
+def _calls_of(session: Session, report: Report) -> SessionCalls:
+    collector = _CallCollector(report.id)
+    with suppress(OSError):  # the status says that the log cannot be read
+        if path := session.log():
+            collector = _caught_up(path, report)
+    collector.close_open_calls(now_ms() if report.live else report.state.last_time)
+    return collector.found
 
-    def __init__(self, report: Report) -> None:
-        self._report = report
-        self._found = SessionCalls()
-        self._folder = ""
-        self._open: dict[str, events.ToolCall] = {}
-        self._awaiting_approval: dict[str, str] = {}
-        self._jobs: dict[str, WritingCall] = {}
 
-    def read(self, session: Session) -> SessionCalls:
-        with suppress(OSError):  # the status says that the log cannot be read
-            if path := session.log():
-                self._read_log(path)
-        self._close_open_calls(now_ms() if self._report.live else self._report.state.last_time)
-        return self._found
+def _caught_up(path: Path, report: Report) -> "_CallCollector":
+    """Goes on from the cache, so that the changes of a session at work cost only its new events."""
+    collector = cache.load(path, "calls", _CallCollector)
+    with open_log(path) as file:
+        if collector is None or not still_holds(file, collector.cursor, thorough=True):
+            collector = _CallCollector(report.id)
+        start = collector.cursor.offset
+        for event in read_on(file, collector.cursor):
+            collector.add(event)
+    grown = collector.cursor.offset - start
+    if grown > _WORTH_SAVING or (grown and not report.state.turn_open):
+        cache.save(path, "calls", collector)
+    return collector
 
-    def _read_log(self, path: Path) -> None:
-        stamp = Stamp.of(path.stat())
-        cached = cache.load(path, "calls", _CachedCalls)
-        if cached and cached.stamp == stamp:
-            self._found = cached.found
-            return
-        with open_log(path) as file:
-            for event in read_on(file, Cursor()):
-                self._on_event(event)
-        # A log with a turn open is about to change, and the calls that are open in it depend on the clock.
-        if not self._open and not self._report.state.turn_open:
-            cache.save(path, "calls", _CachedCalls(stamp, self._found))
 
-    def _on_event(self, event: events.Event) -> None:
+class _CallCollector(Struct):
+    """Collects the writing calls of one log. It is plain data, so that it can be cached."""
+
+    session_id: str
+    cursor: Cursor = field(default_factory=Cursor)
+    found: SessionCalls = field(default_factory=SessionCalls)
+    folder: str = ""
+    open: dict[str, events.ToolCall] = {}
+    # The call that each open approval is about.
+    awaiting_approval: dict[str, str] = {}
+    # The index in `found.calls` of the command that started each running job.
+    jobs: dict[str, int] = {}
+
+    def add(self, event: events.Event) -> None:
         match event:
             case events.Quiet():
                 pass
             case events.ToolCall():
                 name = event.data.name
                 if name in _RUNNING_TOOLS or name.startswith(_MCP) or is_edit(event.data):
-                    self._open[event.data.call_id] = event
+                    self.open[event.data.call_id] = event
             case events.ToolResult():
-                if call := self._open.pop(event.data.message.tool_call_id, None):
+                if call := self.open.pop(event.data.message.tool_call_id, None):
                     self._finish(call, event)
             case events.JobSettled():
-                job = self._jobs.pop(event.data.job_id, None)
-                if job and event.time - job.started < _JOB_MS:
-                    job.ended = event.time
+                self._settle_job(event)
             case events.ApprovalAsked():
-                if event.data.call_id in self._open:
-                    self._awaiting_approval[event.data.id] = event.data.call_id
+                if event.data.call_id in self.open:
+                    self.awaiting_approval[event.data.id] = event.data.call_id
             case events.ApprovalDecided():
                 self._decide(event)
             case events.TurnStart():
-                self._found.turns.append(TurnRecord(event.data.turn or len(self._found.turns) + 1, event.time))
+                self.found.turns.append(TurnRecord(event.data.turn or len(self.found.turns) + 1, event.time))
             case events.WorkspaceChanges():
-                for turn in self._found.turns[-2:]:
+                for turn in self.found.turns[-2:]:
                     if turn.number == event.data.turn:
                         turn.changes_seq = event.seq
             case events.SeedEnd() if event.data.inherited:
-                self._found = SessionCalls()
-                self._open.clear()
+                self.found = SessionCalls()
+                self.open.clear()
+                self.jobs.clear()
             case events.Header():
-                self._folder = event.cwd or ""
+                self.folder = event.cwd or ""
             case events.DirectoryChange():
-                self._folder = event.data.cwd
+                self.folder = event.data.cwd
+
+    def _settle_job(self, event: events.JobSettled) -> None:
+        index = self.jobs.pop(event.data.job_id, None)
+        if index is not None and event.time - self.found.calls[index].started < _JOB_MS:
+            self.found.calls[index].ended = event.time
 
     def _decide(self, decision: events.ApprovalDecided) -> None:
         """What changes while a call waits for its approval is not its doing."""
-        call_id = self._awaiting_approval.pop(decision.data.id, "")
-        call = self._open.pop(call_id, None)
+        call_id = self.awaiting_approval.pop(decision.data.id, "")
+        call = self.open.pop(call_id, None)
         if call and decision.data.outcome.startswith("allowed"):
             call.time = decision.time
-            self._open[call_id] = call
+            self.open[call_id] = call
 
     def _finish(self, call: events.ToolCall, result: events.ToolResult) -> None:
         ending = ending_of(call.data.name, result)
         if not is_edit(call.data):
             if ending.detail not in _NEVER_RAN:
-                command = self._add(call, result.time)
-                if ending.kind == "background":
-                    self._jobs[ending.detail] = command
+                index = len(self.found.calls)
+                self._keep(call, result.time)
+                if ending.kind == "background" and index < len(self.found.calls):
+                    self.jobs[ending.detail] = index
         elif not ending.failed and (edit := edit_of(call.data, result)):
-            edit.path = os.path.normpath(os.path.join(self._folder, edit.path))  # noqa: PTH118
-            self._add(call, result.time, edit)
+            edit.path = os.path.normpath(os.path.join(self.folder, edit.path))  # noqa: PTH118
+            self._keep(call, result.time, edit)
 
-    def _close_open_calls(self, time: int) -> None:
-        waiting = set(self._awaiting_approval.values())
-        for call_id, call in self._open.items():
+    def close_open_calls(self, time: int) -> None:
+        waiting = set(self.awaiting_approval.values())
+        for call_id, call in self.open.items():
             if call_id not in waiting and not is_edit(call.data):
-                self._add(call, time)
+                self._keep(call, time)
 
-    def _add(self, call: events.ToolCall, ended: int, edit: FileEdit | None = None) -> WritingCall:
-        place = CallPlace(self._report.id, call.position, call.time, call.data.name)
+    def _keep(self, call: events.ToolCall, ended: int, edit: FileEdit | None = None) -> None:
+        place = CallPlace(self.session_id, call.position, call.time, call.data.name)
         if edit is None:
             place.command = Call(call.data.call_id, call.data.name, call.data.arguments).gist[:_COMMAND_CHARACTERS]
-        added = WritingCall(place, call.time, ended, edit)
         if edit or not _only_reads(place.command):
-            self._found.calls.append(added)
-        return added
+            self.found.calls.append(WritingCall(place, call.time, ended, edit))
 
 
 def _only_reads(command: str) -> bool:

@@ -30,7 +30,7 @@ def read_changes(session: Session, report: Report, scope: Scope = WHOLE, *, ask_
     found = read_calls(session, report)
     began = _beginning(report, found)
     workspace = workspace_of(report)
-    changes, git = _read_git(workspace, began, found.calls)
+    changes, git = _read_git(workspace, began)
     attribution = Attribution(Path(changes.root), workspace, began, found.calls)
     touching: Touching = {}
     for file in changes.files:
@@ -48,14 +48,7 @@ def read_changes(session: Session, report: Report, scope: Scope = WHOLE, *, ask_
         touching = _narrow(changes, attribution.edits | touching, stretches_of(scope, report, found))
     for file in changes.files:
         file.calls = [call.place for call in touching.get(file.path, [])]
-    seqs = [turn.changes_seq for turn in found.turns if turn.changes_seq and scope.turn in (None, turn.number)]
-    if (
-        ask_host
-        and report.live
-        and (scope == WHOLE or scope.turn)
-        and 0 < len(seqs) <= _RECORDS
-        and store_path().exists()
-    ):
+    if ask_host and report.live and store_path().exists() and (seqs := _record_seqs(found, scope)):
         from dsh_tui.workspace.host_record import HostRecord  # aiohttp, which nobody without a login pays for
 
         HostRecord(report, found, attribution, changes).apply(seqs, scope)
@@ -86,7 +79,15 @@ def _beginning(report: Report, found: SessionCalls) -> int:
     return min(starts, default=created)
 
 
-def _read_git(workspace: str, began: int, calls: list[WritingCall]) -> tuple[Changes, GitRepository | None]:
+def _record_seqs(found: SessionCalls, scope: Scope) -> list[int]:
+    """The events that announced the host's records of the turns in scope. It has none for a part of a turn."""
+    if scope.node is not None or scope.since:
+        return []
+    seqs = [turn.changes_seq for turn in found.turns if turn.changes_seq and scope.turn in (None, turn.number)]
+    return seqs if len(seqs) <= _RECORDS else []
+
+
+def _read_git(workspace: str, began: int) -> tuple[Changes, GitRepository | None]:
     """What git says, or else no files and a note that says why."""
     root = repository.repository_root(workspace)
     if not workspace:
@@ -99,7 +100,7 @@ def _read_git(workspace: str, began: int, calls: list[WritingCall]) -> tuple[Cha
         if root:
             git = GitRepository(root)
             if not _is_ignored_folder(git, workspace):
-                return _compare(git, began, calls), git
+                return _compare(git, began), git
     except repository.ERRORS as error:
         reason = _("The git repository cannot be read: {error}.").format(error=error)
     note = _("These are the edits in the log. What commands changed is not shown.")
@@ -113,12 +114,8 @@ def _is_ignored_folder(git: GitRepository, workspace: str) -> bool:
     return folder != git.root and git.ignores(f"{folder.relative_to(git.root)}/")
 
 
-def _compare(git: GitRepository, began: int, calls: list[WritingCall]) -> Changes:
-    # git keeps only seconds. A commit in the session's first second is its own only if it ran git in that second.
-    ran_git_at_once = any("git" in call.place.command for call in calls if call.started // 1000 == began // 1000)
-    base = git.commit_at(began - 1000 if ran_git_at_once else began)
-    if ran_git_at_once and base is None:
-        base = git.commit_at(began)
+def _compare(git: GitRepository, began: int) -> Changes:
+    base = git.commit_at(began)
     changes = Changes(str(git.root), "git", base, git.branch, git.files_changed_since(base), git.commits_since(base))
     if base is None:
         changes.notes.append(_("The repository had no commit when the session began, so every file counts as new."))

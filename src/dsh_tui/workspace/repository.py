@@ -50,7 +50,7 @@ def repository_root(workspace: str) -> Path | None:
 
 
 class GitRepository:
-    """The repository whose `.git` lies in `root`. Times are epoch milliseconds, though git keeps only seconds."""
+    """The repository whose `.git` lies in `root`. Times are epoch milliseconds."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -69,14 +69,13 @@ class GitRepository:
         return self._git.path_is_ignored(path)
 
     def commit_at(self, time: int) -> str | None:
-        """The commit that HEAD was on at the end of that time's second, or None if there was none yet."""
+        """The commit that HEAD was on at that time, or None if there was none yet."""
         if self._git.head_is_unborn:
             return None
-        second = time // 1000
         # The reflog knows of resets, rebases and changes of branch. The commits' own dates do not.
         earlier = None
         for entry in self._git.references["HEAD"].log():
-            if entry.committer.time <= second:
+            if self._was_there(entry.oid_new, entry.committer.time, time):
                 earlier = entry.oid_new
                 break
             earlier = entry.oid_old
@@ -84,7 +83,18 @@ class GitRepository:
             return str(earlier)
         history = self._git.walk(self._git.head.target, SortMode.NONE)
         history.simplify_first_parent()
-        return next((str(commit.id) for commit in history if commit.commit_time <= second), None)
+        return next(
+            (str(commit.id) for commit in history if self._was_there(commit.id, commit.commit_time, time)), None
+        )
+
+    def _was_there(self, commit: pygit2.Oid, its_second: int, time: int) -> bool:
+        """git keeps only seconds. Within one, the commit's own file tells, unless it has been packed."""
+        if its_second != time // 1000:
+            return its_second < time // 1000
+        name = str(commit)
+        with suppress(OSError):
+            return Path(self._git.path, "objects", name[:2], name[2:]).stat().st_mtime_ns // 1_000_000 <= time
+        return True
 
     def commits_since(self, base: str | None) -> list[Commit]:
         """The newest commits that HEAD has and `base` has not, oldest first."""
