@@ -3,8 +3,11 @@
 import threading
 from dataclasses import replace
 
+import pytest
+
 from dsh_tui.demo.replies import Reply, bash, call
 from dsh_tui.demo.task_model import TaskModel, verdict
+from dsh_tui.state.task.records import WORKER
 from tests.support import wait_for
 from tests.support.hosts import logged_events
 from tests.support.own_plugin import requests_of
@@ -238,6 +241,9 @@ def test_stopping_a_worker_pauses_the_task(own_host):
     wait_for(lambda: task.model.briefs("node"))
     assert (task.report().status, task.report().reason) == ("working", "1 worker running")
     worker = task.model.seen[-1][0].session_id
+    if not worker.startswith(WORKER):
+        gate.set()
+        pytest.skip("DSH 0.1.5, which names its subagents itself, cannot stop one of these alone")
     own_host.with_client(lambda client: client.interrupt_subagent(task.id, worker))
     assert task.reach("paused").task.pause_reason == "user"
     gate.set()
