@@ -45,7 +45,9 @@ def permission(context: ActionContext, given: ActionInput) -> ActionOffer:
     current = context.state.permission
     if not given.forms:
         options = tuple(Option(name, name, _(meaning)) for name, meaning in PERMISSIONS.items() if name != current)
-        notes = (_("Now: {mode}").format(mode=current),) if current else ()
+        notes: tuple[str, ...] = ()
+        if current:
+            notes = (_("Now: {mode}").format(mode=current),)
         return ActionOffer(title, form=Form(_("Or the name of a preset of your own"), options), notes=notes)
     answer = given.forms[0]
     name = answer.selected[0] if answer.selected else answer.text.strip()

@@ -62,7 +62,9 @@ def _pause_step(mode: Mode, context: ActionContext, cause: PauseCause) -> Step:
         return PluginPauseCommand(_PAUSE_LINES[mode])
     if context.mechanism == "task-control" and not (context.cold and context.goal_phase != "active"):
         is_default = mode == "safe-wait" and context.setup.default_mode == mode
-        return ControlPauseCommand("/pause" if is_default else _PAUSE_LINES[mode])
+        if is_default:
+            return ControlPauseCommand("/pause")
+        return ControlPauseCommand(_PAUSE_LINES[mode])
     has_goal = context.mechanism == "goal"
     report = context.report
     would_go_on = has_goal or report.due_nudge or wakers_of(report.state, report.children)

@@ -77,7 +77,9 @@ def _go_on(context: ActionContext) -> ActionOffer:
         return _undo_task_control(context, control)
 
     # A process that still holds the agent would stop it again.
-    release = (Forget(),) if own and own.is_attended else ()
+    release: list[Step] = []
+    if own and own.is_attended:
+        release.append(Forget())
     cut = report.pause.tools or context.state.cut_calls
     if context.goal_phase in ("paused", "blocked") or any(need.kind == "goal-stalled" for need in report.needs):
         goal = goals.resuming_steps(context)
@@ -190,7 +192,9 @@ def _continuing(context: ActionContext, cut: Sequence[CutCall], rerun: bool) -> 
         verb = "Rerun" if rerun else "Skip"
         instruction += f" {verb} these unfinished tool calls: {calls}."
     own = context.report.around.own
-    subagents = own.subagents if own and context.report.pause.state != "none" else []
+    subagents = []
+    if own and context.report.pause.state != "none":
+        subagents = own.subagents
     if subagents:
         instruction += " Your subagents were paused too. They are being continued, and will report again."
     lost = owed(context.report)

@@ -75,19 +75,20 @@ def _offer(name: str, context: ActionContext, task_status: TaskStatus) -> Action
     if task.is_ours:
         note = _OWN_NOTES.get(name, note)
     approves = name in ("approve", "auto-approve-on") and task.phase == "awaiting-approval"
-    fault = task.review_fault if name.endswith("-review") else None
     offer = ActionOffer(
         _(title),
         yes(_(title), guarded(name, task)),
         expect=(guard_of(task),),
         notes=(_(note),) if note else (),
         warnings=_traps(name, context, task_status),
-        quote=fault.message if fault else "",
-        calls=tuple(context.state.open_calls.values()) if name in ("pause", "off", "clear") else (),
         plan=task_status if approves else None,
         # Approving a plan also lets its checks run.
         in_full=approves and any(stage.check for stage in task.stages),
     )
+    if name.endswith("-review") and task.review_fault:
+        offer = replace(offer, quote=task.review_fault.message)
+    if name in ("pause", "off", "clear"):
+        offer = replace(offer, calls=tuple(context.state.open_calls.values()))
     if task.is_ours and name in ("skip-review", "finish-without-review"):
         return _skipping(name, offer, context, task_status)
     return offer
@@ -239,8 +240,9 @@ def edit(context: ActionContext, given: ActionInput) -> ActionOffer:
     if not given.forms:
         return replace(offer, form=Form(_("The new objective")))
     objective = written(given)
-    step = guarded("edit", task, objective) if task.is_ours else Command(f"/task edit {objective}")
-    return replace(offer, choices=yes(_("Replace"), step))
+    if task.is_ours:
+        return replace(offer, choices=yes(_("Replace"), guarded("edit", task, objective)))
+    return replace(offer, choices=yes(_("Replace"), Command(f"/task edit {objective}")))
 
 
 def create_from_draft(context: ActionContext, given: ActionInput) -> ActionOffer:

@@ -65,7 +65,10 @@ class _Printer:
             self._print(timeline.read(page, reader), timeline, is_new=True)
         self._next_row = snapshot.row_count
         self._unsettled = {row: rows.version(row) for row in sorted(timeline.unsettled())}
-        self._warn([*report.warnings, report.reason] if report.status == "unreadable" else report.warnings)
+        warnings = list(report.warnings)
+        if report.status == "unreadable":
+            warnings.append(report.reason)
+        self._warn(warnings)
 
     def _start(self, timeline: Timeline, row_count: int) -> None:
         if self._next_row:

@@ -11,7 +11,7 @@ from dsh_tui.cli.output import complain
 from dsh_tui.doctor.hosts import check_hosts
 from dsh_tui.doctor.own_plugin import JOBS, own_plugin_findings, require_supported_host
 from dsh_tui.errors import Exit, Problem, UsageProblem
-from dsh_tui.i18n import _
+from dsh_tui.i18n import N_, _
 from dsh_tui.plugin import install
 from dsh_tui.store.plugin_status import read_statuses, remove_dead_statuses
 
@@ -51,7 +51,9 @@ def _install(call: Invocation) -> int:
     )
     turned_off = {"gate": not call.settings.gate.enabled, "watchdog": not call.settings.watchdog.enabled}
     for name, (summary, _other) in JOBS.items():
-        output.say(f"  {name:<9} " + (_("off in config.toml") if turned_off.get(name) else _(summary)))
+        if turned_off.get(name):
+            summary = N_("off in config.toml")
+        output.say(f"  {name:<9} {_(summary)}")
     output.say(_("Nudges, continuations and reviews are requests to the model, and cost tokens."), "dim")
     _confirm(call)
 

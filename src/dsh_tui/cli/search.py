@@ -26,7 +26,8 @@ def run(call: Invocation) -> int:
             for match in found.objects(query):
                 output.json(match)
         else:
-            output.lines([] if is_first else [[]])
+            if not is_first:
+                output.lines([[]])
             output.lines(_lines(found, query, output.width))
         is_first = False
     for reason in [*home.blind_spots(), *search.left_out]:

@@ -114,7 +114,8 @@ async def _wait(session: Session, wanted: list[str], timeout: float | None) -> R
             if not is_wanted and not session.folder.exists():
                 raise Problem(_("{session} was removed.").format(session=report.id))
             # A status that is seen in time may finish settling after the timeout.
-            newer = await _next_report(live, report, since + SETTLE_SECONDS if is_wanted else deadline)
+            until = since + SETTLE_SECONDS if is_wanted else deadline
+            newer = await _next_report(live, report, until)
             if newer is None and is_wanted:
                 return report
             if newer is None or (newer.status != report.status and time.monotonic() > deadline):

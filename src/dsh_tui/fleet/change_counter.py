@@ -107,7 +107,10 @@ class ChangeCounter:
         self._counted[session] = _Counted(_tool_calls(report), report.status, now, now + rest)
         if answer is None:
             self._end_worker()  # it died on this repository, and the next session gets a new one
-        self.counts[session] = msgspec.json.decode(answer, type=ChangeCounts) if answer else None
+        counts = None
+        if answer:
+            counts = msgspec.json.decode(answer, type=ChangeCounts)
+        self.counts[session] = counts
         self._on_count(session)
 
     def _end_worker(self) -> None:

@@ -221,7 +221,9 @@ def combine_writeups(sessions: Iterable[SessionWriteup], since: int | None) -> W
 
 
 def _rank(session: SessionWriteup) -> tuple[int, bool, int]:
-    urgency = _ORDER.index(session.status) if session.status in _ORDER else len(_ORDER)
+    urgency = len(_ORDER)
+    if session.status in _ORDER:
+        urgency = _ORDER.index(session.status)
     return urgency, not session.concerns, session.created or 0
 
 

@@ -45,7 +45,9 @@ class GateJob(Job):
         ]
         description = _("Nudge the agent now, or stop and start nudging it") + COMMAND_MARK
         command = SlashCommand("gate", description, "nudge | stop | start", partial(self._command, session))
-        commands = [] if "gate" in self.host.others.commands else [command]
+        commands = []
+        if "gate" not in self.host.others.commands:
+            commands.append(command)
         return Setup(tools=tools, commands=commands, sections={"gate": reminders.GUIDANCE})
 
     def _covers(self, session: HostedSession) -> bool:

@@ -279,7 +279,9 @@ class HostedSession:
 
     async def stop_turn(self, reason: str | None) -> None:
         """Abort the turn and keep the inbox. With no reason, the log has it as a person's stop."""
-        cause = {"kind": "hook", "reason": reason} if reason else {"kind": "user"}
+        cause = {"kind": "user"}
+        if reason:
+            cause = {"kind": "hook", "reason": reason}
         await self._call("stopTurn", cause=cause)
 
     async def interrupt(self, call_id: str) -> None:

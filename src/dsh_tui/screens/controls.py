@@ -46,7 +46,9 @@ def latest_outcome(controller: Controller, *, named: bool = True) -> Line | None
     under_way = [result for result in controller.sent if result.under_way]
     recent = [result for result in controller.sent if now_ms() - result.changed < _NEWS_MS]
     latest = max(under_way or recent, key=lambda result: result.changed, default=None)
-    return sent_line(latest, named=named) if latest else None
+    if latest is None:
+        return None
+    return sent_line(latest, named=named)
 
 
 def confirm_leaving(app: App[Any], controllers: Iterable[Controller], leave: Callable[[], object]) -> None:
@@ -156,6 +158,8 @@ class Controls:
             if picked:
                 await self.start(picked.selected[0], controller)
 
-        notes = (" · ".join(outlook(context)),) if menu.id == "pause-menu" else ()
+        notes: tuple[str, ...] = ()
+        if menu.id == "pause-menu":
+            notes = (" · ".join(outlook(context)),)
         offer = ActionOffer(_(menu.title), about=controller.about, notes=notes)
         self._screen.app.push_screen(FormDialog(offer, Form(options=options)), closed)

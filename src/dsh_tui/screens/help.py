@@ -60,7 +60,9 @@ class KeyProvider(Provider):
         matcher = self.matcher(query)
         for key, active, applies in self._commands():
             if score := matcher.match(_title(key)):
-                yield Hit(score if applies else score / 2, _label(key, applies=applies), partial(self._run, active))
+                if not applies:
+                    score /= 2
+                yield Hit(score, _label(key, applies=applies), partial(self._run, active))
 
     def _commands(self) -> list[tuple[Key, ActiveBinding, bool]]:
         bound = bound_keys(self.screen)

@@ -168,7 +168,9 @@ class Scanner:
         self._hints_worked = self._hints is not None and self._hints.working
         if self._hints_worked and not worked_before:
             return self._sessions  # what changed before the hints began is known only by looking
-        count = SWEPT if self._hints_worked else max(SWEPT, len(self._sessions) // 2 + 1)
+        count = SWEPT
+        if not self._hints_worked:
+            count = max(count, len(self._sessions) // 2 + 1)
         if len(self._sweep) < count:
             self._sweep.extend(self._sessions)
         return [self._sweep.popleft() for _turn in range(min(count, len(self._sweep)))]

@@ -69,7 +69,9 @@ class HomeSearch:
     def _scan(self, session: Session) -> list[Hit]:
         try:
             log = session.log()
-            return [hit for hits in scan(log, self._query) for hit in hits] if log else []
+            if log is None:
+                return []
+            return [hit for hits in scan(log, self._query) for hit in hits]
         except OSError as error:
             self._leave_out(session, error)
             return []

@@ -149,7 +149,10 @@ class Gate(Struct):
         elif not self.governed:
             self._enter("idle", "not-governed")
         else:
-            self._enter("nudging", "cancelled-wait" if self.declared == "cancel" else f"undeclared-{end.kind}")
+            reason = f"undeclared-{end.kind}"
+            if self.declared == "cancel":
+                reason = "cancelled-wait"
+            self._enter("nudging", reason)
             self.undeclared += 1
 
     def _enter(self, state: GateState, reason: str | None) -> None:

@@ -308,7 +308,9 @@ class SessionState(Struct):
 
     def worked_by(self, time: int) -> int:
         """The time spent inside turns, with an open turn counted up to `time`."""
-        in_open_turn = time - self.turn.started if self.turn and self.turn_open else 0
+        in_open_turn = 0
+        if self.turn and self.turn_open:
+            in_open_turn = time - self.turn.started
         return self.worked_ms + max(in_open_turn, 0)
 
     def has_reached(self, seq: int | None) -> bool:

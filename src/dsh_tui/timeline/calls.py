@@ -10,7 +10,7 @@ from dsh_tui.log.decode import parse
 from dsh_tui.log.endings import SHELL_TOOLS, Ending
 from dsh_tui.log.shapes import Goal, Shape, Todo
 from dsh_tui.state.answers import gist_of
-from dsh_tui.text import Line, Span, Tone, dotted, one_line, printable
+from dsh_tui.text import Line, Span, Tone, dotted, if_any, one_line, printable
 from dsh_tui.timeline.edits import count_lines, counts, edit_of, is_edit
 from dsh_tui.timeline.wording import answers_in, readable, words_of
 
@@ -151,7 +151,7 @@ def call_line(use: ToolUse) -> Line:
         verb = name.removeprefix(family).replace("_", " ")
     if not words and use.output:  # a call with no arguments is about its answer
         words = one_line(readable(use.output)) or _("none")
-    return [(f"{one_line(verb)} " if verb else "", "dim"), (words, "")]
+    return [(if_any("{} ", one_line(verb)), "dim"), (words, "")]
 
 
 def ending_words(ending: Ending) -> Span:

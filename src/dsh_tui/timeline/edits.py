@@ -58,7 +58,8 @@ def counts(added: int, removed: int) -> Line:
     if added:
         line.append((f"+{added}", "good"))
     if removed:
-        line.append((f" −{removed}" if added else f"−{removed}", "bad"))
+        gap = " " if added else ""
+        line.append((f"{gap}−{removed}", "bad"))
     return line
 
 

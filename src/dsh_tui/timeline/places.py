@@ -13,7 +13,10 @@ from dsh_tui.timeline.rows import Kind
 
 def neighbour(rows: Sequence[int], row: int, step: int) -> int | None:
     """The nearest of some sorted rows after `row`, or before it; None at either end."""
-    index = bisect_right(rows, row) if step > 0 else bisect_left(rows, row) - 1
+    if step > 0:
+        index = bisect_right(rows, row)
+    else:
+        index = bisect_left(rows, row) - 1
     if 0 <= index < len(rows):
         return rows[index]
     return None

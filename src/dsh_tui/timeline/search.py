@@ -77,14 +77,20 @@ class Query:
         """Where in an event the query is, if anywhere."""
         if messages := messages_of(event):
             holding = tuple(message.id for message in messages if self.is_in(message.text))
-            return Hit(event.position, message_ids=holding) if holding else None
+            if not holding:
+                return None
+            return Hit(event.position, message_ids=holding)
         if isinstance(event, events.Reply):
             kinds = tuple(kind for kind in (Kind.REPLY, Kind.REASONING) if self.is_in(full_text(kind, event)))
-            return Hit(event.position, kinds=kinds) if kinds else None
+            if not kinds:
+                return None
+            return Hit(event.position, kinds=kinds)
         if self.is_in(full_text(Kind.OTHER, event)):
             return Hit(event.position, is_result=isinstance(event, RESULTS))
         # The words of a task's rows are known only once the log is folded.
-        return Hit(event.position, kinds=()) if isinstance(event, events.SupervisorRecord) else None
+        if isinstance(event, events.SupervisorRecord):
+            return Hit(event.position, kinds=())
+        return None
 
     def excerpt(self, row: Row) -> str:
         """The first place where a row has the text, with a little of what is around it."""
@@ -148,10 +154,15 @@ def _rows_of(hit: Hit, rows: Rows, row_count: int) -> list[int]:
     own = range(first, bisect_left(rows.positions, hit.position + 1, lo=first, hi=row_count))
     if hit.message_ids:
         # A message counts as it was last edited, so only where this event is its row's partner.
-        latest = [row for row in own if rows.partners[row] == hit.position] if own else _settled_by(rows, hit, first)
+        if own:
+            latest = [row for row in own if rows.partners[row] == hit.position]
+        else:
+            latest = _settled_by(rows, hit, first)
         return [row for row in latest if rows.facts.get(row, NO_FACTS).message_id in hit.message_ids]
     found = [row for row in own if hit.kinds is None or rows.kind(row) in hit.kinds]
-    return found + _settled_by(rows, hit, first) if hit.is_result else found
+    if hit.is_result:
+        return found + _settled_by(rows, hit, first)
+    return found
 
 
 def _settled_by(rows: Rows, hit: Hit, end: int) -> list[int]:

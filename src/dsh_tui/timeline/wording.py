@@ -43,7 +43,7 @@ def _values(name: str, value: object, depth: int) -> Iterator[str]:
 
 def answers_in(reply: dict[str, Any] | None) -> str:
     """What a person chose or typed in answer to the agent's questions."""
-    answers = reply.get("answers") if reply else None
+    answers = (reply or {}).get("answers")
     if not isinstance(answers, list):
         return ""
     return words_of([[answer.get("selected"), answer.get("custom")] for answer in answers if isinstance(answer, dict)])

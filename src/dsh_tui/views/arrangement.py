@@ -115,7 +115,10 @@ def _bands(framed: Sequence[Request], width: int) -> dict[str, list[_Column]]:
     shared = [_Column(0, main), _Column(main, width - main)]
     if len(framed) - len(alone) == 1:
         shared = [_Column(0, width)]
-    return {request.id: [_Column(0, width)] if request in alone else shared for request in framed}
+    bands = {request.id: shared for request in framed}
+    for request in alone:
+        bands[request.id] = [_Column(0, width)]
+    return bands
 
 
 def _distinct(bands: dict[str, list[_Column]]) -> list[list[_Column]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 
 from dsh_tui.i18n import N_, _, ngettext
-from dsh_tui.text import DOT, Line, Span, Tone, dotted, one_line
+from dsh_tui.text import DOT, Line, Span, Tone, dotted, if_any, one_line
 from dsh_tui.timeline.edits import Hunk, counts
 from dsh_tui.workspace.model import Changes, ChangeType, Commit, FileChange, Omission, Origin
 
@@ -51,19 +51,23 @@ def totals_line(changes: Changes) -> Line:
     if files and not line:
         line = [(ngettext("{count} file", "{count} files", files).format(count=files), "")]
     rest = dotted(
-        ngettext("{count} commit", "{count} commits", commits).format(count=commits) if commits else "",
-        (ngettext("{count} other file", "{count} other files", others).format(count=others) if others else "", "dim"),
+        if_any(ngettext("{count} commit", "{count} commits", commits), count=commits),
+        (if_any(ngettext("{count} other file", "{count} other files", others), count=others), "dim"),
     )
     if line and rest:
         return [*line, DOT, *rest]
-    # Without a repository, commands may have changed anything.
-    return line or rest or [(_("no edits") if changes.source == "log" else _("none"), "dim")]
+    if line or rest:
+        return line or rest
+    if changes.source == "log":  # without a repository, commands may have changed anything
+        return [(_("no edits"), "dim")]
+    return [(_("none"), "dim")]
 
 
 def concern_words(changes: Changes) -> str:
     """Such as "a test was skipped", if the session did that."""
-    concerns = changes.own_concerns
-    return _(_CONCERNS[concerns[0].how]) if concerns else ""
+    if concerns := changes.own_concerns:
+        return _(_CONCERNS[concerns[0].how])
+    return ""
 
 
 def file_name(file: FileChange) -> str:
@@ -81,8 +85,8 @@ def file_lines(changes: Changes, longest_name: int | None = None) -> Iterator[Li
     added_width = max((len(f"+{file.added}") for file in changes.files), default=0)
     removed_width = max((len(f"−{file.removed}") for file in changes.files), default=0)
     for file, name in zip(changes.files, names, strict=True):
-        added = f"+{file.added}" if file.added else ""
-        removed = f"−{file.removed}" if file.removed else ""
+        added = if_any("+{}", file.added)
+        removed = if_any("−{}", file.removed)
         yield [
             _LETTERS[file.change],
             (f" {name}" + " " * (name_width - cell_len(name)), "" if file.by_session else "dim"),
@@ -115,8 +119,10 @@ def file_remarks(changes: Changes, file: FileChange) -> Line:
 
 
 def commit_line(commit: Commit) -> Line:
-    line: Line = [(f"● {commit.id[:7]} ", "dim"), (one_line(commit.subject), "" if commit.by_session else "dim")]
-    return line if commit.by_session else [*line, ("  " + _("not by this session"), "dim")]
+    start: Span = (f"● {commit.id[:7]} ", "dim")
+    if commit.by_session:
+        return [start, (one_line(commit.subject), "")]
+    return [start, (one_line(commit.subject), "dim"), ("  " + _("not by this session"), "dim")]
 
 
 def baseline(changes: Changes) -> list[Span]:

@@ -81,7 +81,10 @@ def _call(call: events.ToolCall.Data, result: events.Event | None) -> Document:
             lines = code_lines(value, _CODE.get(key, ""), path=path if key == "content" else "")
         else:
             lines = code_lines(json.dumps(value, ensure_ascii=False, indent=indent), "json")
-        document += [[*name, *lines[0]]] if len(lines) == 1 else [name, *lines]
+        if len(lines) == 1:
+            document.append([*name, *lines[0]])
+        else:
+            document += [name, *lines]
     return [*document, *diff]
 
 

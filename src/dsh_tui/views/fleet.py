@@ -68,11 +68,10 @@ def sum_of_costs(spends: Sequence[SpendJson]) -> SpendJson:
 
 
 def call_line(entry: Entry) -> Line:
-    return [
-        badge_of(entry),
-        ("  ", ""),
-        *dotted((full_name(entry), "bold"), "" if entry.gone else one_line(entry.reason)),
-    ]
+    parts: list[Span | str] = [(full_name(entry), "bold")]
+    if not entry.gone:
+        parts.append(one_line(entry.reason))
+    return [badge_of(entry), ("  ", ""), *dotted(*parts)]
 
 
 def change_line(entry: Entry, now: int) -> Line:
@@ -153,7 +152,9 @@ def machine_notices(fleet: Fleet, now: int) -> list[Line]:
 def _notice(name: str, reach: MachineStatus, was_listed: bool, now: int) -> Line:
     fields = {"machine": one_line(name), "done": reach.done, "total": reach.total, "age": age(now - reach.lost_at)}
     if reach.state == "lost":
-        lead = _("{machine} has been stale for {age}, reconnecting") if was_listed else _("{machine} cannot be listed")
+        lead = _("{machine} cannot be listed")
+        if was_listed:
+            lead = _("{machine} has been stale for {age}, reconnecting")
         return dotted(("✗ " + lead.format(**fields), "bad"), reach.problem)
     if reach.state == "live":
         return [("◆ " + one_line(reach.problem), "warn")]

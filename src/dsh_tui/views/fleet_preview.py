@@ -35,7 +35,10 @@ def preview_document(family: Family, fleet: Fleet, now: int) -> Document:
     document += [[("◇ " + one_line(concern), "warn")] for concern in concerns if concern not in lead.reason]
     document += [[("◆ " + one_line(warning), "warn")] for warning in entry.warnings]
     bar = plan_bar(entry.progress)
-    document.append([*bar, DOT, *_facts(entry)] if bar else _facts(entry))
+    if bar:
+        document.append([*bar, DOT, *_facts(entry)])
+    else:
+        document.append(_facts(entry))
     for part in (_nodes(entry), _changed_files(entry), _last_words(entry), _children(family)):
         if part:
             document += [[], *part]

@@ -147,7 +147,8 @@ def _reworks(task_status: TaskStatus, node: PlanNode) -> Document:
     causes = [(rework.root, rework.reason) for rework in task_status.history.reworks if name in rework.next_attempts]
     for repair in task_status.task.repair_history:
         if name in repair.affected_node_ids:
-            causes.append((name if name in repair.root_node_ids else ", ".join(repair.root_node_ids), repair.reason))
+            root = name if name in repair.root_node_ids else ", ".join(repair.root_node_ids)
+            causes.append((root, repair.reason))
     if not causes and node.run and node.run.findings:
         return paragraph(node.run.findings)
     if not causes and node.run and node.run.attempt > 1 and not task_status.task.is_ours:
@@ -168,15 +169,17 @@ def _cost(context: ViewContext, task_status: TaskStatus, node_id: str) -> Docume
 
 
 def _attempt(attempt: Attempt, context: ViewContext) -> Line | Link:
-    worked = sum((end or context.work_until) - start for start, end in attempt.work)
-    details = dotted(
-        attempt_text(attempt.number),
-        word(attempt.status),
-        _("a worker") if attempt.worker else _("the main agent"),
-        _("worked {time}").format(time=duration(worked)) if attempt.work else None,
-        (_("{time} in all").format(time=duration((attempt.ended or context.work_until) - attempt.started)), "dim"),
-    )
-    target = ToSession(attempt.worker) if attempt.worker else ToEvent(attempt.first_position)
+    target: ToSession | ToEvent = ToEvent(attempt.first_position)
+    who = _("the main agent")
+    if attempt.worker:
+        target = ToSession(attempt.worker)
+        who = _("a worker")
+    worked = ""
+    if attempt.work:
+        worked_ms = sum((end or context.work_until) - start for start, end in attempt.work)
+        worked = _("worked {time}").format(time=duration(worked_ms))
+    in_all = _("{time} in all").format(time=duration((attempt.ended or context.work_until) - attempt.started))
+    details = dotted(attempt_text(attempt.number), word(attempt.status), who, worked, (in_all, "dim"))
     return Link([("  " + clock(attempt.started) + " ", "dim"), *details], target)
 
 

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from dsh_tui.i18n import N_
+from dsh_tui.text import if_any
 
 
 class Scope(Flag):
@@ -174,9 +175,8 @@ def key_groups() -> dict[str, list[Key]]:
     """Every key by its heading in the help, the actions first."""
     from dsh_tui.actions.table import ACTIONS  # the first frame does without it
 
-    table = ACTIONS
     groups: dict[str, list[Key]] = {N_("Actions"): []}
-    for action in table.values():
+    for action in ACTIONS.values():
         key = Key(
             ACTION_PREFIX + action.id,
             action.key,
@@ -185,9 +185,9 @@ def key_groups() -> dict[str, list[Key]]:
             action.title if action.in_footer else "",
             rank=7 if action.id == "command" else 1,
             gives_way=action.key not in _FIRST_ACTION_KEYS,
-            menu=ACTION_PREFIX + action.menu if action.menu else "",
+            menu=if_any(ACTION_PREFIX + "{}", action.menu),
         )
-        heading = table[action.menu].title if action.menu else N_("Actions")
+        heading = ACTIONS[action.menu].title if action.menu else N_("Actions")
         groups.setdefault(heading, []).append(key)
     return groups | _GROUPS
 

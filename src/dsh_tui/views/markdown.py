@@ -110,7 +110,9 @@ def _inline(block: SyntaxTreeNode, tone: Tone) -> list[Line]:
             lines.append([])
         elif token.type == "link_open":
             tones.append("accent")
-            address = "" if token.markup == "autolink" else " ".join(map(str, token.attrs.values()))
+            address = " ".join(map(str, token.attrs.values()))
+            if token.markup == "autolink":
+                address = ""  # its text is the address already
         elif token.nesting > 0:
             tones.append(_INLINE_TONES[token.type.removesuffix("_open")])
         elif token.nesting < 0:

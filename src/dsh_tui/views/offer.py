@@ -65,10 +65,13 @@ def _quoted(offer: ActionOffer, width: int) -> list[Line]:
 
 def sending_lines(offer: ActionOffer) -> Iterator[Line]:
     for choice in offer.choices:
-        lead = _("{key} sends").format(key=choice.key) if len(offer.choices) > 1 else _("Sends")
-        for number, step in enumerate(choice.steps):
+        lead = _("Sends")
+        if len(offer.choices) > 1:
+            lead = _("{key} sends").format(key=choice.key)
+        for step in choice.steps:
             first, *rest = verbatim(step.text).split("\n")
-            yield [(f"  + {first}" if number else f"{lead} {first}", "dim")]
+            yield [(f"{lead} {first}", "dim")]
+            lead = "  +"
             for line in rest:
                 yield [("  " + line, "dim")]
 

@@ -52,7 +52,8 @@ def task_graph(task_status: TaskStatus) -> PlanGraph:
     parts = [_("Plan {passed}/{total}").format(passed=task_status.passed, total=len(task_status.nodes))]
     if task_status.preview:
         to_revise = task_status.preview.decision and task_status.preview.decision.verdict == "revise"
-        parts += [_("not approved"), _("to revise") if to_revise else _("under review")]
+        parts.append(_("not approved"))
+        parts.append(_("to revise") if to_revise else _("under review"))
     elif not task_status.nodes:
         parts = [_("Plan"), word(task.phase)[0]]
     elif not task_status.approved:
@@ -113,7 +114,8 @@ def _workflows(report: Report) -> PlanGraph:
     sessions = {}
     for number, workflow in enumerate(report.state.workflows.values(), 1):
         root = f"w{number}"
-        unfinished = "in_progress" if report.state.turn_open or report.status == "waiting" else _("unfinished")
+        may_go_on = report.state.turn_open or report.status == "waiting"
+        unfinished = "in_progress" if may_go_on else _("unfinished")
         nodes.append(Node(root, workflow.name))
         marks[root] = _progress_mark(workflow.stop_reason or unfinished)
         for seq, agent in workflow.agents.items():
@@ -128,7 +130,9 @@ def _subagents(report: Report) -> PlanGraph:
     def node_for(session: Report, name: str, needs: tuple[str, ...]) -> tuple[Node, Report]:
         return Node(name, session.state.recovery.label or title_of(session), needs), session
 
-    tree = [node_for(report, "main", ())] if report.children else []
+    tree = []
+    if report.children:
+        tree.append(node_for(report, "main", ()))
     # The names of the current subagent's ancestors, and how many children each has had so far.
     line = ["main"]
     born: Counter[str] = Counter()

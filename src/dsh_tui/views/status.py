@@ -51,7 +51,9 @@ def status_line(report: Report, now: int, concern: str = "") -> Line:
     since = since_text(report.since, now)
     if report.status == "working" and report.since:
         since = age(now - report.since)
-    quiet: Span | None = (_("unusually quiet"), "warn") if is_unusually_quiet(report, now) else None
+    quiet: Span | None = None
+    if is_unusually_quiet(report, now):
+        quiet = (_("unusually quiet"), "warn")
     word = badge(report.status, concerned=bool(report.concerns or concern))
     reasons: list[Span] = [(one_line(report.reason), ""), (concern, "warn")]
     if report.status == "done":  # its own reason may be the agent's claim of success

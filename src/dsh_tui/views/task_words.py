@@ -32,7 +32,9 @@ def executor(node: PlanNode) -> str:
     if not node.worker:
         return ""
     # Only our plugin's stages hold their own criteria. It starts a worker for each node, so a number would say nothing.
-    return _("worker") if node.stage.criteria else _("Worker {number}").format(number=node.worker)
+    if node.stage.criteria:
+        return _("worker")
+    return _("Worker {number}").format(number=node.worker)
 
 
 def label_look(label: str | None) -> tuple[str, Tone]:

@@ -114,7 +114,9 @@ def home_usage_document(roots: Sequence[Report], now: int, width: int) -> Docume
 def _table(groups: Mapping[str, Spend], by: Grouping, roots: Sequence[Report], width: int | None) -> list[Line]:
     """A row for each group, with a bar for its cost, and the totals."""
     total = sum(groups.values(), Spend())
-    titles = {root.id: title_of(root) for root in roots} if by == "session" else {}
+    titles = {}
+    if by == "session":
+        titles = {root.id: title_of(root) for root in roots}
     headings = [_("INPUT"), _("OUTPUT"), _("CACHE READ"), _("WRITTEN"), _("HITS"), _("COST")]
     rows: list[tuple[str, list[str], Tone]] = [
         (_(_GROUP_TITLES[by]), headings, "dim"),
@@ -155,7 +157,8 @@ def _model_name(model: str) -> str:
 def _figures(spend: Spend) -> list[str]:
     share = spend.cache_hit_share
     counts = (spend.input, spend.output, spend.cache_read, spend.cache_write)
-    return [*map(amount, counts), "" if share is None else f"{share:.0%}", cost_text(spend) or _("no price")]
+    hits = "" if share is None else f"{share:.0%}"
+    return [*map(amount, counts), hits, cost_text(spend) or _("no price")]
 
 
 def _right_aligned(text: str, width: int) -> str:
@@ -216,7 +219,12 @@ def _activity(context: ViewContext) -> list[Line]:
     if not peak:
         return []
     state = context.report.state
-    levels = "".join(_LEVELS[(count * len(_LEVELS) - 1) // peak] if count else " " for count in context.activity)
+    levels = ""
+    for count in context.activity:
+        if count:
+            levels += _LEVELS[(count * len(_LEVELS) - 1) // peak]
+        else:
+            levels += " "
     start = clock(state.created_at, "%H:%M")
     return [[(start + " ", "dim"), (levels, "accent"), (" " + clock(state.last_time, "%H:%M"), "dim")]]
 

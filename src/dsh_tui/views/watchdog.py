@@ -105,14 +105,13 @@ def _row(child: Subagent) -> Line:
     story, story_tone, _advice = _STORIES.get(child.state, ("", "", ""))
     recovery = report.state.recovery
     tokens = report.spent.own.fresh_tokens
-    details = dotted(
-        (_(story), story_tone),
-        words_for(_RELAYERS, recovery.relayed_by),
-        _("its parent was told") if child.notes.failure_reported else None,
-        one_line(report.reason) if not story or report.state.turn_open else None,
-        (words_for(_MODES, recovery.mode) or _("mode unknown"), "dim"),
-        (_("{count} tokens").format(count=amount(tokens)), "dim"),
-    )
+    parts: list[Span | str] = [(_(story), story_tone), words_for(_RELAYERS, recovery.relayed_by)]
+    if child.notes.failure_reported:
+        parts.append(_("its parent was told"))
+    if not story or report.state.turn_open:
+        parts.append(one_line(report.reason))
+    mode = words_for(_MODES, recovery.mode) or _("mode unknown")
+    details = dotted(*parts, (mode, "dim"), (_("{count} tokens").format(count=amount(tokens)), "dim"))
     return [
         ("  " * child.depth + glyph + " ", tone),
         (one_line(recovery.label, 40) or title_of(report), "bold"),

@@ -110,7 +110,9 @@ class FileList(CursorList):
         self.repaint()
 
     def line_at(self, index: int) -> Line:
-        return self.lines[index] if index < len(self.lines) else []
+        if index >= len(self.lines):
+            return []
+        return self.lines[index]
 
     def follow(self, file: int) -> None:
         """Show which file the diff's cursor is in."""

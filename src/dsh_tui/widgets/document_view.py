@@ -27,7 +27,10 @@ class DocumentView(CursorList):
     @property
     def target(self) -> Target | None:
         """Where the line under the cursor leads."""
-        return self._lines[self.cursor][1] if self._lines else None
+        if not self._lines:
+            return None
+        _line, target = self._lines[self.cursor]
+        return target
 
     @property
     def shows_cursor(self) -> bool:
@@ -67,7 +70,10 @@ class DocumentView(CursorList):
             self.select_first_link(self.size.height)
 
     def line_at(self, index: int) -> Line:
-        return self._lines[index][0] if index < len(self._lines) else []
+        if index >= len(self._lines):
+            return []
+        line, _target = self._lines[index]
+        return line
 
     def action_move(self, step: int) -> None:
         """To the next link if that is on screen or just beyond; else scroll, so that no text is skipped."""

@@ -67,7 +67,9 @@ class PlanPane(Widget):
             return self.drawing.drawing.height + notes + FRAME
         if self.drawing.picture:
             return len(self.drawing.picture) + self.is_graph + notes + FRAME
-        return self._allowed if self.is_graph else len(self.plan_graph.nodes) + notes + FRAME
+        if self.is_graph:
+            return self._allowed
+        return len(self.plan_graph.nodes) + notes + FRAME
 
     def show_context(self, context: ViewContext) -> None:
         if not (self._view_context and self._view_context.report is context.report):

@@ -20,6 +20,13 @@ class Anchor(msgspec.Struct, frozen=True):
     # In the new file, but for a removed line. The log's edits have no numbers.
     number: int | None = None
 
+    @property
+    def place(self) -> str:
+        """Such as `app/cart.py:12`."""
+        if self.number:
+            return f"{self.path}:{self.number}"
+        return self.path
+
 
 class Comment(msgspec.Struct, frozen=True):
     """A reviewer's remark on a diff, not yet sent."""
@@ -59,7 +66,7 @@ def comments_message(comments: list[Comment], root: str) -> str:
     parts = [f"I reviewed your changes in {root}. Please address each comment, and say what you did about it."]
     for comment in sorted(comments, key=lambda comment: (comment.anchor.path, comment.anchor.number or 0)):
         anchor = comment.anchor
-        place = f"{anchor.path}:{anchor.number}" if anchor.number else anchor.path
+        place = anchor.place
         if anchor.line.startswith("-"):
             place += " (a line that was removed)"
         lines = [place]
@@ -74,4 +81,7 @@ def _name(session_id: str) -> str:
 
 
 def _write(session_id: str, comments: list[Comment]) -> None:
-    _drafts.write(_name(session_id), msgspec.json.encode(_Stored(comments)).decode() if comments else "")
+    text = ""
+    if comments:
+        text = msgspec.json.encode(_Stored(comments)).decode()
+    _drafts.write(_name(session_id), text)

@@ -147,10 +147,14 @@ def _skip_at(lines: list[str], index: int, heading: str, new_tests: set[str]) ->
         return ""
     for line in nearby:
         if name := _name(_DECLARATIONS, line[1:]) or _name(_FUNCTION, line[1:]):
-            return "" if name in new_tests else _("{test} is skipped").format(test=name)
+            if name in new_tests:
+                return ""
+            return _("{test} is skipped").format(test=name)
         if name := _name(_GROUP, line[1:]):
             is_new_class = line[0] == "+" and line != lines[index]
-            return "" if is_new_class else _("{test} is skipped").format(test=name)
+            if is_new_class:
+                return ""
+            return _("{test} is skipped").format(test=name)
     return _("a test is skipped")
 
 

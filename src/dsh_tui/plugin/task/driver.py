@@ -56,7 +56,9 @@ class TaskDriver:
 
     @property
     def assignment(self) -> Assignment | None:
-        return controller.main_assignment(self.history) if self.history else None
+        if self.history is None:
+            return None
+        return controller.main_assignment(self.history)
 
     def step(self, history: TaskHistory | None = None) -> Transition:
         return Transition(self.session.state, self.session.host.settings.task, now_ms(), history)
@@ -138,7 +140,9 @@ class TaskDriver:
         seconds = controller.patience(step, has_subagents=has_subagents) / 1000
         if self._timer:
             self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(seconds, self.wake) if seconds else None
+        self._timer = None
+        if seconds:
+            self._timer = asyncio.get_running_loop().call_later(seconds, self.wake)
         return seconds > 0
 
     async def _prompt(self, step: Transition, assignment: Assignment) -> None:

@@ -106,7 +106,9 @@ class TaskJob(Job):
         if session.id.startswith(CONSULTATION):
             return access.refusal_for_reader(call.name)
         if not _is_task_child(session):
-            return access.refusal_for_main(history, call.name) if history else None
+            if history is None:
+                return None
+            return access.refusal_for_main(history, call.name)
         work = driver.work_of(session) if driver else None
         if history and work and work.kind == "worker":
             stage = history.nodes.stages[work.subject]

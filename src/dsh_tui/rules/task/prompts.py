@@ -94,7 +94,9 @@ def for_main(history: TaskHistory, assignment: Assignment) -> str:
 
 
 def in_brief(assignment: Assignment) -> str:
-    return f"do node {assignment.node}" if assignment.node else assignment.kind
+    if assignment.node:
+        return f"do node {assignment.node}"
+    return assignment.kind
 
 
 def for_worker(history: TaskHistory, node_id: str) -> str:

@@ -72,7 +72,9 @@ def look_at(step: Transition, node_id: str | None, why: str, activity: Sequence[
         _call_about_stall(step, node_id, "\n".join([why, *activity[-3:]]))
     elif is_wanted(step, kind):
         job = open_review(step, kind, node_id)
-        job.trigger = _STUCK + why if stuck else why
+        job.trigger = why
+        if stuck:
+            job.trigger = _STUCK + why
         job.activity = list(activity)
         return job
     elif not stuck:

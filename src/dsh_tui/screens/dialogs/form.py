@@ -170,7 +170,9 @@ class FormDialog(Dialog[FormAnswer]):
             options.highlighted = int(key) - 1
         elif self._completes and (key == "tab" or (key == "enter" and options.picked)):
             completion = options.offered[options.highlighted or 0].value
-            self._replace_text(completion if self._form.folders else completion + " ")
+            if not self._form.folders:
+                completion += " "
+            self._replace_text(completion)
         else:
             return False
         return True

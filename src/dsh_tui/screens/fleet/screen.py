@@ -180,7 +180,10 @@ class FleetScreen(Screen[None]):
             return all(word in text for word in words)
 
         words = self._filter.value.casefold().split()
-        chosen = matching(self._roots, matches) if words else rows(self._listed, self.list.unfolded)
+        if words:
+            chosen = matching(self._roots, matches)
+        else:
+            chosen = rows(self._listed, self.list.unfolded)
         self.list.show(list(chosen), asked=asked)
         self.redraw()
 
@@ -337,7 +340,9 @@ class FleetScreen(Screen[None]):
     def action_report(self) -> None:
         from dsh_tui.screens.fleet.overviews import ReportScreen  # the first frame can do without git
 
-        marked = [family.entry for family in self._chosen()] if self.list.marked else []
+        marked = []
+        if self.list.marked:
+            marked = [family.entry for family in self._chosen()]
         self.app.push_screen(ReportScreen(self._sources, marked, self.app.now()))
 
     def action_review(self) -> None:

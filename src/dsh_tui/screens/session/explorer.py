@@ -85,7 +85,8 @@ class Explorer:
                 self.search(query)
 
         in_plan = self._board.current is self._board.plan
-        self._screen.app.push_screen(AskScreen(_("Search the plan") if in_plan else _("Search the whole log")), search)
+        title = _("Search the plan") if in_plan else _("Search the whole log")
+        self._screen.app.push_screen(AskScreen(title), search)
 
     def search(self, query: str, step: int = -1) -> None:
         """An empty query ends the search. The first match is the nearest above, since the newest rows are last."""

@@ -178,7 +178,7 @@ class ReviewScreen(Screen[None]):
             return
         anchor = self.diff.listing.anchor_at(self.diff.cursor)
         earlier = next((comment.text for comment in self._comments if comment.anchor == anchor), "")
-        place = f"{anchor.path}:{anchor.number}" if anchor.number else anchor.path
+        place = anchor.place
         self.app.push_screen(AskScreen(_("Comment on {place}").format(place=place), earlier), written)
 
     def action_send(self) -> None:
@@ -267,7 +267,8 @@ class ReviewScreen(Screen[None]):
         is_wide = width >= _WIDE
         self.set_class(is_wide, "-wide")
         if changes := self.changes:
-            longest_name = max((width // 3 if is_wide else width) - _BESIDE_A_NAME, 2)
+            list_width = width // 3 if is_wide else width
+            longest_name = max(list_width - _BESIDE_A_NAME, 2)
             self.files.show(list(view.file_lines(changes, longest_name)), list(map(view.commit_line, changes.commits)))
         self.files.display = bool(self.files.lines) and (is_wide or height >= _TALL)
         needed = max(map(width_of, self.files.lines), default=0) + _MARGINS

@@ -218,7 +218,9 @@ class SessionScreen(Screen[None]):
                 self.board.select(self.board.plan)
 
     def _open_relative(self, session_id: str, first: Target | None = None) -> None:
-        session = self.session if session_id == self.session_id else self.session.relative(session_id)
+        session: Session | None = self.session
+        if session_id != self.session_id:
+            session = self.session.relative(session_id)
         if session:
             self.app.push_screen(SessionScreen(session, first=first))
         else:

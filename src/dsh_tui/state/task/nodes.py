@@ -15,7 +15,10 @@ def dependencies(stages: list[Stage]) -> Iterator[tuple[Stage, tuple[str, ...]]]
     """Each stage with the ids that it depends on. One with no list of them follows the stage before it."""
     previous: tuple[str, ...] = ()
     for stage in stages:
-        yield stage, previous if stage.depends_on is None else tuple(stage.depends_on)
+        if stage.depends_on is None:
+            yield stage, previous
+        else:
+            yield stage, tuple(stage.depends_on)
         previous = (stage.id,)
 
 

@@ -168,7 +168,9 @@ def _latest_reworks(history: TaskHistory) -> dict[tuple[str, int], Redo]:
         before = {run.id: run.attempt for run in reopening.previous_runs or ()}
         roots = reopening.root_node_ids
         for node in reopening.affected_node_ids:
-            root = node if node in roots or not roots else roots[0]
+            root = node
+            if roots and node not in roots:
+                root = roots[0]
             causes[node, before.get(node, 1) + 1] = Redo(root, reopening.reason)
     for rework in history.reworks:
         if rework.plan_version == history.task.plan_version:
