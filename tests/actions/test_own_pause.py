@@ -1,6 +1,7 @@
 """Our own pause on the real host, judged by what the model was given and by what ran."""
 
 import asyncio
+import re
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from dsh_tui.demo.replies import Reply, bash, call
 from dsh_tui.store.pauses import pauses_dir
 from tests.support import wait_for
 from tests.support.acting import driving, requests, times_given
-from tests.support.controlling import HeldTool, busy_session, endings, started_session
+from tests.support.controlling import HeldTool, busy_session, endings, log_in, started_session
 from tests.support.hosts import logged_events, wait_for_events
 
 
@@ -171,3 +172,14 @@ async def test_what_a_clean_shutdown_dropped_is_sent_again_in_its_own_way(gappy)
     resumed, last = ("\n".join(request.prompts) for request in requests(gappy, session)[1:])
     assert (resumed.count("do not touch prod"), resumed.count("then the changelog")) == (1, 0)
     assert (last.count("do not touch prod"), last.count("then the changelog")) == (1, 1)
+
+
+def test_a_pause_names_the_schedule_that_it_cannot_hold(cli, stock_host, monkeypatch):
+    host, tool = log_in(stock_host, monkeypatch), HeldTool(stock_host)
+    schedule = call("schedule_create", title="Nightly check", prompt="Check the build", after_seconds=86_400)
+    session = started_session(host, schedule, tool.step)
+    wait_for(tool.started)
+    assert re.search(
+        r"Nightly check cannot be held, and will wake it at 2", cli("pause", session, "--force", "--yes").out
+    )
+    assert re.search(r"wake it · Nightly check · \d{4}-", cli("status", session).out)

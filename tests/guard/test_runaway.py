@@ -148,6 +148,21 @@ async def test_the_plugin_stops_a_runaway(plugged_host, story):
     await story(plugged_host, by_guard=False)
 
 
+async def test_the_guard_stops_a_subagent_in_a_loop_and_calls_once(guarded_host):
+    host, word, never = guarded_host, uuid4().hex, threading.Event()
+    host.model.script_child(word, lambda request: Reply("Again " * 5, calls=bash("ls missing").calls, delay=0.05))
+    start = call("subagent", description="Audit", prompt=word, run_in_background=True)
+    session = started_session(host, start, Reply("Waiting"), Reply("Woken", hold=never))
+    async with enforced(host, session, by_guard=True) as driver:
+        await driver.until(lambda report: report.need("loop"))
+        first = driver.report.need("loop")
+        await driver.until(is_paused_for("loop"))
+        (child,) = driver.report.children
+        assert (child.state.turn.end, driver.report.need("loop").expect) == ("aborted", first.expect)
+    never.set()
+    assert times_given(host, child.id, "You seem to be in a loop") == 1
+
+
 @pytest.mark.parametrize(("key", "status"), [("y", "working"), ("p", "paused"), ("d", "working")])
 async def test_with_neither_a_person_steers_pauses_or_lets_it_be(guarded_host, key, status):
     host, tool, never = guarded_host, HeldTool(guarded_host), threading.Event()

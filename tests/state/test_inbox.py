@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dsh_tui.state.inbox import SENT_AGAIN
 from tests.support.logs import Log, text
@@ -117,3 +119,41 @@ def test_a_lost_message_is_owed_until_it_is_sent_again(mail, again):
     assert len(mail.inbox.messages) < 140
     mail.queue("copy", **again)
     assert mail.lost() == []
+
+
+@given(st.lists(st.sampled_from(["steer", "queue", "take", "deliver", "withdraw", "stop", "shut down"]), max_size=40))
+def test_each_message_is_waiting_delivered_withdrawn_or_owed(moves):
+    """Against a model of the host that knows which is which."""
+    mail, queues, taken, fates = Mail(), {"next-step": [], "next-turn": []}, [], {}
+    mail.log.start()
+    for number, move in enumerate(moves):
+        steers = queues["next-step"]
+        if move in ("steer", "queue"):
+            key, target = f"m{number}", "next-step" if move == "steer" else "next-turn"
+            mail.queue(key, target)
+            queues[target].append(key)
+            fates[key] = "queued"
+        elif move == "take" and steers:
+            mail.splice(removed=len(steers))
+            taken += steers
+            steers.clear()
+        elif move == "deliver" and taken:
+            mail.log.add("user/message", **mail.message(taken[0]))
+            fates[taken.pop(0)] = "delivered"
+        elif move == "withdraw" and steers:
+            mail.cancel(inserted=[mail.message(steers[0])])
+            mail.cancel()
+            fates[steers.pop(0)] = "withdrawn"
+        elif move in ("stop", "shut down"):
+            for target, queue in queues.items():
+                if move == "shut down" and queue:
+                    mail.cancel(len(queue), target)
+                    mail.log.time -= 1000  # the host empties both queues at once
+                    taken += queue
+                    queue.clear()
+            mail.end("aborted", "user" if move == "stop" else "disposed")
+            mail.log.start()
+            fates |= dict.fromkeys(taken, "lost")
+            taken.clear()
+    assert mail.fates() == fates
+    assert mail.lost() == [key for key, fate in fates.items() if fate == "lost"]

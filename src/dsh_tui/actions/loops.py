@@ -12,19 +12,20 @@ from dsh_tui.actions.steps import HostCall, Prompt, Step, once
 from dsh_tui.i18n import _
 from dsh_tui.rules.runaway import steer_text
 from dsh_tui.state.needs import Need
+from dsh_tui.state.pause import PauseCause
 from dsh_tui.state.runaway import Looping, loops_in
 
 
 def decide(need: Need, context: ActionContext, given: ActionInput) -> ActionOffer:
     report = context.report
-    looping = next(loops_in(report.state, report.children, report.around.waived), None)
+    looping = next(loops_in(report.state, report.children, report.around), None)
     if looping is None:
         return resume(context, given)
     steer = _steer(looping, given.written or steer_text(looping.loop))
     waive = Waive((looping.loop.id,), _("nothing to the host; this loop no longer counts"))
     if report.pause.state == "none":
         steer_choice = Choice("y", _("Steer"), (steer,))
-        others = [*_pause_choice(context), Choice("d", _("Let it be"), (waive,))]
+        others = [*_pause_choice(context, looping), Choice("d", _("Let it be"), (waive,))]
     else:
         # Where the pause holds a call, the first way to resume runs it and the last skips it.
         ways = resume(context, ActionInput()).choices
@@ -37,9 +38,11 @@ def decide(need: Need, context: ActionContext, given: ActionInput) -> ActionOffe
     return replace(offer, choices=(steer_choice, *others), reply=Form(_("Steer in your own words")))
 
 
-def _pause_choice(context: ActionContext) -> list[Choice]:
+def _pause_choice(context: ActionContext, looping: Looping) -> list[Choice]:
+    # With no plugin, a plain pause would wait for the subagent to end, which it never does.
+    cause: PauseCause = "loop" if looping.state.is_subagent else ""
     with suppress(Unavailable):
-        return [Choice("p", _("Pause"), pause("safe-wait", context, ActionInput()).choices[0].steps)]
+        return [Choice("p", _("Pause"), pause("safe-wait", context, ActionInput(), cause).choices[0].steps)]
     return []
 
 

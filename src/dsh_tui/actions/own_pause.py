@@ -23,9 +23,11 @@ from dsh_tui.rules.hold import is_about_to_wake, stoppable_subagents
 from dsh_tui.state.pause import Mode, OwnPause, OwnStage, PauseCause, cut_by
 from dsh_tui.state.report import Report
 from dsh_tui.state.status import wakers_of
+from dsh_tui.state.task.records import epoch_ms
 from dsh_tui.store.pauses import attending, clear_own_pause, read_own_pause, write_own_pause
 from dsh_tui.store.waivers import add_waivers
-from dsh_tui.units import now_ms
+from dsh_tui.text import one_line
+from dsh_tui.units import clock, now_ms
 
 if TYPE_CHECKING:
     from dsh_tui.host.wire import HostStream
@@ -114,8 +116,10 @@ class StopAsPause(Step):
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         pause = context.report.pause
         # With a text, the receipt tells of a stop that went though its note could not be written.
-        if pause.state == "paused" or (receipt and receipt.text and not context.running):
+        if receipt and receipt.text and not context.running:
             return IN_EFFECT
+        if pause.state == "paused":
+            return Outcome("in-effect", _schedule_warning(context.report))
         own = context.report.around.own
         if (own is None or not own.is_attended) and receipt and context.state.turns > int(receipt.id):
             return Outcome("lapsed", _("It was stopped, and has been woken since."))
@@ -212,7 +216,7 @@ class _Hold:
             self._save(note)
         elif note.turn != self._note.turn:
             self._save(replace(self._note, turn=note.turn))
-        if self._step.cause == "budget":
+        if self._step.cause:
             self._watch_subagents(context.report)
 
         wakers = wakers_of(context.state, context.report.children)
@@ -267,7 +271,7 @@ class _Hold:
             raise Lapsed(_("The host was lost before the turn was stopped."))
 
     def _watch_subagents(self, report: Report) -> None:
-        """Subagents spend from the same budget, so they are stopped too."""
+        """Subagents spend from the same budget, and may be the ones in the loop, so they are stopped too."""
         for child in stoppable_subagents(report):
             stop = self._subagent_stops.get(child.id)
             if stop is None or stop.done():
@@ -305,6 +309,16 @@ class _Hold:
             return Receipt(turns)
         message = _("It is stopped, but will not show as paused, because no note of that can be kept: {reason}.")
         return Receipt(turns, message.format(reason=unsaved))
+
+
+def _schedule_warning(report: Report) -> str:
+    if not report.schedules:
+        return ""
+    schedule = report.schedules[0]
+    due = epoch_ms(schedule.scheduled_at)
+    when = clock(due, "%Y-%m-%d %H:%M") if due else _("its next time")
+    message = _("The schedule {title} cannot be held, and will wake it at {time}.")
+    return message.format(title=one_line(schedule.title or schedule.id, 60), time=when)
 
 
 async def _is_replying(stream: HostStream) -> bool:

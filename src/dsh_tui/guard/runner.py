@@ -71,12 +71,17 @@ class Guard:
     async def run(self) -> None:
         with ExitStack() as stack:
             if not (self._dry_run or self._read_only):
-                self._post_path = stack.enter_context(on_duty())
-                write_post(self._post_path, self._post)
-            async with asyncio.TaskGroup() as tasks:
-                while True:
-                    self._start_tending(tasks)
-                    await asyncio.sleep(self._tick)
+                with suppress(OSError):  # the screens then show no guard, which is no reason not to be one
+                    self._post_path = stack.enter_context(on_duty())
+                    write_post(self._post_path, self._post)
+            try:
+                async with asyncio.TaskGroup() as tasks:
+                    while True:
+                        self._start_tending(tasks)
+                        await asyncio.sleep(self._tick)
+            except ExceptionGroup as group:
+                # Such as output that can no longer be written, which the caller knows how to report.
+                raise group.exceptions[0] from None
 
     async def run_once(self) -> None:
         """Look once, and wait until all that was due is done."""
@@ -85,7 +90,7 @@ class Guard:
 
     def _start_tending(self, tasks: asyncio.TaskGroup) -> None:
         now = now_ms()
-        if self._post_path:
+        if not (self._dry_run or self._read_only):
             with suppress(Problem):  # it is tried again at the next tick
                 self._day.check(now)
         self._tending = {root: task for root, task in self._tending.items() if not task.done()}
@@ -107,6 +112,7 @@ class Guard:
     async def _tend(self, root: Session, turn: AbstractAsyncContextManager[object]) -> None:
         """Do what is due, and stay with the session for as long as it needs watching."""
         async with turn, controlling(root, read_only=self._read_only) as controller:
+            await controller.wait_until(lambda: controller.report)  # a long log takes a while
             while True:
                 seen = controller.changes
                 report = controller.context.report
@@ -118,7 +124,8 @@ class Guard:
                         break
                 if turn is self._one_message or not (self._is_held(controller) and self._needs_watching(report)):
                     return
-                await controller.wait_until(lambda seen=seen: controller.changes != seen, self._tick)  # type: ignore[misc]
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(controller.next_change(seen), self._tick)
 
     def _needs_watching(self, report: Report) -> bool:
         """Whether a look at each tick is too little."""

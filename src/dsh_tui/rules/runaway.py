@@ -28,7 +28,7 @@ def loop_act(root: Report) -> Act | None:
     # A task has its own reviews of progress, and its own limits.
     if need is None or is_supervised(root):
         return None
-    for loop, state in loops_in(root.state, root.children, root.around.waived):
+    for loop, state in loops_in(root.state, root.children, root.around):
         steered = state.loops.steered
         if steered and steered.id == loop.id:
             has_begun_again = loop.since > steered.since

@@ -6,6 +6,7 @@ The host says nothing of either loss, so both are worked out here.
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
@@ -281,8 +282,8 @@ class SessionInbox(Struct):
             self._drop_oldest()
 
     def _drop_oldest(self) -> None:
-        """Forget the oldest message that is over with."""
-        for message in self.messages.values():
+        """Forget the oldest message that is over with. A long backlog is not searched to its end."""
+        for message in islice(self.messages.values(), _HISTORY):
             if message.revision > self.revision - _HISTORY:
                 return
             if message.delivery != "queued" and message.id not in self.owed and message.id not in self.emptied:

@@ -8,7 +8,7 @@ from dsh_tui.state.budget import Budget, Overrun
 from dsh_tui.state.loops import Loop, LoopKind
 from dsh_tui.state.needs import Need
 from dsh_tui.state.pause import Pause
-from dsh_tui.state.report import Report
+from dsh_tui.state.report import Report, Surroundings
 from dsh_tui.state.session import SessionState
 from dsh_tui.text import one_line
 from dsh_tui.units import dollars
@@ -28,18 +28,22 @@ class Looping(NamedTuple):
     state: SessionState
 
 
-def loops_in(state: SessionState, children: list[Report], waived: tuple[str, ...]) -> Iterator[Looping]:
-    """The loops of a session and of its running subagents, except those that a person lets be."""
+def loops_in(state: SessionState, children: list[Report], around: Surroundings) -> Iterator[Looping]:
+    """The loops of a session, and of the subagents that run or that we paused, unless a person lets them be."""
+    own = around.own
+    is_paused = own is not None and (own.is_attended or (state.turn is not None and state.turn.number == own.turn))
+    paused_subagents = own.subagents if own and is_paused else []
     family = [state]
     below = list(children)
     while below:
         child = below.pop()
         below += child.children
-        if child.state.turn_open and child.state.last_time >= state.loaded_at:
+        is_running = child.state.turn_open and child.state.last_time >= state.loaded_at
+        if is_running or child.id in paused_subagents:
             family.append(child.state)
     for member in family:
         loop = member.loops.loop
-        if loop and loop.id not in waived:
+        if loop and loop.id not in around.waived:
             yield Looping(loop, member)
 
 
@@ -48,7 +52,7 @@ def loop_need(state: SessionState, looping: Looping | None, pause: Pause, *, goe
     if pause.state != "none" and pause.cause != "loop":
         return None
     if looping is None and pause.cause:
-        # The subagent that was in the loop has been stopped.
+        # The step that was under way when it was paused may have broken the loop.
         return Need("loop", _("it was paused in a loop"), pause.since, expect="loop")
     if looping is None:
         return None

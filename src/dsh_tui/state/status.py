@@ -151,7 +151,7 @@ def _schedules(state: SessionState, around: Surroundings) -> list[Schedule]:
 
 def _runaway_needs(facts: _Facts, spent: float) -> list[Need]:
     state = facts.state
-    looping = next(loops_in(state, facts.children, facts.around.waived), None)
+    looping = next(loops_in(state, facts.children, facts.around), None)
     if not (looping or facts.around.budget.is_set or facts.pause.cause):
         return []
     has_work = state.turn_open or _subagents_out(facts) or _driven_by_plugin(facts) or _continuation(facts)
