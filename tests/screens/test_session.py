@@ -187,7 +187,7 @@ async def test_on_a_small_screen_a_selected_pane_fills_the_board():
             await pilot.press("tab")
             await pilot.pause()
             titles += re.findall(r"╭─ (?:\d )?(\w+)", screen_text(app))
-        assert titles == ["Plan", "Changes", "Pause", "Gate", "Watchdog", "Usage"]
+        assert titles == ["Plan", "Pause", "Gate", "Watchdog", "Changes", "Usage"]
 
 
 async def test_help_and_the_palette_follow_the_focus_and_the_keymap():

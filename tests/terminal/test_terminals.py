@@ -47,7 +47,7 @@ def test_with_few_colours_the_cursor_and_focus_are_in_reverse(attach, env, colou
     terminal.send("/prompt 7\r")
     terminal.shows("1 found")
     terminal.until(lambda: cell_at(terminal, "prompt 7").reverse and cell_at(terminal, "Timeline").reverse)
-    assert not cell_at(terminal, "prompt 8").reverse
+    assert not cell_at(terminal, "7 completed").reverse
     terminal.send("?")
     terminal.shows("These keys apply now")
     used = {int(code) for codes in re.findall(rb"\x1b\[([\d;]+)m", terminal.output) for code in codes.split(b";")}

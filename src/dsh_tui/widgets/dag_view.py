@@ -215,7 +215,8 @@ class DagView(ScrollView, can_focus=True):
     def _recall_picture(self) -> bool:
         kept = cache.load(self.owner, "plan", _Picture) if self.owner else None
         self.picture = kept.rows if kept and kept.fingerprint == self._fingerprint() else ()
-        self.post_message(self.Changed())
+        if self.picture:
+            self.post_message(self.Changed())
         self.refresh()
         return bool(self.picture)
 
