@@ -8,6 +8,7 @@ from dsh_tui.actions import managing, tasks
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Form, FormAnswer, Option, Unavailable, yes
 from dsh_tui.actions.pausing import ControlPauseCommand
+from dsh_tui.actions.plugin_jobs import PluginPauseCommand
 from dsh_tui.actions.resuming import unsafe_resume
 from dsh_tui.actions.steps import Command, Prompt, when_read
 from dsh_tui.errors import UsageProblem
@@ -82,7 +83,9 @@ def command(context: ActionContext, given: ActionInput) -> ActionOffer:
     if name == "resume" and context.unsafe_task_control:
         raise Unavailable(unsafe_resume())
     line = f"/{name} {rest}".rstrip()
-    step = ControlPauseCommand(line) if name == "pause" else Command(line)
+    step = Command(line)
+    if name == "pause":
+        step = PluginPauseCommand(line) if context.has_own_command(name) else ControlPauseCommand(line)
     return ActionOffer(title, yes(_("Command"), step), ask=False)
 
 

@@ -58,7 +58,10 @@ class PluginProcess {
     createInterface(child.stdout).on('line', (line) => this.bridge.safely(() => this.receive(JSON.parse(line))))
     this.bridge.greet().then(
       () => this.started.resolve(true),
-      () => child.kill('SIGKILL'),
+      (error) => {
+        this.bridge.noteFault(error)
+        child.kill('SIGKILL')
+      },
     )
   }
 
@@ -208,7 +211,7 @@ class Bridge {
     this.process = new PluginProcess(config, this)
   }
 
-  async start() {
+  start() {
     const { ctx } = this
     const on = (name, listener) => ctx.on(name, (...args) => this.safely(() => listener(...args)))
     const wrap = (name, hook) => ctx.on(name, (subject, next) => this.wrap(hook, subject, next), { prepend: true })
@@ -224,8 +227,8 @@ class Bridge {
     wrap('tools/execute', this.aroundCall)
     for (const agent of ctx.agents.list()) this.adopt(agent)
     this.writeStatus({})
+    // The host does not wait for this. Each session does, as it loads.
     this.process.start()
-    await within(PATIENCE_MS, this.process.started.promise)
   }
 
   /** Whether the host is shutting down or the plugin is being removed, nothing that waits may go on. */
@@ -243,8 +246,12 @@ class Bridge {
     try {
       return await work()
     } catch (error) {
-      if (!(error instanceof ProcessDown)) this.writeStatus({ fault: String(error?.message ?? error) })
+      this.noteFault(error)
     }
+  }
+
+  noteFault(error) {
+    if (!(error instanceof ProcessDown)) this.writeStatus({ fault: String(error?.message ?? error) })
   }
 
   /** A fault in a hook of ours is noted, and the host goes on without it, unless that would pass a hold. */
@@ -256,7 +263,7 @@ class Bridge {
       return await hook.call(this, hosted, subject, () => ((passedOn = true), next()))
     } catch (error) {
       if (passedOn) throw error
-      this.writeStatus({ fault: String(error?.message ?? error) })
+      this.noteFault(error)
       if (this.isHeld(hosted)) throw error
       return next()
     }

@@ -94,13 +94,14 @@ class Host:
         return next(job for job in self.jobs if isinstance(job, kind))
 
     async def disk_report(self, session_id: str) -> Report | None:
-        """A session as its log on disk has it, loaded or not, with all its subagents. None if there is no log."""
+        """A session as its log has it, loaded or not, with its subagents and no costs. None if it has no log."""
 
         def read() -> Report | None:
             session = self.home.find(session_id)
             if session is None:
                 return None
-            builder = ReportBuilder(self.home)
+            # The price data is large, and would stay in this process's memory.
+            builder = ReportBuilder(self.home, with_prices=False)
             report = builder.report(session)
             builder.save()
             return report
@@ -263,6 +264,8 @@ class HostedSession:
         lost = [message for message in inbox.lost() if doubtful_too or not message.doubtful]
         if not lost:
             return
+        # They were lost in the order in which they stood in the queue, which is not always that of their sending.
+        lost.sort(key=lambda message: message.revision)
         delivered = (message.revision for message in inbox.messages.values() if message.delivery == "delivered")
         last_delivery = max(delivered, default=0)
         recent = [{"id": message.id, "target": message.target} for message in lost if message.revision > last_delivery]

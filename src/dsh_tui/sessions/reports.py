@@ -41,10 +41,10 @@ class ReportBuilder:
     A report that would say the same as the last is the same object.
     """
 
-    def __init__(self, home: Home | None, *, locks_fresh_s: float = 0) -> None:
+    def __init__(self, home: Home | None, *, locks_fresh_s: float = 0, with_prices: bool = True) -> None:
         self.home = home
         self.lineage = Lineage(home)
-        self.surroundings = SurroundingsReader(home)
+        self.surroundings = SurroundingsReader(home, with_prices=with_prices)
         self._followed: dict[Session, _Followed] = {}
         self._locks: LockTable | None = None
         self._locks_fresh_s = locks_fresh_s

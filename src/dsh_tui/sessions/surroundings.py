@@ -11,6 +11,7 @@ from dsh_tui.sessions.third_party import control_dir, read_control_pause, read_g
 from dsh_tui.state.budget import Budget
 from dsh_tui.state.gate_outlook import GateConfig
 from dsh_tui.state.report import Surroundings
+from dsh_tui.state.spending import no_prices
 from dsh_tui.store.budgets import Budgets, budgets_dir
 from dsh_tui.store.guards import GuardPost, guarding, guards_dir, read_posts
 from dsh_tui.store.pauses import pauses_dir, read_own_pause
@@ -33,8 +34,9 @@ def surrounding_folders(home: Home | None) -> list[Path]:
 class SurroundingsReader:
     """Reads what is known of sessions from outside their logs: our files, the host's and third parties'."""
 
-    def __init__(self, home: Home | None) -> None:
+    def __init__(self, home: Home | None, *, with_prices: bool = True) -> None:
         self._home = home
+        self._with_prices = with_prices
         self._gate_config = GateConfig()
         self._gate_config_read_at = 0
         self._storages = HostStorages(home.path) if home else None
@@ -97,7 +99,7 @@ class SurroundingsReader:
             behind=liveness.behind,
             schedules=tuple(storages.schedules.get(session_id, ())) if storages else (),
             archived=storages is not None and session_id in storages.archived,
-            price=self._prices,
+            price=self._prices if self._with_prices else no_prices,
             guard=guard,
             budget=budget,
             plugin_jobs=self._plugin_jobs,
