@@ -161,7 +161,7 @@ def test_cancel_is_a_stop_and_not_a_pause(cli, stock):
     session, _tool = busy_session(stock)
     assert cli("cancel", session, "--yes").code == 0
     assert cli("status", session, "--json").json["status"] == "stopped"
-    assert "nothing to cancel" in cli("cancel", session, "--yes").err
+    assert "(shop): No turn is running, so there is nothing to cancel" in cli("cancel", session, "--yes").err
 
 
 def test_cancel_before_the_models_first_word(cli, stock):

@@ -10,7 +10,7 @@ from dsh_tui.actions.session_controller import controlling
 from dsh_tui.actions.table import ACTIONS
 from dsh_tui.cli.asking import ShellAsker
 from dsh_tui.cli.invocation import Invocation
-from dsh_tui.errors import Exit, UsageProblem
+from dsh_tui.errors import Exit, Problem, UsageProblem
 from dsh_tui.i18n import _
 
 
@@ -35,4 +35,10 @@ async def _act(call: Invocation, given: ActionInput) -> None:
     action = ACTIONS[options.get("mode") or options["command"]]
     asker = ShellAsker(call.output, yes=options["yes"], wanted=options.get("key"), answers=options.get("answer") or ())
     async with controlling(call.session(), read_only="read_only" in options) as controller:
-        await run_action(controller, action, given, asker)
+        try:
+            await run_action(controller, action, given, asker)
+        except Problem as problem:
+            # A result names its session itself. A refusal must too, since a word may have matched another.
+            if controller.report and controller.about not in str(problem):
+                problem.args = (f"{controller.about}: {problem}",)
+            raise

@@ -9,6 +9,7 @@ from textual.app import App
 
 from dsh_tui.actions.offer import ActionInput, ActionOffer, yes
 from dsh_tui.actions.run import OpenOffer, Unattended, needs_a_decision, run_action
+from dsh_tui.actions.session_controller import name_and_project
 from dsh_tui.actions.steps import ActionResult
 from dsh_tui.actions.table import ACTIONS
 from dsh_tui.errors import Problem
@@ -27,7 +28,7 @@ class _MarkedSession(Unattended):
     """The asker for one marked session. It waits for the confirmation that all of them share."""
 
     def __init__(self, entry: Entry, confirmed: asyncio.Future[bool]) -> None:
-        self.name = full_name(entry)
+        self.name = name_and_project(full_name(entry), entry.cwd)
         # Set once `plan` says what will be sent, or `left_out` why nothing will.
         self.planned = asyncio.Event()
         self.plan = ""
