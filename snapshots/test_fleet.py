@@ -62,12 +62,14 @@ class Dropped:
 
     name = "gpu-box"
 
-    def run(self, tell, *, follow):
+    def run(self, on_update, *, follow):
         status = {"id": "session-1", "title": "Train the ranker", "status": "working", "reason": "running bash"}
-        tell(Update(self.name, MachineStatus("live"), [entry_of(status | {"since": MORNING - 20 * MINUTE}, self.name)]))
-        tell(Update(self.name, MachineStatus("lost", problem="No route to host", lost_at=MORNING - 12 * MINUTE)))
+        on_update(
+            Update(self.name, MachineStatus("live"), [entry_of(status | {"since": MORNING - 20 * MINUTE}, self.name)])
+        )
+        on_update(Update(self.name, MachineStatus("lost", problem="No route to host", lost_at=MORNING - 12 * MINUTE)))
 
-    def look_closer(self, sessions):
+    def request_details(self, sessions):
         pass
 
     def stop(self):

@@ -12,11 +12,11 @@ from dsh_tui.actions.table import ACTIONS, is_offered, offer_for
 from dsh_tui.errors import Problem
 from dsh_tui.host.abilities import DSH_0_1_0
 from dsh_tui.host.link_state import ConnectionStatus, LinkState
-from dsh_tui.host.models import Command, Request
+from dsh_tui.host.models import HostCommand, PendingRequest
 from dsh_tui.log.events import Header
 from dsh_tui.log.home import Home
 from dsh_tui.log.shapes import Goal
-from dsh_tui.sessions.live import Setup, has_first_task_control
+from dsh_tui.sessions.live import HostSetup, has_first_task_control
 from dsh_tui.state.pause import ControlPause
 from dsh_tui.state.report import Surroundings
 from dsh_tui.state.session import Call, CutCall, SessionState, Turn
@@ -27,17 +27,17 @@ from dsh_tui.state.task.records import Task
 CONTROL = ("pause", "resume", "cancel")
 EVERY = (*CONTROL, "task", "goal")
 CUT = [CutCall(Call("call_1", "bash"), started=True)]
-UNSAFE = Setup(first_task_control=True)
+UNSAFE = HostSetup(first_task_control=True)
 
 
-def context(commands=(), *, running=True, task=None, goal=None, control=None, tool=True, setup=Setup(), **link):  # noqa: B008
+def context(commands=(), *, running=True, task=None, goal=None, control=None, tool=True, setup=HostSetup(), **link):  # noqa: B008
     state = SessionState(header=Header(id="s", version=4), events=1, turns=1)
     state.turn = Turn(1, 0, end=None if running else "completed")
     state.open_calls = {"call_1": Call("call_1", "bash")} if running and tool else {}
     state.goal = goal and Goal(phase=goal)
     if task:
         state.supervisor.tasks["T"], state.supervisor.armed = TaskHistory(Task("T", 3, task), 0, 0), True
-    listed = None if commands is None else tuple(Command(name=name) for name in commands)
+    listed = None if commands is None else tuple(HostCommand(name=name) for name in commands)
     report = assess("s", state, Surroundings(live=link.pop("live", listed is not None), control=control), [], 0)
     link = {"loaded": listed is not None, "commands": listed, "running": running} | link
     return ActionContext(report, LinkState(ConnectionStatus.CONNECTED, **link), setup)
@@ -58,7 +58,7 @@ def sends(action_id, now, *texts):
         (context(EVERY, task="complete"), "/pause", "/pause force", ["/cancel"]),
         (context(CONTROL, task="active"), "/pause", "/pause force", ["/cancel"]),
         (context(EVERY, goal="active"), "/pause", "/pause force", ["/goal pause", "/cancel"]),
-        (context(EVERY, setup=Setup("safe-stop")), "/pause safe wait", "/pause force", ["/cancel"]),
+        (context(EVERY, setup=HostSetup("safe-stop")), "/pause safe wait", "/pause force", ["/cancel"]),
         (context(EVERY, setup=UNSAFE, abilities=DSH_0_1_0), "/pause", "/pause force", ["/cancel"]),
         (context(EVERY, setup=UNSAFE), "at the next model request: session/cancel", "session/cancel", ["/cancel"]),
         (
@@ -143,7 +143,7 @@ def test_a_status_alone_hints_at_no_key_that_the_session_would_refuse(now, offer
     ("now", "reason"),
     [
         (context(None, live=True), "Another process holds"),
-        (context(None, live=True, setup=Setup(headless=True)), "headless"),
+        (context(None, live=True, setup=HostSetup(headless=True)), "headless"),
         (context(None, abilities=DSH_0_1_0), "no lock"),
         (context()._replace(link=LinkState()), "Still connecting"),
     ],
@@ -154,7 +154,7 @@ def test_why_nothing_can_be_sent(now, reason):
 
 
 def test_a_call_that_the_log_does_not_show_can_only_be_denied():
-    now = context(pending=(Request.model_validate({"id": "r", "sessionId": "s", "callId": "call_2"}),))
+    now = context(pending=(PendingRequest.model_validate({"id": "r", "sessionId": "s", "callId": "call_2"}),))
     assert [choice.key for choice in offer("approve", now).choices] == ["d"]
     shown = replace(now.link, pending=(now.link.pending[0].model_copy(update={"tool_call_id": "call_1"}),))
     assert [choice.key for choice in offer("approve", now._replace(link=shown)).choices] == ["y", "d"]

@@ -1,6 +1,6 @@
 import json
 
-from dsh_tui.doctor.hosts import Host
+from dsh_tui.doctor.hosts import CheckedHost
 from dsh_tui.doctor.plugins import plugin_findings
 from dsh_tui.log.home import Home
 from dsh_tui.store.logins import Login, save_login
@@ -39,7 +39,7 @@ def test_plugins_are_judged_by_their_host(tmp_path):
     (profile / "package.json").write_text(json.dumps({"dependencies": wanted}))
 
     def levels(generation, commands):
-        host = Host("here", generation, takes_our_plugin=True, commands=commands)
+        host = CheckedHost("here", generation, takes_our_plugin=True, commands=commands)
         _ours, *others = plugin_findings(Home(tmp_path), [host])
         return [finding.level for finding in others]
 

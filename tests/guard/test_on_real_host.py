@@ -15,7 +15,7 @@ import pytest
 from dsh_tui.demo.replies import Reply, call
 from dsh_tui.errors import Problem
 from dsh_tui.guard.runner import Guard
-from dsh_tui.guard.scope import Scope
+from dsh_tui.guard.scope import GuardScope
 from dsh_tui.host.client import HostClient
 from dsh_tui.host.errors import OutcomeUnknown
 from dsh_tui.log.home import Home
@@ -122,7 +122,7 @@ def settles_as(host, parent, state):
 async def second_opinion(host, session_id):
     """What one more guard, which waits for nothing, still does."""
     told, rules = [], Rules(delay=0, settle=0, min_idle=0, recheck=0)
-    scope = Scope(Home(host.home), [located(host, session_id)], ms(rules.max_age))
+    scope = GuardScope(Home(host.home), [located(host, session_id)], ms(rules.max_age))
     await Guard(scope, rules, lambda outcome, *_about: told.append(outcome)).run_once()
     return told
 
@@ -343,7 +343,9 @@ async def test_a_copy_of_a_log_never_wakes_the_real_session(start_either_host, c
     rules = Rules(delay=0, settle=0, min_idle=0, recheck=0)
     for home, expected in ((host.home, []), (tmp_path, ["failed"])):
         told = []
-        guard = Guard(Scope(Home(home), None, ms(rules.max_age)), rules, lambda *said, told=told: told.append(said[0]))
+        guard = Guard(
+            GuardScope(Home(home), None, ms(rules.max_age)), rules, lambda *said, told=told: told.append(said[0])
+        )
         await guard.run_once()
         assert told == expected
     assert ours(host, session) == []

@@ -11,7 +11,7 @@ import pytest
 from dsh_tui.actions.offer import Unavailable
 from dsh_tui.demo.replies import Reply, bash, call
 from dsh_tui.guard.runner import Guard
-from dsh_tui.guard.scope import Scope
+from dsh_tui.guard.scope import GuardScope
 from dsh_tui.log.home import Home
 from dsh_tui.observable import in_background
 from dsh_tui.rules.settings import Rules, ms
@@ -40,7 +40,7 @@ def plugged_host(own_host, monkeypatch):
 @asynccontextmanager
 async def enforced(host, session, *, by_guard):
     rules = Rules(delay=0.2)
-    scope = Scope(Home(host.home), [Home(host.home).find(session)], ms(rules.max_age))
+    scope = GuardScope(Home(host.home), [Home(host.home).find(session)], ms(rules.max_age))
     guard = in_background(Guard(scope, rules, lambda *news: None).run()) if by_guard else nullcontext()
     async with guard, driving(host, session) as driver:
         yield driver

@@ -6,7 +6,7 @@ import pytest
 
 from dsh_tui.errors import Problem
 from dsh_tui.guard.runner import Guard
-from dsh_tui.guard.scope import Scope
+from dsh_tui.guard.scope import GuardScope
 from dsh_tui.log.home import Home
 from dsh_tui.rules.settings import Rules, ms
 from dsh_tui.sessions.scanner import sight
@@ -27,7 +27,7 @@ def failed(minutes_ago):
 
 async def looks(home, *, dry_run):
     told = []
-    scope = Scope(Home(home), None, MAX_AGE)
+    scope = GuardScope(Home(home), None, MAX_AGE)
     guard = Guard(scope, Rules(), lambda outcome, target, why: told.append((outcome, target.id)), dry_run=dry_run)
     await guard.run_once()
     await guard.run_once()
@@ -50,7 +50,7 @@ async def test_a_missing_host_is_reported_once_and_spends_no_revival():
 def test_the_scope_passes_over_old_logs_until_they_change():
     old, recent, now = failed(800), failed(5), now_ms()
     wait_for(lambda: sight(recent.session).stamps)
-    scope = Scope(Home(old.home), None, MAX_AGE)
+    scope = GuardScope(Home(old.home), None, MAX_AGE)
     assert (scope.changed_roots(now), scope.changed_roots(now)) == ({recent.session}, set())
     old.turn()
     recent.child().child().turn()
@@ -59,7 +59,7 @@ def test_the_scope_passes_over_old_logs_until_they_change():
 
 def test_a_named_scope_has_only_that_session_and_its_children():
     named, other, now = failed(800), failed(5), now_ms()
-    scope = Scope(Home(named.home), [named.session], MAX_AGE)
+    scope = GuardScope(Home(named.home), [named.session], MAX_AGE)
     other.child().turn()
     assert scope.changed_roots(now) == set()
     named.child().turn()

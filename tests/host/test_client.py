@@ -8,7 +8,7 @@ from dsh_tui.demo.replies import Reply, call
 from dsh_tui.host import errors
 from dsh_tui.host.client import HostClient
 from dsh_tui.host.login import login
-from dsh_tui.host.models import Delta, Event, PauseSettings, ReplyOver
+from dsh_tui.host.models import Delta, PauseSettings, ReplyOver, StreamedEvent
 from tests.host.helpers import connect, finished_session, first, logged, new_session
 from tests.support import until
 from tests.support.hosts import logged_events
@@ -83,7 +83,7 @@ async def test_a_watch_streams_the_reply_and_cancel_stops_it(client, either_host
         assert watch.presence.running
         await client.cancel(session)
         await first(watch, ReplyOver)
-        end = await first(watch, Event, lambda event: event.type == "turn/end")
+        end = await first(watch, StreamedEvent, lambda event: event.type == "turn/end")
     hold.set()
     assert end.data["reason"]["kind"] == "aborted"
     assert await logged(either_host, session, "turn/end") == [end.data]

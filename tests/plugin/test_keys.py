@@ -3,7 +3,7 @@
 import pytest
 
 from dsh_tui.demo.replies import Reply, call
-from dsh_tui.rules.acts import Sight
+from dsh_tui.rules.acts import RuleContext
 from dsh_tui.rules.decide import decide
 from dsh_tui.rules.settings import Rules
 from dsh_tui.store.plugin_status import running_jobs
@@ -61,4 +61,4 @@ def test_the_guard_leaves_alone_what_the_plugin_drives(host):
     session = started_session(host, Reply("Half", max_tokens=True), event="turn/end")
     report = wait_for_report(host, session, lambda report: report.state.turn.end)
     assert {"gate", "watchdog"} <= report.around.plugin_jobs == running_jobs(host.home)
-    assert decide(report, Rules(), Sight(now_ms(), 0, held=True)) == []
+    assert decide(report, Rules(), RuleContext(now_ms(), 0, held=True)) == []

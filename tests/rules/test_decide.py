@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from dsh_tui.rules.acts import Act, Sight
+from dsh_tui.rules.acts import Act, RuleContext
 from dsh_tui.rules.decide import decide
 from dsh_tui.rules.settings import Rules
 from dsh_tui.state.pause import OwnPause
@@ -15,7 +15,7 @@ HOUR = 3_600_000
 
 def decided(log, *, held=True, locked=None, started=START, later=0, held_at=0, **rules):
     with log.held() if (held if locked is None else locked) else nullcontext():
-        return decide(log.report(), Rules(**rules), Sight(log.time + later, started, held, held_at))
+        return decide(log.report(), Rules(**rules), RuleContext(log.time + later, started, held, held_at))
 
 
 def kinds(log, **options):

@@ -58,7 +58,7 @@ def act(task, nodes, random):
                 lambda: task.do(tools.report_node, tools.ReportArguments(node_id, "Done.")),
                 lambda: task.do(tools.rework_node, tools.ReworkArguments(node_id, "Wrong.")),
                 lambda: task.do(tools.request_completion, tools.CompletionArguments("Done.")),
-                lambda: assignment and task.do(reviews.look_at, assignment.node, "Long.", [], stuck=False),
+                lambda: assignment and task.do(reviews.review_progress, assignment.node, "Long.", [], stuck=False),
                 lambda: task.do(controller.recover, GateSettings()),
                 lambda: task.command(random.choice(VERBS)),
             ]
@@ -141,7 +141,7 @@ def test_a_rubber_stamp_cannot_keep_an_agent_going_for_ever():
     task.advance(idle=True)
     looks = 0
     while task.task.under_way:
-        task.do(reviews.look_at, "a", "Long.", [], stuck=False)
+        task.do(reviews.review_progress, "a", "Long.", [], stuck=False)
         looks += 1
         for work in task.work:
             task.finish(work)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from dsh_tui.guard.scope import Scope
+from dsh_tui.guard.scope import GuardScope
 from dsh_tui.log.home import Home
 from dsh_tui.rules.settings import Rules
 from dsh_tui.rules.watchdog import recoveries
@@ -46,7 +46,7 @@ def test_every_command_reaches_the_bottom(cli, line):
 
 def test_the_guard_reaches_the_bottom(line):
     top = line[0]
-    assert Scope(Home(top.home), None, now_ms()).changed_roots(now_ms()) == {top.session}
+    assert GuardScope(Home(top.home), None, now_ms()).changed_roots(now_ms()) == {top.session}
     assert [each.target.id for each in recoveries(top.report(), Rules())] == [line[-1].id]
 
 

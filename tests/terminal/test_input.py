@@ -9,7 +9,7 @@ from textual import events
 from dsh_tui.terminal.bursts import Bursts, Pasted
 from dsh_tui.terminal.keyboard import events_of
 from dsh_tui.terminal.reading import read_input
-from dsh_tui.terminal.sequences import ESC, OPENING_S, PASTE_END, PASTE_START, PATIENCE_S, Splitter
+from dsh_tui.terminal.sequences import ESC, OPENING_S, PASTE_END, PASTE_START, PATIENCE_S, InputSplitter
 
 REPLIES = [
     "\x1b[?2026;2$y",
@@ -34,7 +34,7 @@ REPLIES = [
 
 def split(*pieces, silence=0.0):
     """The tokens, with this much silence between the pieces and no end of it after them."""
-    splitter, tokens = Splitter(), []
+    splitter, tokens = InputSplitter(), []
     for number, piece in enumerate(pieces, 1):
         tokens += splitter.feed(piece)
         left = silence if number < len(pieces) else float("inf")

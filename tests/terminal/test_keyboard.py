@@ -10,7 +10,7 @@ from dsh_tui.screens.popups import AskScreen
 from dsh_tui.store.settings import Settings
 from dsh_tui.terminal.bursts import Bursts
 from dsh_tui.terminal.keyboard import Keyboard
-from dsh_tui.terminal.sequences import PASTE_END, PASTE_START, Splitter
+from dsh_tui.terminal.sequences import PASTE_END, PASTE_START, InputSplitter
 
 
 class Confirm(ModalScreen):
@@ -35,7 +35,7 @@ async def outcome(arrivals, **settings):
     app = MonitorApp(Controls, Settings(**settings))
     app.done = []
     async with app.run_test() as pilot:
-        keyboard, splitter, bursts = Keyboard(app), Splitter(), Bursts()
+        keyboard, splitter, bursts = Keyboard(app), InputSplitter(), Bursts()
         deliveries = []
         for second, text in enumerate(arrivals):
             tokens = splitter.feed(text) or splitter.time_out()

@@ -3,12 +3,12 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dsh_tui.views.arrangement import Rectangle, Request, arrange
+from dsh_tui.views.arrangement import PaneRequest, Rectangle, arrange
 from dsh_tui.views.document import Room
 
 
 def request(name, room, height, is_graph=False):
-    return Request(name, room, lambda _width: height, is_graph)
+    return PaneRequest(name, room, lambda _width: height, is_graph)
 
 
 def cells(place):

@@ -20,7 +20,7 @@ from dsh_tui.text import joined
 
 if TYPE_CHECKING:
     from dsh_tui.host.answers import Reply
-    from dsh_tui.host.models import Request
+    from dsh_tui.host.models import PendingRequest
 
 # The needs that a host holds open. They are answered through its request, not from the log.
 _REQUESTS = ("approval", "question", "plan-review")
@@ -52,7 +52,7 @@ def answer(context: ActionContext, given: ActionInput) -> ActionOffer:
     raise Unavailable(_("Nothing is waiting for you."))
 
 
-def _call_id(request: Request, context: ActionContext) -> str:
+def _call_id(request: PendingRequest, context: ActionContext) -> str:
     """A request that names no call is matched with the log's by their order."""
     if request.call_id:
         return request.call_id
@@ -63,7 +63,7 @@ def _call_id(request: Request, context: ActionContext) -> str:
     return logged[asked.index(request.id)]
 
 
-def _answer_request(request: Request, call_id: str, context: ActionContext, given: ActionInput) -> ActionOffer:
+def _answer_request(request: PendingRequest, call_id: str, context: ActionContext, given: ActionInput) -> ActionOffer:
     def step_for(reply: Reply, wording: str) -> Step:
         return Answer(request.id, reply, wording, call_id)
 
@@ -78,7 +78,7 @@ def _answer_request(request: Request, call_id: str, context: ActionContext, give
             assert_never(request.kind)
 
 
-def _approval(request: Request, call_id: str, context: ActionContext, given: ActionInput) -> ActionOffer:
+def _approval(request: PendingRequest, call_id: str, context: ActionContext, given: ActionInput) -> ActionOffer:
     title = _("Approve {tool}?").format(tool=request.tool_name)
     approve = Answer(request.id, True, "allowed-once", call_id, "allowed-once")
     deny = Answer(request.id, False, "rejected", call_id, "rejected")
@@ -103,7 +103,7 @@ def _approval(request: Request, call_id: str, context: ActionContext, given: Act
     )
 
 
-def _plan_review(request: Request, step_for: Callable[[Reply, str], Step]) -> ActionOffer:
+def _plan_review(request: PendingRequest, step_for: Callable[[Reply, str], Step]) -> ActionOffer:
     review = request.questions[0]
     deny_label = next((option.label for option in review.options if option.label != review.approve_label), "")
     choices = (
@@ -114,7 +114,7 @@ def _plan_review(request: Request, step_for: Callable[[Reply, str], Step]) -> Ac
     return ActionOffer(_("Review the plan"), choices, quote=review.detail or review.question, reply=reply)
 
 
-def _questions(request: Request, given: ActionInput, step_for: Callable[[Reply, str], Step]) -> ActionOffer:
+def _questions(request: PendingRequest, given: ActionInput, step_for: Callable[[Reply, str], Step]) -> ActionOffer:
     """A form for each question in turn, and then the step that answers them all."""
     from dsh_tui.host import answers, models
 
@@ -131,7 +131,7 @@ def _questions(request: Request, given: ActionInput, step_for: Callable[[Reply, 
             form=Form(_("Your own answer"), options, several=question.multi_select),
             quote=joined("\n", question.header, question.question, question.detail),
         )
-    reply = tuple(models.Answer(selected=filled.selected, custom=filled.text) for filled in given.forms)
+    reply = tuple(models.QuestionAnswer(selected=filled.selected, custom=filled.text) for filled in given.forms)
     answers.encode(request, reply)  # raises if the answers do not fit the questions
     wording = "; ".join(joined(", ", *filled.selected, filled.text) for filled in given.forms)
     return ActionOffer(_("Answer"), yes(_("Answer"), step_for(reply, wording)), ask=False)

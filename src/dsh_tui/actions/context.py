@@ -3,14 +3,12 @@
 from typing import NamedTuple
 
 from dsh_tui.host.link_state import LinkState
-from dsh_tui.sessions.live import Setup
+from dsh_tui.sessions.live import HostSetup
 from dsh_tui.state.pause import Mechanism
 from dsh_tui.state.plugin import COMMAND_MARK
 from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.status import TaskStatus
-
-__all__ = ["ActionContext", "Setup"]
 
 
 class ActionContext(NamedTuple):
@@ -18,7 +16,7 @@ class ActionContext(NamedTuple):
 
     report: Report
     link: LinkState
-    setup: Setup = Setup()
+    setup: HostSetup = HostSetup()
     now: int = 0
 
     @property

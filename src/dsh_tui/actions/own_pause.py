@@ -103,7 +103,9 @@ class StopAsPause(Step):
 
     @property
     def text(self) -> str:
-        calls = f"{GOAL_PAUSE}; session/cancel" if self.with_goal else "session/cancel"
+        calls = "session/cancel"
+        if self.with_goal:
+            calls = f"{GOAL_PAUSE}; {calls}"
         if self.mode == "force":
             return calls
         if self.mode == "safe-stop":

@@ -31,7 +31,7 @@ LONGEST_LINE = 64 << 20
 _PACE_SECONDS = 0.25
 
 
-class _Request(msgspec.Struct):
+class _RelayRequest(msgspec.Struct):
     """One line from a `RemoteController` to its relay."""
 
     number: int
@@ -42,7 +42,7 @@ class _Request(msgspec.Struct):
     key: str = ""
 
 
-class _Reply(msgspec.Struct, tag="reply"):
+class _RelayReply(msgspec.Struct, tag="reply"):
     """The relay's answer to the request with the same number."""
 
     number: int
@@ -72,7 +72,7 @@ class RemoteController(Controller):
         self._session = session
         self._ssh: asyncio.subprocess.Process | None = None
         self._numbers = count()
-        self._replies: dict[int, _Reply] = {}
+        self._replies: dict[int, _RelayReply] = {}
         self._results: list[ActionResult] = []
         self._is_ready = False
 
@@ -82,7 +82,7 @@ class RemoteController(Controller):
         return []
 
     async def refresh(self) -> None:
-        await self._ask(_Request(next(self._numbers), "refresh"))
+        await self._ask(_RelayRequest(next(self._numbers), "refresh"))
 
     async def _until_ready(self) -> None:
         await self.wait_until(lambda: self._is_ready or self.lost)
@@ -90,19 +90,19 @@ class RemoteController(Controller):
             raise _ConnectionLost(self.lost)
 
     async def _offer(self, action: Action, given: ActionInput) -> ActionOffer:
-        reply = await self._ask(_Request(next(self._numbers), "offer", action.id, given))
+        reply = await self._ask(_RelayRequest(next(self._numbers), "offer", action.id, given))
         assert reply.offer
         return replace(reply.offer, about=self._there(reply.offer.about))
 
     async def _start(self, action: Action, given: ActionInput, offer: ActionOffer, choice: Choice) -> ActionResult:
         try:
-            reply = await self._ask(_Request(next(self._numbers), "send", action.id, given, offer, choice.key))
+            reply = await self._ask(_RelayRequest(next(self._numbers), "send", action.id, given, offer, choice.key))
         except _ConnectionLost as lost:
             # It may have dropped after the request arrived.
             return ActionResult(choice.label, choice.lines, offer.about, "unknown", str(lost))
         return self._results[reply.result]
 
-    async def _ask(self, request: _Request) -> _Reply:
+    async def _ask(self, request: _RelayRequest) -> _RelayReply:
         if self._ssh and self._ssh.stdin and not self.lost:
             self._ssh.stdin.write(_encode(request))
         await self.wait_until(lambda: request.number in self._replies or self.lost)
@@ -142,7 +142,7 @@ class RemoteController(Controller):
                 # A login script may print anything, and may not end its last line.
                 start = line.find(b'{"type"')
                 if start >= 0:
-                    self._on_message(_decode(line[start:], _Reply | _News))
+                    self._on_message(_decode(line[start:], _RelayReply | _News))
             errors = (await complaints).decode(errors="replace")
         except msgspec.ValidationError:
             return other_version.format(machine=self._remote.name)
@@ -155,8 +155,8 @@ class RemoteController(Controller):
             return other_version.format(machine=self._remote.name)
         return self._there(self._remote.explain(code, errors))
 
-    def _on_message(self, message: _Reply | _News) -> None:
-        if isinstance(message, _Reply):
+    def _on_message(self, message: _RelayReply | _News) -> None:
+        if isinstance(message, _RelayReply):
             self._replies[message.number] = message
             # An offer is no change of the target. If it counted as one, an open dialog would ask for ever.
             self.wake()
@@ -195,7 +195,7 @@ class Relay:
         async with in_background(self._send_changes()):
             async for line in lines:
                 if line.endswith(b"\n"):
-                    await self._answer(_decode(line, _Request))
+                    await self._answer(_decode(line, _RelayRequest))
         await self._controller.wait_until(lambda: not any(result.under_way for result in self._controller.sent))
 
     async def _send_changes(self) -> None:
@@ -210,8 +210,8 @@ class Relay:
         results = [ActionResult(**{name: getattr(each, name) for name in names}) for each in self._controller.sent]
         self._write(_encode(_News(results)))
 
-    async def _answer(self, request: _Request) -> None:
-        reply = _Reply(request.number)
+    async def _answer(self, request: _RelayRequest) -> None:
+        reply = _RelayReply(request.number)
         try:
             if request.verb == "refresh":
                 await self._controller.refresh()

@@ -15,7 +15,7 @@ from dsh_tui.log.home import Session
 from dsh_tui.state.inbox import InboxMessage
 from dsh_tui.state.pause import Mode
 from dsh_tui.state.recent import EXCERPT
-from dsh_tui.state.session import Command as LoggedCommand
+from dsh_tui.state.session import LoggedCommand
 from dsh_tui.units import now_ms
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.errors import Exit, Problem, UsageProblem
 from dsh_tui.guard.runner import Guard, GuardNews
-from dsh_tui.guard.scope import Scope
+from dsh_tui.guard.scope import GuardScope
 from dsh_tui.host.errors import NoLogin
 from dsh_tui.i18n import N_, _
 from dsh_tui.log.head import read_head
@@ -56,11 +56,11 @@ def run(call: Invocation) -> int:
     return Exit.DONE
 
 
-def _scope(call: Invocation, rules: Rules) -> Scope:
+def _scope(call: Invocation, rules: Rules) -> GuardScope:
     if bool(call.args.sessions) == call.args.all:
         raise UsageProblem(_("Name the sessions to guard, or give --all, but not both."))
     if call.args.all:
-        return Scope(call.home(), None, ms(rules.max_age))
+        return GuardScope(call.home(), None, ms(rules.max_age))
     sessions = [call.session(wanted) for wanted in call.args.sessions]
     home = sessions[0].home
     for session in sessions:
@@ -70,4 +70,4 @@ def _scope(call: Invocation, rules: Rules) -> Scope:
             message = _("{session} is a subagent. Guard its parent, {parent}, which covers it.")
             raise Problem(message.format(session=session.name, parent=header.subagent_of))
     assert home
-    return Scope(home, sessions, ms(rules.max_age))
+    return GuardScope(home, sessions, ms(rules.max_age))

@@ -20,7 +20,7 @@ from dsh_tui.store.dismissals import read_dismissals
 from dsh_tui.units import now_ms
 
 
-class _Request(msgspec.Struct):
+class _FeedRequest(msgspec.Struct):
     """A line on a feed's standard input."""
 
     look_closer: list[str]
@@ -64,9 +64,9 @@ def _read_input(receiver: FleetReceiver, sources: Sequence[Source]) -> None:
     with suppress(OSError), open(0, "rb", closefd=False) as lines:
         for line in lines:
             with suppress(msgspec.DecodeError):
-                request = msgspec.json.decode(line, type=_Request)
+                request = msgspec.json.decode(line, type=_FeedRequest)
                 for source in sources:
-                    source.look_closer(request.look_closer)
+                    source.request_details(request.look_closer)
     receiver.close()
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from rich.cells import cell_len
 
 from dsh_tui.dag.cells import cut, pad, steady, title_of
-from dsh_tui.dag.drawing import Drawing, Light, Rect, compose
+from dsh_tui.dag.drawing import Drawing, Highlight, Rect, compose
 from dsh_tui.dag.fit import Size, fit
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.layers import Layers, Vertex
@@ -95,13 +95,13 @@ class Boxes(Drawing):
                     bundle = Bundle(top.bundle.sources, bottom.bundle.targets)
                     self._strokes.add(bundle, (inlet, first - 2), (inlet, track), (port, track), (port, self.height))
 
-    def _paint(self, y: int, marks: Marks, light: Light) -> Line:
+    def _paint(self, y: int, marks: Marks, light: Highlight) -> Line:
         cells = self._strokes.row(y, light.edge)
         cells |= {x: ("▼", cells[x][1]) for x in self._arrows.get(y, ())}
         boxes = {self.rects[node_id].x: self._box(node_id, y, marks, light) for node_id in self._boxes_on.get(y, ())}
         return compose(cells, boxes)
 
-    def _box(self, node_id: str, y: int, marks: Marks, light: Light) -> Line:
+    def _box(self, node_id: str, y: int, marks: Marks, light: Highlight) -> Line:
         rect = self.rects[node_id]
         mark = marks.get(node_id, UNMARKED)
         lit = light.node(node_id)

@@ -29,7 +29,7 @@ class Rect(NamedTuple):
         return self.x + self.width // 2
 
 
-class Light:
+class Highlight:
     """What stands out: the selected node's ancestors and descendants, or with no selection the critical path."""
 
     def __init__(self, graph: Graph, selected: str | None) -> None:
@@ -57,7 +57,7 @@ class Light:
         return "accent" if any(node_id in side for side in self._sides) else "dim"
 
 
-_light = lru_cache(maxsize=4)(Light)
+_light = lru_cache(maxsize=4)(Highlight)
 
 
 class Drawing(ABC):
@@ -95,7 +95,7 @@ class Drawing(ABC):
         """Where an arrow key leads from a node; the same node if nowhere."""
 
     @abstractmethod
-    def _paint(self, y: int, marks: Marks, light: Light) -> Line: ...
+    def _paint(self, y: int, marks: Marks, light: Highlight) -> Line: ...
 
     def _star(self, node_id: str) -> str:
         return " " + CRITICAL if node_id in self._critical else ""

@@ -11,7 +11,7 @@ import networkx as nx
 from rich.cells import cell_len
 
 from dsh_tui.dag.cells import cut, pad, steady, title_of, wrap
-from dsh_tui.dag.drawing import CRITICAL, Drawing, Light, Rect, compose
+from dsh_tui.dag.drawing import CRITICAL, Drawing, Highlight, Rect, compose
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.model import UNMARKED, Marks, Node
 from dsh_tui.dag.strokes import Bundle, Strokes
@@ -76,7 +76,7 @@ class Lanes(Drawing):
             self._label_room = room - self._title_room
             self.width = fixed + self._id_room + room
 
-    def _paint(self, y: int, marks: Marks, light: Light) -> Line:
+    def _paint(self, y: int, marks: Marks, light: Highlight) -> Line:
         if y < len(self._note):
             return [(self._note[y], "bad")]
         node = self._nodes[y - len(self._note)]

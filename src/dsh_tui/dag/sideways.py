@@ -5,7 +5,7 @@ from collections import defaultdict
 from rich.cells import cell_len
 
 from dsh_tui.dag.cells import cut, pad, steady, title_of, wrap
-from dsh_tui.dag.drawing import Drawing, Light, Rect, compose
+from dsh_tui.dag.drawing import Drawing, Highlight, Rect, compose
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.layers import Layers, Vertex
 from dsh_tui.dag.model import UNMARKED, Marks
@@ -148,13 +148,13 @@ class SidewaysBoxes(Drawing):
                     bundle = Bundle(top.bundle.sources, bottom.bundle.targets)
                     self._strokes.add(bundle, (start, inlet), (track, inlet), (track, port), (self.width, port))
 
-    def _paint(self, y: int, marks: Marks, light: Light) -> Line:
+    def _paint(self, y: int, marks: Marks, light: Highlight) -> Line:
         cells = self._strokes.row(y, light.edge)
         cells |= {x: ("▶", cells[x][1]) for x in self._arrows.get(y, ())}
         boxes = {self.rects[node_id].x: self._box(node_id, y, marks, light) for node_id in self._boxes_on.get(y, ())}
         return compose(cells, boxes)
 
-    def _box(self, node_id: str, y: int, marks: Marks, light: Light) -> Line:
+    def _box(self, node_id: str, y: int, marks: Marks, light: Highlight) -> Line:
         rect = self.rects[node_id]
         mark = marks.get(node_id, UNMARKED)
         lit = light.node(node_id)

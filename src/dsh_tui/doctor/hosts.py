@@ -14,7 +14,7 @@ from dsh_tui.store.logins import Login, load_logins
 _PATIENCE_S = 5
 
 
-class Host(NamedTuple):
+class CheckedHost(NamedTuple):
     """What `doctor` found out about a logged-in host."""
 
     address: str
@@ -24,8 +24,8 @@ class Host(NamedTuple):
     commands: set[str] | None
 
 
-def check_hosts() -> tuple[list[Host], list[Finding]]:
-    async def check_all(logins: list[Login]) -> list[Host | Problem]:
+def check_hosts() -> tuple[list[CheckedHost], list[Finding]]:
+    async def check_all(logins: list[Login]) -> list[CheckedHost | Problem]:
         return await asyncio.gather(*map(_check_host, logins))
 
     try:
@@ -44,7 +44,7 @@ def check_hosts() -> tuple[list[Host], list[Finding]]:
     return hosts, findings or [Finding("warning", str(NoLogin()))]
 
 
-async def _check_host(login: Login) -> Host | Problem:
+async def _check_host(login: Login) -> CheckedHost | Problem:
     try:
         async with HostClient(login, _PATIENCE_S) as client:
             roots = [name for name in await client.held_sessions() if name.startswith("session-")]
@@ -52,6 +52,6 @@ async def _check_host(login: Login) -> Host | Problem:
             if roots:
                 listed = await client.load_commands(roots[0])
                 commands = {command.name for command in listed if not command.description.endswith(COMMAND_MARK)}
-            return Host(login.address, client.abilities.generation, client.abilities.takes_our_plugin, commands)
+            return CheckedHost(login.address, client.abilities.generation, client.abilities.takes_our_plugin, commands)
     except HostProblem as problem:
         return problem

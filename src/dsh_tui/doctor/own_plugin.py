@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dsh_tui import __version__
 from dsh_tui.doctor.finding import Finding
-from dsh_tui.doctor.hosts import Host
+from dsh_tui.doctor.hosts import CheckedHost
 from dsh_tui.errors import Problem
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.log.home import Home, log_format
@@ -33,7 +33,7 @@ _OLDEST_FORMAT = 3
 _INSTALL = N_("Run `dsh-tui plugin install`.")
 
 
-def require_supported_host(home: Home, hosts: list[Host]) -> None:
+def require_supported_host(home: Home, hosts: list[CheckedHost]) -> None:
     """Raise the reason why the plugin cannot be installed. A running host is the best witness, then `dsh`."""
     refusal = _("The plugin needs DSH 0.2.1 or 0.1.5, and {reason}. Nothing was written; `dsh-tui guard` still works.")
     reason = None
@@ -70,7 +70,7 @@ def _newest_format(home: Home) -> int | None:
     return max((number for number in formats if number is not None), default=None)
 
 
-def own_plugin_findings(home: Home, hosts: list[Host]) -> Iterator[Finding]:
+def own_plugin_findings(home: Home, hosts: list[CheckedHost]) -> Iterator[Finding]:
     note = read_note(home.path)
     try:
         listed = {profile: listed_bundles(home.path, profile) for profile in PROFILES}

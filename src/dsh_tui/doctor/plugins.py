@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dsh_tui.doctor.finding import Finding
-from dsh_tui.doctor.hosts import Host
+from dsh_tui.doctor.hosts import CheckedHost
 from dsh_tui.doctor.own_plugin import own_plugin_findings
 from dsh_tui.i18n import N_, _
 from dsh_tui.log.home import Home
@@ -46,7 +46,7 @@ _PLUGINS = [
 ]
 
 
-def plugin_findings(home: Home | None, hosts: list[Host]) -> Iterator[Finding]:
+def plugin_findings(home: Home | None, hosts: list[CheckedHost]) -> Iterator[Finding]:
     if home:
         yield from own_plugin_findings(home, hosts)
     has_ours = home is not None and read_note(home.path) is not None
@@ -68,7 +68,7 @@ def plugin_findings(home: Home | None, hosts: list[Host]) -> Iterator[Finding]:
             )
 
 
-def _on_host(plugin: _Plugin, label: str, versions: list[str], host: Host) -> Finding | None:
+def _on_host(plugin: _Plugin, label: str, versions: list[str], host: CheckedHost) -> Finding | None:
     names = {"plugin": label, "address": host.address}
     if plugin.broken and versions:
         generation, version, remedy = plugin.broken

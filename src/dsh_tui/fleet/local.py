@@ -9,7 +9,7 @@ import msgspec
 
 from dsh_tui.fleet.change_counter import ChangeCounter
 from dsh_tui.fleet.entry import HERE, Entry, Key, farewell, local_entry
-from dsh_tui.fleet.model import MachineStatus, Tell, Update
+from dsh_tui.fleet.model import MachineStatus, Update, UpdateListener
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session
 from dsh_tui.sessions.home_reports import HomeReader
@@ -46,14 +46,14 @@ class LocalSource:
         # The names of the rows in view, and every session that has been among them.
         self._in_view: list[str] = []
         self._last_in_view = self._in_view
-        self._looked_at: set[Session] = set()
+        self._detailed: set[Session] = set()
         self._counter = ChangeCounter(self._reader.reports, self._on_count)
         self._counted: queue.SimpleQueue[Session] = queue.SimpleQueue()
 
     def session_of(self, entry: Entry) -> Session | None:
         return self._owners.get(entry.key)
 
-    def look_closer(self, sessions: list[str]) -> None:
+    def request_details(self, sessions: list[str]) -> None:
         self._in_view = sessions
         self._reader.scanner.wake()
 
@@ -62,31 +62,31 @@ class LocalSource:
         self._reader.stop()
         self._reader.scanner.wake()
 
-    def run(self, tell: Tell, *, follow: bool) -> None:
-        self._list(tell)
+    def run(self, on_update: UpdateListener, *, follow: bool) -> None:
+        self._list(on_update)
         self._reader.save()
         if follow:
             with closing(self._reader.scanner) as scanner, closing(self._counter):
                 self._counter.start()
                 scanner.watch_home()
-                self._follow(tell)
+                self._follow(on_update)
             self._reader.save()
 
-    def _list(self, tell: Tell) -> None:
+    def _list(self, on_update: UpdateListener) -> None:
         sessions = self._reader.find_all()
         if self._wants_stand_ins:
-            tell(Update(HERE, MachineStatus(total=len(sessions)), list(self._stand_ins(sessions))))
+            on_update(Update(HERE, MachineStatus(total=len(sessions)), list(self._stand_ins(sessions))))
         batch: list[Entry] = []
         told_at = time.monotonic()
         for session, report in self._reader.read_all(sessions):
             batch += self._entries_for(session, report)
             if time.monotonic() - told_at > _BATCH_SECONDS:
-                tell(Update(HERE, MachineStatus(done=len(self._reader.reports), total=len(sessions)), batch))
+                on_update(Update(HERE, MachineStatus(done=len(self._reader.reports), total=len(sessions)), batch))
                 batch = []
                 told_at = time.monotonic()
-        tell(Update(HERE, self._status(), batch))
+        on_update(Update(HERE, self._status(), batch))
 
-    def _follow(self, tell: Tell) -> None:
+    def _follow(self, on_update: UpdateListener) -> None:
         told = self._status()
         poll_at = time.monotonic() + LOOK_SECONDS
         while not self._stopped:
@@ -101,7 +101,7 @@ class LocalSource:
             entries = [entry for session, report in changes.items() for entry in self._entries_for(session, report)]
             if entries or self._status() != told:
                 told = self._status()
-                tell(Update(HERE, told, entries))
+                on_update(Update(HERE, told, entries))
 
     def _newly_in_view(self, reports_changed: bool) -> set[Session]:
         names = self._in_view
@@ -110,8 +110,8 @@ class LocalSource:
         self._last_in_view = names
         in_view = [self._owners[key] for name in names if (key := Key(HERE, name)) in self._owners]
         self._counter.update(in_view)
-        new = set(in_view) - self._looked_at
-        self._looked_at |= new
+        new = set(in_view) - self._detailed
+        self._detailed |= new
         return new
 
     def _on_count(self, session: Session) -> None:
@@ -163,7 +163,7 @@ class LocalSource:
             report,
             folder=None if is_named_for_it and not is_a_second_copy else str(session.folder),
             recent_costs=_costs_since(report, self._now() - _RECENT_MS),
-            answer=report.state.answer[:_ANSWER_LENGTH] if session in self._looked_at else "",
+            answer=report.state.answer[:_ANSWER_LENGTH] if session in self._detailed else "",
             changes=self._counter.counts.get(session),
         )
         if self._is_unread(entry):

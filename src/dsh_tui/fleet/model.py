@@ -22,12 +22,12 @@ class Update(NamedTuple):
     """One message from a source."""
 
     machine: str
-    reach: MachineStatus
+    machine_status: MachineStatus
     # Only those that changed.
     entries: Sequence[Entry] = ()
 
 
-Tell = Callable[[Update], object]
+UpdateListener = Callable[[Update], object]
 
 
 class Source(Protocol):
@@ -35,10 +35,10 @@ class Source(Protocol):
 
     name: str
 
-    def run(self, tell: Tell, *, follow: bool) -> None:
+    def run(self, on_update: UpdateListener, *, follow: bool) -> None:
         """List every session, and with `follow` go on until `stop`."""
 
-    def look_closer(self, sessions: list[str]) -> None:
+    def request_details(self, sessions: list[str]) -> None:
         """From any thread: these are in view, so tell of their answers and changes too, the first soonest."""
 
     def stop(self) -> None: ...
@@ -55,11 +55,11 @@ class Fleet:
 
     @property
     def loading(self) -> bool:
-        return any(reach.state == "loading" for reach in self.machines.values())
+        return any(machine_status.state == "loading" for machine_status in self.machines.values())
 
     def apply(self, update: Update) -> None:
-        self.machines[update.machine] = update.reach
-        if update.reach.state == "live":
+        self.machines[update.machine] = update.machine_status
+        if update.machine_status.state == "live":
             self.listed.add(update.machine)
         for entry in update.entries:
             if entry.gone:

@@ -96,7 +96,7 @@ class FleetReceiver:
                 self._notifier.update(entry, time.monotonic(), at_start=is_first_listing)
         before = self.fleet.machines[update.machine]
         self.fleet.apply(update)
-        if update.reach.problem and update.reach.problem != before.problem:
-            self._on_notice(f"{update.machine}: {update.reach.problem}")
-        elif before.state == "lost" and update.reach.state == "live":
+        if update.machine_status.problem and update.machine_status.problem != before.problem:
+            self._on_notice(f"{update.machine}: {update.machine_status.problem}")
+        elif before.state == "lost" and update.machine_status.state == "live":
             self._on_notice(_("{machine}: connected again").format(machine=update.machine))

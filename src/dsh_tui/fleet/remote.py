@@ -14,7 +14,7 @@ from typing import IO
 import msgspec
 
 from dsh_tui.fleet.entry import LISTED, Entry, Key, entry_of, farewell
-from dsh_tui.fleet.model import MachineStatus, Tell, Update
+from dsh_tui.fleet.model import MachineStatus, Update, UpdateListener
 from dsh_tui.fleet.ssh import Remote
 from dsh_tui.units import now_ms
 
@@ -24,14 +24,14 @@ _MOST_IN_VIEW = 80
 
 
 class RemoteSource:
-    """Another machine's sessions. An older dsh-tui there ignores what `look_closer` sends it."""
+    """Another machine's sessions. An older dsh-tui there ignores what `request_details` sends it."""
 
     def __init__(self, remote: Remote) -> None:
         self.name = remote.name
         self.remote = remote
         self._in_view: list[str] = []
         self._known: dict[Key, Entry] = {}
-        self._reach = MachineStatus()
+        self._status = MachineStatus()
         self._stopped = threading.Event()
         self._ssh: subprocess.Popen[bytes] | None = None
 
@@ -40,30 +40,30 @@ class RemoteSource:
         if self._ssh:
             self._ssh.terminate()
 
-    def look_closer(self, sessions: list[str]) -> None:
+    def request_details(self, sessions: list[str]) -> None:
         self._in_view = sessions
         # One short write is whole or nothing, and never waits for a stalled connection.
         line = json.dumps({"look_closer": sessions[:_MOST_IN_VIEW]}).encode() + b"\n"
-        if self._ssh and self._ssh.stdin and self._reach.state == "live":
+        if self._ssh and self._ssh.stdin and self._status.state == "live":
             with suppress(OSError, ValueError):  # the connection has ended
                 os.write(self._ssh.stdin.fileno(), line)
 
-    def run(self, tell: Tell, *, follow: bool) -> None:
+    def run(self, on_update: UpdateListener, *, follow: bool) -> None:
         failures = 0
         while True:
             started = time.monotonic()
-            problem = self._listen(tell, follow)
-            if self._stopped.is_set() or (self._reach.state == "live" and not follow):
+            problem = self._listen(on_update, follow)
+            if self._stopped.is_set() or (self._status.state == "live" and not follow):
                 return
-            self._reach = MachineStatus("lost", problem=problem, lost_at=self._reach.lost_at or now_ms())
-            tell(Update(self.name, self._reach))
+            self._status = MachineStatus("lost", problem=problem, lost_at=self._status.lost_at or now_ms())
+            on_update(Update(self.name, self._status))
             if time.monotonic() - started > RETRY_SECONDS[-1]:
                 failures = 0
             if not follow or self._stopped.wait(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)]):
                 return
             failures += 1
 
-    def _listen(self, tell: Tell, follow: bool) -> str:
+    def _listen(self, on_update: UpdateListener, follow: bool) -> str:
         """Returns why it ended. However we die, ssh's input closes, and that ends the command over there."""
         arguments = ["ls", "--json", "--feed"]
         if follow:
@@ -80,20 +80,20 @@ class RemoteSource:
                 ssh.terminate()
             draining = threading.Thread(target=errors.extend, args=(_lines(ssh.stderr),), daemon=True)
             draining.start()
-            self._read(_lines(ssh.stdout), tell)
+            self._read(_lines(ssh.stdout), on_update)
             draining.join()
         return self.remote.explain(ssh.returncode, b"".join(errors).decode(errors="replace"))
 
-    def _read(self, lines: Iterator[bytes], tell: Tell) -> None:
+    def _read(self, lines: Iterator[bytes], on_update: UpdateListener) -> None:
         unheard = set(self._known)
         for line in lines:
             value = _parse(line)
             if value == LISTED:
-                self._reach = MachineStatus("live")
-                tell(Update(self.name, self._reach, [farewell(self._known.pop(key)) for key in unheard]))
+                self._status = MachineStatus("live")
+                on_update(Update(self.name, self._status, [farewell(self._known.pop(key)) for key in unheard]))
                 unheard = set()
                 if self._in_view:
-                    self.look_closer(self._in_view)
+                    self.request_details(self._in_view)
             elif entry := self._entry(value):
                 unheard.discard(entry.key)
                 if entry == self._known.get(entry.key):
@@ -101,9 +101,9 @@ class RemoteSource:
                 self._known[entry.key] = entry
                 if entry.gone:
                     del self._known[entry.key]
-                if self._reach.state == "loading":
-                    self._reach = MachineStatus(done=len(self._known))
-                tell(Update(self.name, self._reach, [entry]))
+                if self._status.state == "loading":
+                    self._status = MachineStatus(done=len(self._known))
+                on_update(Update(self.name, self._status, [entry]))
 
     def _entry(self, value: object) -> Entry | None:
         with suppress(msgspec.ValidationError, UnicodeError):

@@ -15,11 +15,11 @@ from dsh_tui.actions.send_once import Overtaken
 from dsh_tui.actions.session_controller import SessionController, controlling
 from dsh_tui.errors import Problem
 from dsh_tui.guard.offers import action_for
-from dsh_tui.guard.scope import Scope
+from dsh_tui.guard.scope import GuardScope
 from dsh_tui.host.errors import StaleCopy
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
-from dsh_tui.rules.acts import Act, ActKind, Remark, Sight
+from dsh_tui.rules.acts import Act, ActKind, Remark, RuleContext
 from dsh_tui.rules.boot import is_lockless, last_activity
 from dsh_tui.rules.decide import decide
 from dsh_tui.rules.settings import Rules, ms
@@ -43,7 +43,7 @@ class Guard:
     """Carries out the rules for the sessions in its scope. Each that has work gets a task and a controller."""
 
     def __init__(
-        self, scope: Scope, rules: Rules, on_news: NewsListener, *, dry_run: bool = False, read_only: bool = False
+        self, scope: GuardScope, rules: Rules, on_news: NewsListener, *, dry_run: bool = False, read_only: bool = False
     ) -> None:
         self._scope = scope
         self._rules = rules
@@ -148,7 +148,7 @@ class Guard:
         return held
 
     def _decide(self, report: Report, *, held: bool) -> list[Act | Remark]:
-        sight = Sight(now_ms(), self._started, held, self._held_at.get(report.id, 0))
+        sight = RuleContext(now_ms(), self._started, held, self._held_at.get(report.id, 0))
         return decide(report, self._rules, sight)
 
     def _is_due(self, item: Act | Remark) -> bool:

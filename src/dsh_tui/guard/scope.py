@@ -8,7 +8,7 @@ from dsh_tui.sessions.lineage import Lineage
 from dsh_tui.sessions.scanner import Scanner
 
 
-class Scope:
+class GuardScope:
     """The main sessions in `named`, or with None all that the home has or will have, and their subagents."""
 
     def __init__(self, home: Home, named: Iterable[Session] | None, max_age_ms: int) -> None:

@@ -13,17 +13,17 @@ from uuid import uuid4
 from dsh_tui.host import answers, errors
 from dsh_tui.host.abilities import Abilities
 from dsh_tui.host.models import (
-    Command,
     CommandReply,
     Commands,
     Delivery,
     GoalRef,
+    HostCommand,
     JobChunk,
     ListedSession,
     PauseSettings,
+    PendingRequest,
     Permissions,
     Projections,
-    Request,
 )
 from dsh_tui.host.sockets import Sockets
 from dsh_tui.host.transport import Response, Transport
@@ -116,7 +116,7 @@ class HostClient:
         """Stop the running turn, if any. A cold session raises SessionNotFound."""
         await self._wire.session_call("cancel", {"sessionId": session_id})
 
-    async def load_commands(self, session_id: str) -> tuple[Command, ...]:
+    async def load_commands(self, session_id: str) -> tuple[HostCommand, ...]:
         async with self._loading(session_id):
             listed = await self._transport.call("commands/list", {"args": {"agentId": session_id}})
         return self._wire.parse(Commands, {"commands": listed}).commands
@@ -212,7 +212,7 @@ class HostClient:
         ref = self._wire.parse(GoalRef, goal).model_dump()
         await self._change("goals/edit", agentId=session_id, ref=ref, request={"maxGoalRounds": rounds})
 
-    async def load_and_answer_late(self, request: Request, reply: answers.Reply) -> None:
+    async def load_and_answer_late(self, request: PendingRequest, reply: answers.Reply) -> None:
         """Answer a timed question whose time has run out. The request's id is that of the call."""
         value = answers.encode(request, reply)
         if not await self._change("userQuestions/answer", agentId=request.session_id, callId=request.id, answer=value):

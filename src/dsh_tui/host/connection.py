@@ -8,7 +8,7 @@ from time import monotonic
 from dsh_tui.host import errors
 from dsh_tui.host.client import HostClient
 from dsh_tui.host.link_state import ConnectionStatus, LinkState
-from dsh_tui.host.models import Command, CommandsChanged, Delta, ReplyOver, Update
+from dsh_tui.host.models import CommandsChanged, Delta, HostCommand, ReplyOver, Update
 from dsh_tui.host.wire import HostStream
 from dsh_tui.store.logins import Login
 from dsh_tui.text import printable
@@ -27,7 +27,7 @@ class HostConnection:
         self._login = login
         self._session_id = session_id
         self._on_change = on_change
-        self._commands: tuple[Command, ...] | None = None
+        self._commands: tuple[HostCommand, ...] | None = None
         self._text = self._reasoning = ""
 
     async def run(self) -> None:

@@ -10,7 +10,7 @@ from dsh_tui.errors import Problem
 from dsh_tui.host.abilities import DSH_0_2, Abilities
 
 if TYPE_CHECKING:
-    from dsh_tui.host.models import Command, Request
+    from dsh_tui.host.models import HostCommand, PendingRequest
 
 
 class ConnectionStatus(StrEnum):
@@ -37,8 +37,8 @@ class LinkState:
     running: bool = False
     subagent: bool = False
     seq: int | None = None  # the host's latest event, while it holds the session
-    commands: tuple[Command, ...] | None = None  # None until the host holds the session
-    pending: tuple[Request, ...] = ()  # oldest first
+    commands: tuple[HostCommand, ...] | None = None  # None until the host holds the session
+    pending: tuple[PendingRequest, ...] = ()  # oldest first
     text: str = ""  # the printable end of the reply that the model is writing
     reasoning: str = ""
 

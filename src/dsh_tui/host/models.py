@@ -31,7 +31,7 @@ class ListedSession(Model):
         return self.origin == "subagent"
 
 
-class Listing(Model):
+class SessionListing(Model):
     """The reply to a listing of sessions. Only the item that is wanted is checked further."""
 
     items: list[dict[str, Any]]
@@ -51,7 +51,7 @@ class HistoryPage(Model):
     projections: Projections = Field(default_factory=Projections)
 
 
-class Command(Model):
+class HostCommand(Model):
     """A slash command that a session has."""
 
     name: str  # without the slash
@@ -62,7 +62,7 @@ class Command(Model):
 class Commands(Model):
     """The reply to a listing of a session's commands."""
 
-    commands: tuple[Command, ...]
+    commands: tuple[HostCommand, ...]
 
 
 class CommandReply(Model):
@@ -106,7 +106,7 @@ class PauseSettings(Model):
     safe_reasoning: Literal["wait", "stop"]
 
 
-class Option(Model):
+class QuestionOption(Model):
     """One of a question's options."""
 
     label: str
@@ -120,21 +120,21 @@ class Question(Model):
     question: str
     header: str = ""
     detail: str = ""  # in a plan review, the plan as Markdown
-    options: tuple[Option, ...] = ()
+    options: tuple[QuestionOption, ...] = ()
     multi_select: bool = False  # in a tool call too, where the host says multiSelect
     intent: str = Field("", validation_alias=AliasPath("intent", "kind"))
     approve_label: str = Field("", validation_alias=AliasPath("intent", "approve"))
     call_id: str | None = Field(None, validation_alias=AliasPath("intent", "callId"))
 
 
-class Answer(Model):
+class QuestionAnswer(Model):
     """The answer to one question: labels of its options, or free text. Both only where it is `multi_select`."""
 
     selected: tuple[str, ...] = ()
     custom: str = ""
 
 
-class Request(Model):
+class PendingRequest(Model):
     """Something that an agent waits for a person to answer."""
 
     id: str  # the host's, and unique to this one request
@@ -159,7 +159,7 @@ class Request(Model):
         return self.tool_call_id or self.wait_call_id or next((question.call_id for question in self.questions), None)
 
 
-class Event(Model):
+class StreamedEvent(Model):
     """An event of the session's log, as it happens."""
 
     type: str
@@ -213,4 +213,4 @@ class Synced:
     """Everything that was true when the watch began has been delivered."""
 
 
-Update = Presence | Request | Settled | Event | Delta | ReplyBegun | ReplyOver | CommandsChanged | Synced
+Update = Presence | PendingRequest | Settled | StreamedEvent | Delta | ReplyBegun | ReplyOver | CommandsChanged | Synced

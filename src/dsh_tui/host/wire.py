@@ -12,15 +12,15 @@ from dsh_tui.host.errors import NotAHost
 from dsh_tui.host.models import (
     Delivery,
     Delta,
-    Event,
     ListedSession,
     Model,
+    PendingRequest,
     Presence,
     Projections,
     ReplyBegun,
     ReplyOver,
-    Request,
     Settled,
+    StreamedEvent,
     Synced,
     Update,
 )
@@ -84,7 +84,7 @@ class HostStream(ABC):
         self.session_id = session_id
         self.sockets = Sockets(wire.transport)
         self.presence = Presence()
-        self.pending: dict[str, Request] = {}
+        self.pending: dict[str, PendingRequest] = {}
         self.updates: deque[Update] = deque()
         # Whether the model is being asked just now, and how many such requests have begun since the stream did.
         self.replying = False
@@ -120,7 +120,7 @@ class HostStream(ABC):
 
     def ask(self, request_id: str, session_id: str, details: Json) -> None:
         if self.session_id in (None, session_id):
-            request = self.wire.parse(Request, details | {"id": request_id, "sessionId": session_id})
+            request = self.wire.parse(PendingRequest, details | {"id": request_id, "sessionId": session_id})
             self.pending[request_id] = request
             self.updates.append(request)
 
@@ -129,7 +129,7 @@ class HostStream(ABC):
             self.updates.append(Settled(request_id))
 
     def log(self, raw: object) -> None:
-        event = self.wire.parse(Event, raw)
+        event = self.wire.parse(StreamedEvent, raw)
         self.presence = replace(self.presence, seq=event.seq)
         self.updates.append(event)
         if self.wire.abilities.announces_requests:
@@ -176,4 +176,4 @@ class HostStream(ABC):
         """Turn one frame into updates."""
 
     @abstractmethod
-    async def answer(self, request: Request, value: str | Json) -> None: ...
+    async def answer(self, request: PendingRequest, value: str | Json) -> None: ...

@@ -11,9 +11,9 @@ from dsh_tui.host.models import (
     Delivery,
     Delta,
     ListedSession,
-    Listing,
+    PendingRequest,
     Projections,
-    Request,
+    SessionListing,
 )
 from dsh_tui.host.sockets import Sockets
 from dsh_tui.host.wire import HostStream, Json, Wire
@@ -41,7 +41,7 @@ class NewWire(Wire):
         return [self.parse(ListedSession, item) for item in await self.items()]
 
     async def items(self) -> list[Json]:
-        return self.parse(Listing, await self.transport.call("session/list", {"args": {"_request": {}}})).items
+        return self.parse(SessionListing, await self.transport.call("session/list", {"args": {"_request": {}}})).items
 
     async def held(self) -> set[str]:
         return set(await self.baseline())
@@ -124,7 +124,7 @@ class NewStream(HostStream):
             case {"type": "end", "streamId": "events" | self._following}:
                 raise errors.HostDown(self.wire.transport.address)
 
-    async def answer(self, request: Request, value: str | Json) -> None:
+    async def answer(self, request: PendingRequest, value: str | Json) -> None:
         args = {"clientId": self._client_id, "eventId": request.id, "outcome": {"kind": "result", "value": value}}
         await self.wire.transport.call("$events/result", {"args": args}, changes=True)
         # The host tells every client but the one that answered.

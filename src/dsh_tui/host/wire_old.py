@@ -10,9 +10,9 @@ from dsh_tui.host.models import (
     Delivery,
     HistoryPage,
     ListedSession,
-    Listing,
+    PendingRequest,
     Projections,
-    Request,
+    SessionListing,
 )
 from dsh_tui.host.sockets import Sockets
 from dsh_tui.host.wire import HostStream, Json, Wire
@@ -39,7 +39,7 @@ class OldWire(Wire):
         return [self.parse(ListedSession, item | {"agentAvailable": item.get("sessionId") in held}) for item in items]
 
     async def items(self) -> list[Json]:
-        return self.parse(Listing, await self.transport.call("session.list", {})).items
+        return self.parse(SessionListing, await self.transport.call("session.list", {})).items
 
     async def held(self) -> set[str]:
         """The list does not say, but a new stream begins by naming every loaded session."""
@@ -102,7 +102,7 @@ class OldStream(HostStream):
                 if self.session_id and payload.get("sessionId") == self.session_id:
                     self._on_session_notice(payload)
 
-    async def answer(self, request: Request, value: str | Json) -> None:
+    async def answer(self, request: PendingRequest, value: str | Json) -> None:
         body: Json = {"sessionId": request.session_id}
         if request.kind == "approval":
             body |= {"approvalId": self._approval_ids[request.id], "outcome": value}

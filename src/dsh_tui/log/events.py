@@ -290,7 +290,7 @@ class CallReference(Shape):
     call_id: str = ""
 
 
-class Job(Shape):
+class BackgroundJob(Shape):
     """A background job, as the events of its start and its end describe it."""
 
     job_id: str
@@ -303,11 +303,11 @@ class Job(Shape):
 
 
 class JobRegistered(Event, tag="job/registered"):
-    data: Job
+    data: BackgroundJob
 
 
 class JobSettled(Event, tag="job/settled"):
-    data: Job
+    data: BackgroundJob
 
 
 class WorkflowStep(Shape):
@@ -345,7 +345,7 @@ class TeamTaskChange(Event, tag="team/task"):
     data: Data
 
 
-class ActionOffer(Shape):
+class OfferedTools(Shape):
     """The tools that a request offers to the model."""
 
     # The makers' published snapshots put a placeholder string here.
@@ -356,7 +356,7 @@ class RequestHeader(Event, tag="request/header"):
     """What the requests to the model carry from here on."""
 
     class Data(Shape):
-        header: ActionOffer
+        header: OfferedTools
 
     data: Data
 

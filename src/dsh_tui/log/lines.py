@@ -14,7 +14,7 @@ _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?([ \t]{0,8})\{\r?\n")
 _FILLER = re.compile(rb"(?:\xef\xbb\xbf)?[\s\[\],]*")
 
 
-class Splitter(msgspec.Struct):
+class EventSplitter(msgspec.Struct):
     """Cuts a log's content into events. It holds the start of one until its end arrives."""
 
     position: int = 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from dsh_tui.log.decode import decode
 from dsh_tui.log.events import Event
 from dsh_tui.log.frames import pieces
-from dsh_tui.log.lines import Splitter
+from dsh_tui.log.lines import EventSplitter
 from dsh_tui.log.tail import open_log
 
 _SPACING = 1 << 17
@@ -41,7 +41,7 @@ def content_from(path: Path, table: SeekTable, start: int) -> Iterator[bytes]:
 
 
 def lines_from(path: Path, table: SeekTable, start: int) -> Iterator[tuple[int, bytes]]:
-    splitter = Splitter(start)
+    splitter = EventSplitter(start)
     for content in content_from(path, table, start):
         yield from splitter.feed(content)
     yield from splitter.finish()

@@ -41,7 +41,7 @@ class Record(Shape):
     payload: Raw = Raw(b"null")
 
 
-class Source(Shape):
+class MessageSource(Shape):
     """Who or what a message came from."""
 
     kind: str = ""
@@ -69,7 +69,7 @@ class Source(Shape):
 class Message(Shape):
     content: list[Block]
     id: str = ""
-    source: Source = field(default_factory=Source)
+    source: MessageSource = field(default_factory=MessageSource)
 
     @property
     def text(self) -> str:

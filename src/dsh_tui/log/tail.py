@@ -11,7 +11,7 @@ import msgspec
 from dsh_tui.log.decode import decode
 from dsh_tui.log.events import Event
 from dsh_tui.log.frames import pieces
-from dsh_tui.log.lines import Splitter
+from dsh_tui.log.lines import EventSplitter
 
 _SEAL = 64
 _BUFFER = 1 << 16
@@ -33,7 +33,7 @@ class Cursor(msgspec.Struct):
     """How far a log has been read."""
 
     offset: int = 0
-    splitter: Splitter = msgspec.field(default_factory=Splitter)
+    splitter: EventSplitter = msgspec.field(default_factory=EventSplitter)
     # Ways in which what was read depends on the file ending where it does: it ends in damage, inside a frame that
     # events were taken from, or after an event but before its newline.
     lost: bool = False

@@ -10,7 +10,7 @@ from dsh_tui.state.report import Report
 ActKind = Literal["nudge", "continue", "notice", "steer", "pause"]
 
 
-class Sight(Struct, frozen=True):
+class RuleContext(Struct, frozen=True):
     """What whoever carries out the rules knows beyond the report."""
 
     now: int

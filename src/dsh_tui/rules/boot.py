@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from dsh_tui.i18n import _
-from dsh_tui.rules.acts import Act, Remark, Sight
+from dsh_tui.rules.acts import Act, Remark, RuleContext
 from dsh_tui.rules.hands_off import is_driven
 from dsh_tui.rules.settings import Rules, ms
 from dsh_tui.state.report import Report
@@ -22,7 +22,7 @@ def is_lockless(report: Report) -> bool:
     return report.state.header is not None and report.state.header.version == 0
 
 
-def under_boot_rules(act: Act, root: Report, rules: Rules, sight: Sight) -> Act | Remark | None:
+def under_boot_rules(act: Act, root: Report, rules: Rules, sight: RuleContext) -> Act | Remark | None:
     """The act as it may be done. It is a revival, unless we saw its cause on a host that still has the session."""
     target = act.target.state
     was_repaired = act.kind == "nudge" and target.turn is not None and target.turn.end == "interrupted"
@@ -56,7 +56,7 @@ def is_too_old(item: Act | Remark, rules: Rules, now: int) -> bool:
     return now - ended > ms(rules.max_age)
 
 
-def _is_held_by_stranger(root: Report, sight: Sight) -> bool:
+def _is_held_by_stranger(root: Report, sight: RuleContext) -> bool:
     if is_lockless(root):
         return last_activity(root) > max(sight.started, sight.held_at + _LAST_WORDS_MS)
     return bool(root.live)

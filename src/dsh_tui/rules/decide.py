@@ -1,7 +1,7 @@
 """All the rules together: from one root session's report to what should be done, and when."""
 
 from dsh_tui.i18n import _
-from dsh_tui.rules.acts import Act, Remark, Sight
+from dsh_tui.rules.acts import Act, Remark, RuleContext
 from dsh_tui.rules.boot import is_too_old, under_boot_rules
 from dsh_tui.rules.gate import nudge
 from dsh_tui.rules.hands_off import is_off_limits, is_supervised
@@ -11,7 +11,7 @@ from dsh_tui.rules.watchdog import recoveries
 from dsh_tui.state.report import Report
 
 
-def decide(root: Report, rules: Rules, sight: Sight) -> list[Act | Remark]:
+def decide(root: Report, rules: Rules, sight: RuleContext) -> list[Act | Remark]:
     """Acts may be due later. Subagents come first, since one that goes on will wake its parent."""
     # What our plugin does in a running host is left to it.
     plugin_jobs = root.around.plugin_jobs

@@ -2,7 +2,7 @@
 
 from dsh_tui.i18n import _
 from dsh_tui.log.shapes import Failure, failure_text
-from dsh_tui.rules.acts import Act, Remark, Sight
+from dsh_tui.rules.acts import Act, Remark, RuleContext
 from dsh_tui.rules.boot import is_lockless
 from dsh_tui.rules.hands_off import has_human_mail, is_driven
 from dsh_tui.rules.lost import is_urgent, owed, with_lost
@@ -31,7 +31,7 @@ def will_pass(error: Failure | None) -> bool:
     return error is not None and (error.code in _PASSING_ERRORS or "TIMEOUT" in error.code)
 
 
-def nudge(root: Report, rules: Rules, sight: Sight) -> Act | Remark | None:
+def nudge(root: Report, rules: Rules, sight: RuleContext) -> Act | Remark | None:
     """The nudge that a root session's last turn calls for."""
     state = root.state
     turn = state.turn
@@ -78,7 +78,7 @@ def todo_lines(todos: list[str]) -> list[str]:
     return lines
 
 
-def _goes_on_without_us(root: Report, sight: Sight) -> bool:
+def _goes_on_without_us(root: Report, sight: RuleContext) -> bool:
     state = root.state
     if is_driven(root) or has_human_mail(root) or _awaits_child(root, sight):
         return True
@@ -88,7 +88,7 @@ def _goes_on_without_us(root: Report, sight: Sight) -> bool:
     return state.gate.reason is None
 
 
-def _awaits_child(root: Report, sight: Sight) -> bool:
+def _awaits_child(root: Report, sight: RuleContext) -> bool:
     """Whether a subagent is at work in the root's own host, and so will wake it."""
     states = (child.report.state for child in root.subagents())
     busy = (state for state in states if state.turn_open or state.recovery.relay == "queued")

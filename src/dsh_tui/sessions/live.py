@@ -32,7 +32,7 @@ _JOB_TAIL_CHARACTERS = 16_000
 _JOB_PACE_SECONDS = 0.25
 
 
-class Setup(NamedTuple):
+class HostSetup(NamedTuple):
     """How a session's host is set up, where neither the log nor the link tells."""
 
     # What a bare /pause does.
@@ -70,7 +70,7 @@ class LiveSession(Observable):
         self.snapshot: Snapshot | None = None
         # How much of a long log has been read.
         self.progress = 0.0
-        self.setup = Setup()
+        self.setup = HostSetup()
         self.link = HostLink(self.session_id, lambda _state: self._host_changed())
         self._with_host = with_host
         self._panel: PanelFacts | None = None
@@ -253,7 +253,7 @@ class LiveSession(Observable):
                 async with asyncio.timeout(FLUSH_SECONDS):
                     served = await self.link.client.pause_settings()
                 pause_settings = served.model_dump(by_alias=True)
-        self.setup = Setup(
+        self.setup = HostSetup(
             default_mode=_default_mode(pause_settings),
             first_task_control=has_first_task_control(self.session.home),
             headless=not link.loaded and is_headless(self.session),

@@ -29,7 +29,7 @@ _HOME_STEP_MS = 500
 Stamps = dict[str, Stamp | None]
 
 
-class Sighting(NamedTuple):
+class SessionFiles(NamedTuple):
     """A session's files as they were just before it was read."""
 
     # None if the folder has no log yet, or cannot be listed.
@@ -54,7 +54,7 @@ class Scanner:
     """Notices changes: in a home, with `watch_home` and `poll`; in a few sessions, with `watch_closely` and `wait`."""
 
     def __init__(self, home: Home | None) -> None:
-        self.sightings: dict[Session, Sighting] = {}
+        self.sightings: dict[Session, SessionFiles] = {}
         self._home = home
         self._sessions: list[Session] = []
         self._by_folder: dict[str, Session] = {}
@@ -230,7 +230,7 @@ def stamp_of(path: str | Path) -> Stamp | None:
         return None
 
 
-def sight(session: Session) -> Sighting:
+def sight(session: Session) -> SessionFiles:
     folder = str(session.folder)
     stamps = {folder: stamp_of(folder)}
     lock = stamp_of(f"{folder}/{LOCK_NAME}")
@@ -239,8 +239,8 @@ def sight(session: Session) -> Sighting:
         if log := session.log():
             stat = log.stat()
             stamps[str(log)] = Stamp.of(stat)
-            return Sighting(log, stat.st_size, stat.st_mtime_ns // 1_000_000, lock_inode, _if_settled(stamps))
-    return Sighting(None, 0, 0, lock_inode, _if_settled(stamps))
+            return SessionFiles(log, stat.st_size, stat.st_mtime_ns // 1_000_000, lock_inode, _if_settled(stamps))
+    return SessionFiles(None, 0, 0, lock_inode, _if_settled(stamps))
 
 
 def _if_settled(stamps: Stamps) -> Stamps:

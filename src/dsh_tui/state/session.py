@@ -104,7 +104,7 @@ class RunningJob(Struct):
     call_id: str = ""
 
 
-class Command(Struct):
+class LoggedCommand(Struct):
     """A slash command that was run, and what it answered."""
 
     name: str
@@ -198,7 +198,7 @@ class SessionState(Struct):
     # Only hosts before 0.2.1 log them. `Report.schedules` has those of any host.
     schedules: dict[str, Schedule] = {}
     # The latest few of each, by id.
-    commands: dict[str, Command] = {}
+    commands: dict[str, LoggedCommand] = {}
     decided: dict[str, str] = {}
 
     todos: list[Todo] = []
@@ -213,7 +213,7 @@ class SessionState(Struct):
     goal_armed: bool = False
     # task-control, as far as its commands' replies tell. Its state file knows better, but only of the present.
     control: Literal["none", "pausing", "paused"] = "none"
-    control_command: Command | None = None
+    control_command: LoggedCommand | None = None
 
     loops: LoopWatch = field(default_factory=LoopWatch)
     gate: Gate = field(default_factory=Gate)

@@ -348,7 +348,9 @@ def _task_activity(task_status: TaskStatus | None) -> str | None:
         return ngettext("{count} worker running", "{count} workers running", count).format(count=count)
     if count := sum(run.status == "checking" for run in busy):
         return ngettext("checking {count} node", "checking {count} nodes", count).format(count=count)
-    return _("running every check again") if task_status.task.phase == "reviewing" else None
+    if task_status.task.phase == "reviewing":
+        return _("running every check again")
+    return None
 
 
 def _retry_reason(event: Retry) -> str:

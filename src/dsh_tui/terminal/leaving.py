@@ -14,7 +14,7 @@ _HUNG_UP = 129
 _GRACE_S = 2.0
 
 
-class Leaving:
+class ExitOnSignal:
     """Ends the app on a signal or a hang-up.
 
     Inside this context, a signal or a hang-up calls `ask` from any thread, and the process ends soon after.

@@ -8,7 +8,7 @@ from codecs import getincrementaldecoder
 from collections.abc import Iterator
 
 from dsh_tui.terminal.bursts import Bursts, Pasted
-from dsh_tui.terminal.sequences import Splitter
+from dsh_tui.terminal.sequences import InputSplitter
 
 # Bytes closer together than any fingers could make them count as one arrival.
 _TOGETHER_S = 0.002
@@ -20,7 +20,7 @@ _GARBLED = re.compile("(?<=\ufffd)[@-~]")
 def read_input(descriptor: int, encoding: str, stop: int) -> Iterator[list[str | Pasted]]:
     """Yield what arrives together, until `stop` is readable. Raises EOFError or OSError when the terminal has gone."""
     decoder = getincrementaldecoder(encoding)("replace")
-    splitter = Splitter()
+    splitter = InputSplitter()
     bursts = Bursts()
     quiet_since = time.monotonic()
     while True:

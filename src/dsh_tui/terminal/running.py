@@ -10,7 +10,7 @@ from typing import Any
 from dsh_tui.errors import Exit
 from dsh_tui.terminal.app import TerminalApp
 from dsh_tui.terminal.crash import crash_report
-from dsh_tui.terminal.leaving import Leaving
+from dsh_tui.terminal.leaving import ExitOnSignal
 from dsh_tui.tuning import tune_for_screen
 
 # For threads to save their caches once the screen has gone.
@@ -35,7 +35,7 @@ def run_in_terminal(app: TerminalApp, *, mouse: bool, complain: Callable[[str], 
 
     loop.set_exception_handler(callback_failed)
     threading.excepthook = lambda failure: soon(app.crash, failure.exc_value)
-    leaving = Leaving(lambda: soon(app.exit), app.abandon_terminal)
+    leaving = ExitOnSignal(lambda: soon(app.exit), app.abandon_terminal)
     with leaving:
         with runner:
             runner.run(app.run_async(mouse=mouse))

@@ -34,7 +34,7 @@ class Completed(str):
     """A whole sequence that came in pieces, so slowly that its Esc has been given as a key already."""
 
 
-class Splitter:
+class InputSplitter:
     """Cuts the terminal's input into single characters, whole sequences, and pastes after a `PASTE_START`.
 
     An Esc cannot wait long, so it is given as a key and yet remembered: what comes late still completes its sequence.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dsh_tui.log import events
 from dsh_tui.log.decode import decode
-from dsh_tui.log.lines import Splitter
+from dsh_tui.log.lines import EventSplitter
 from dsh_tui.log.seek import SeekTable, content_from
 from dsh_tui.state.task.history import Change
 from dsh_tui.text import one_line, printable, unemphasised
@@ -115,7 +115,7 @@ def search(timeline: Timeline, text: str, row_count: int) -> Iterator[set[int]]:
 
 def scan(path: Path, query: Query) -> Iterator[list[Hit]]:
     """The hits in a log, a batch for each stretch of it."""
-    splitter = Splitter()
+    splitter = EventSplitter()
     lines: list[tuple[int, bytes]] = []
     batch_end = _BATCH_BYTES
     for content in content_from(path, SeekTable(), 0):

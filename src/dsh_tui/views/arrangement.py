@@ -31,7 +31,7 @@ class Rectangle(NamedTuple):
     height: int
 
 
-class Request(NamedTuple):
+class PaneRequest(NamedTuple):
     """What a pane asks for."""
 
     id: str
@@ -69,7 +69,7 @@ class _Column:
         return placed
 
 
-def arrange(requests: Sequence[Request], width: int, height: int, selected: str = "") -> dict[str, Rectangle]:
+def arrange(requests: Sequence[PaneRequest], width: int, height: int, selected: str = "") -> dict[str, Rectangle]:
     """Frames for as many panes as fit, the earlier ones first. `height` is the most that they may take together.
 
     A pane that asks only for a word gets a frame while it is selected.
@@ -97,14 +97,14 @@ def arrange(requests: Sequence[Request], width: int, height: int, selected: str 
     return _place(_distinct(bands), [request.id for request in framed], width, height)
 
 
-def _lead_height(request: Request, height: int) -> int:
+def _lead_height(request: PaneRequest, height: int) -> int:
     """What the first pane is sure of. On a small screen it had better be readable than share with another."""
     if request.is_graph:
         return max(height - _LEAST_HEIGHT, _READABLE_GRAPH)
     return max(int(height * _LEAD_SHARE), _READABLE_TEXT)
 
 
-def _bands(framed: Sequence[Request], width: int) -> dict[str, list[_Column]]:
+def _bands(framed: Sequence[PaneRequest], width: int) -> dict[str, list[_Column]]:
     """The columns that each pane may go in. Panes that share their columns make one band across the screen."""
     if width < _TWO_COLUMNS:
         only = [_Column(0, width)]

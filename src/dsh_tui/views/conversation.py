@@ -8,10 +8,10 @@ from dsh_tui.timeline.row_text import row_texts
 from dsh_tui.timeline.rows import Kind, RowVersion
 from dsh_tui.timeline.summary import summarise
 from dsh_tui.units import date_and_clock
-from dsh_tui.views.document import PROSE_WIDTH, Choice, Document, Link, Markdown, ToEvent, lay_out
+from dsh_tui.views.document import PROSE_WIDTH, Document, Link, Markdown, PickedValue, ToEvent, lay_out
 from dsh_tui.views.fit import wrap
 
-EARLIER = Choice("earlier")
+EARLIER = PickedValue("earlier")
 _PAGE = 60
 _SPOKEN = (Kind.PROMPT, Kind.COMMAND, Kind.REPLY)
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from dsh_tui.actions.context import Setup
 from dsh_tui.host.link_state import LinkState
 from dsh_tui.log.home import Session
+from dsh_tui.sessions.live import HostSetup
 from dsh_tui.state.report import Report
 from dsh_tui.text import Line, Tone, printable
 from dsh_tui.timeline.index import Timeline
@@ -22,7 +22,7 @@ class ViewContext(NamedTuple):
     link: LinkState | None = None
     # How many rows each equal stretch of the session's life added.
     activity: Sequence[int] = ()
-    setup: Setup = Setup()
+    setup: HostSetup = HostSetup()
     # For views that are built in a thread. Only the first `row_count` rows belong to `report`.
     session: Session | None = None
     timeline: Timeline | None = None
@@ -74,13 +74,13 @@ class Subject(NamedTuple):
     action: str
 
 
-class Choice(NamedTuple):
+class PickedValue(NamedTuple):
     """One value to pick from a list in a window."""
 
     value: str
 
 
-Target = Subject | ToSession | ToEvent | ToRow | ToFile | ToTask | Choice
+Target = Subject | ToSession | ToEvent | ToRow | ToFile | ToTask | PickedValue
 
 
 class Link(NamedTuple):

@@ -145,24 +145,33 @@ def header_line(roots: Sequence[Family], today: tuple[str, str], places: str, ta
 def machine_notices(fleet: Fleet, now: int) -> list[Line]:
     """A line for each machine that is not current, the lost ones first."""
     behind = sorted(fleet.machines.items(), key=lambda machine: machine[1].state != "lost")
-    troubled = [(name, reach) for name, reach in behind if reach.state != "live" or reach.problem]
-    return [_notice(name, reach, name in fleet.listed, now) for name, reach in troubled]
+    troubled = [
+        (name, machine_status)
+        for name, machine_status in behind
+        if machine_status.state != "live" or machine_status.problem
+    ]
+    return [_notice(name, machine_status, name in fleet.listed, now) for name, machine_status in troubled]
 
 
-def _notice(name: str, reach: MachineStatus, was_listed: bool, now: int) -> Line:
-    fields = {"machine": one_line(name), "done": reach.done, "total": reach.total, "age": age(now - reach.lost_at)}
-    if reach.state == "lost":
+def _notice(name: str, machine_status: MachineStatus, was_listed: bool, now: int) -> Line:
+    fields = {
+        "machine": one_line(name),
+        "done": machine_status.done,
+        "total": machine_status.total,
+        "age": age(now - machine_status.lost_at),
+    }
+    if machine_status.state == "lost":
         lead = _("{machine} cannot be listed")
         if was_listed:
             lead = _("{machine} has been stale for {age}, reconnecting")
-        return dotted(("✗ " + lead.format(**fields), "bad"), reach.problem)
-    if reach.state == "live":
-        return [("◆ " + one_line(reach.problem), "warn")]
-    if name == HERE and reach.total:
+        return dotted(("✗ " + lead.format(**fields), "bad"), machine_status.problem)
+    if machine_status.state == "live":
+        return [("◆ " + one_line(machine_status.problem), "warn")]
+    if name == HERE and machine_status.total:
         text = _("Reading logs: {done} of {total}")
     elif name == HERE:
         text = _("Looking for sessions…")
-    elif reach.done:
+    elif machine_status.done:
         text = _("{machine}: {done} sessions so far")
     else:
         text = _("Waiting for {machine}…")

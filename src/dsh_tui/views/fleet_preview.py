@@ -26,9 +26,11 @@ def preview_document(family: Family, fleet: Fleet, now: int) -> Document:
     entry = family.entry
     lead = family.lead
     document: Document = [_standing(family, now)]
-    reach = fleet.machines[entry.machine]
-    if reach.state == "lost":
-        document.append([("✗ " + _("As it was when its machine was lost: {why}").format(why=reach.problem), "bad")])
+    machine_status = fleet.machines[entry.machine]
+    if machine_status.state == "lost":
+        document.append(
+            [("✗ " + _("As it was when its machine was lost: {why}").format(why=machine_status.problem), "bad")]
+        )
     document += [[("│ ", "warn"), (one_line(need.detail), "")] for need in lead.needs if need.detail]
     document += [dotted((one_line(call.name), "bold"), one_line(call.gist)) for call in lead.running]
     concerns = [*entry.weakened_tests[1:], *(concern.detail for concern in entry.concerns)]
@@ -116,7 +118,9 @@ def empty_document(fleet: Fleet, home: str, query: str) -> Document:
         hint = _("Every session is archived or blank. {key} finds them.").format(key=key_label("fleet.filter"))
         return [[(hint, "")]]
     if not fleet.listed:
-        return [[(f"{name}: ", "bold"), (reach.problem, "")] for name, reach in fleet.machines.items()]
+        return [
+            [(f"{name}: ", "bold"), (machine_status.problem, "")] for name, machine_status in fleet.machines.items()
+        ]
     ways = (
         ("dsh web", _("start a host; its sessions appear here")),
         ("dsh-tui --home DIR", _("look in another DSH home")),

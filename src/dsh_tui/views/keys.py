@@ -9,7 +9,7 @@ from dsh_tui.i18n import N_
 from dsh_tui.text import if_any
 
 
-class Scope(Flag):
+class KeyScope(Flag):
     """Where a key is in force. Two keys clash only if they share a scope."""
 
     SESSION_LIST = auto()
@@ -32,7 +32,7 @@ class Key(NamedTuple):
     # Characters, or Textual's names for keys, with commas between. Empty if only a menu or the palette leads to it.
     default: str
     title: str
-    scope: Scope
+    scope: KeyScope
     # A word or two for the footer. Empty if it is never there.
     hint: str = ""
     # Hints stand in this order, and a narrow footer drops the highest first.
@@ -48,9 +48,9 @@ ACTION_PREFIX = "action."
 ALWAYS_HINTED = 10
 PANE_NUMBERS = range(1, 10)
 
-_PLAN = Scope.SESSION_PLAN
-_FLEET = Scope.FLEET_LIST
-_SESSION_OR_WINDOW = Scope.SESSION | Scope.WINDOW
+_PLAN = KeyScope.SESSION_PLAN
+_FLEET = KeyScope.FLEET_LIST
+_SESSION_OR_WINDOW = KeyScope.SESSION | KeyScope.WINDOW
 
 # By their headings in the help. The actions' own keys come from their table.
 _GROUPS: dict[str, list[Key]] = {
@@ -68,8 +68,8 @@ _GROUPS: dict[str, list[Key]] = {
         Key("fleet.report", "W", N_("Write up the night, or the marked sessions"), _FLEET, N_("Report"), 6, True),
         Key("fleet.usage", "$", N_("Tokens and money"), _FLEET, N_("Usage"), 7, True),
         Key("fleet.search", "f", N_("Search every session"), _FLEET, N_("Search"), 6, True),
-        Key("fleet.filter.keep", "enter", N_("Keep the filter"), Scope.FLEET_FILTER, N_("Keep")),
-        Key("fleet.filter.clear", "escape", N_("Clear the filter"), Scope.FLEET_FILTER, N_("Clear")),
+        Key("fleet.filter.keep", "enter", N_("Keep the filter"), KeyScope.FLEET_FILTER, N_("Keep")),
+        Key("fleet.filter.clear", "escape", N_("Clear the filter"), KeyScope.FLEET_FILTER, N_("Clear")),
     ],
     N_("The plan"): [
         Key("plan.open", "enter", N_("Show the node's details"), _PLAN, N_("Details"), rank=3),
@@ -90,64 +90,74 @@ _GROUPS: dict[str, list[Key]] = {
         Key(
             "conversation", "V", N_("Read it as a conversation"), _SESSION_OR_WINDOW, N_("Conversation"), gives_way=True
         ),
-        Key("review", "D", N_("Review its changes"), Scope.SESSION | _FLEET, N_("Review changes"), 3, True),
-        Key("digest", "w", N_("Since you left"), Scope.SESSION, N_("Since you left"), rank=7),
-        Key("history", "b", N_("History of tasks"), Scope.SESSION),
-        Key("time", "u", N_("Where the time went"), Scope.SESSION),
-        Key("warnings", "!", N_("Warnings in full"), Scope.SESSION),
-        Key("past.toggle", "T", N_("Time travel to this row, or back"), Scope.SESSION),
-        Key("past.previous", "[", N_("Previous state change"), Scope.SESSION),
-        Key("past.next", "]", N_("Next state change"), Scope.SESSION),
+        Key("review", "D", N_("Review its changes"), KeyScope.SESSION | _FLEET, N_("Review changes"), 3, True),
+        Key("digest", "w", N_("Since you left"), KeyScope.SESSION, N_("Since you left"), rank=7),
+        Key("history", "b", N_("History of tasks"), KeyScope.SESSION),
+        Key("time", "u", N_("Where the time went"), KeyScope.SESSION),
+        Key("warnings", "!", N_("Warnings in full"), KeyScope.SESSION),
+        Key("past.toggle", "T", N_("Time travel to this row, or back"), KeyScope.SESSION),
+        Key("past.previous", "[", N_("Previous state change"), KeyScope.SESSION),
+        Key("past.next", "]", N_("Next state change"), KeyScope.SESSION),
     ],
     N_("The review"): [
-        Key("review.next_file", "]", N_("Next file"), Scope.REVIEW, N_("Next file"), 2, True),
-        Key("review.previous_file", "[", N_("Previous file"), Scope.REVIEW, gives_way=True),
-        Key("review.next_hunk", "n", N_("Next hunk"), Scope.REVIEW, N_("Next hunk"), 3, True),
-        Key("review.previous_hunk", "N", N_("Previous hunk"), Scope.REVIEW, gives_way=True),
-        Key("review.left", "left,h", N_("Pan left"), Scope.REVIEW, gives_way=True),
-        Key("review.right", "right,l", N_("Pan right"), Scope.REVIEW, gives_way=True),
-        Key("review.comment", "c", N_("Comment on this line"), Scope.REVIEW, N_("Comment"), 2, True),
-        Key("review.send", "s", N_("Send the comments"), Scope.REVIEW, N_("Send"), 1, True),
-        Key("review.narrow", "f", N_("Narrow to a turn or a node"), Scope.REVIEW, N_("Turn"), 5, True),
-        Key("review.calls", "t", N_("The calls that touched this file"), Scope.REVIEW, N_("Calls"), 5, True),
-        Key("review.shell", "!", N_("Open a shell in the workspace"), Scope.REVIEW, N_("Shell"), 6, True),
-        Key("review.reload", "r", N_("Read the changes again"), Scope.REVIEW, gives_way=True),
+        Key("review.next_file", "]", N_("Next file"), KeyScope.REVIEW, N_("Next file"), 2, True),
+        Key("review.previous_file", "[", N_("Previous file"), KeyScope.REVIEW, gives_way=True),
+        Key("review.next_hunk", "n", N_("Next hunk"), KeyScope.REVIEW, N_("Next hunk"), 3, True),
+        Key("review.previous_hunk", "N", N_("Previous hunk"), KeyScope.REVIEW, gives_way=True),
+        Key("review.left", "left,h", N_("Pan left"), KeyScope.REVIEW, gives_way=True),
+        Key("review.right", "right,l", N_("Pan right"), KeyScope.REVIEW, gives_way=True),
+        Key("review.comment", "c", N_("Comment on this line"), KeyScope.REVIEW, N_("Comment"), 2, True),
+        Key("review.send", "s", N_("Send the comments"), KeyScope.REVIEW, N_("Send"), 1, True),
+        Key("review.narrow", "f", N_("Narrow to a turn or a node"), KeyScope.REVIEW, N_("Turn"), 5, True),
+        Key("review.calls", "t", N_("The calls that touched this file"), KeyScope.REVIEW, N_("Calls"), 5, True),
+        Key("review.shell", "!", N_("Open a shell in the workspace"), KeyScope.REVIEW, N_("Shell"), 6, True),
+        Key("review.reload", "r", N_("Read the changes again"), KeyScope.REVIEW, gives_way=True),
     ],
     N_("The timeline"): [
-        Key("search", "/", N_("Search"), Scope.SESSION, N_("Search")),
-        Key("search.next", "n", N_("Next match"), Scope.SESSION),
-        Key("search.previous", "N", N_("Previous match"), Scope.SESSION),
-        Key("timeline.error", "e", N_("Next error"), Scope.SESSION),
-        Key("timeline.filter", "f", N_("Filter by kind"), Scope.SESSION),
-        Key("timeline.go", "g", N_("Go to a turn or a time"), Scope.SESSION),
-        Key("timeline.preview", "O", N_("Hide or show the row's preview"), Scope.SESSION, gives_way=True),
-        Key("row.previous", "left,h", N_("In a row's window, the previous row"), Scope.WINDOW, N_("Previous"), 4, True),
-        Key("row.next", "right,l", N_("In a row's window, the next row"), Scope.WINDOW, N_("Next"), 4, True),
+        Key("search", "/", N_("Search"), KeyScope.SESSION, N_("Search")),
+        Key("search.next", "n", N_("Next match"), KeyScope.SESSION),
+        Key("search.previous", "N", N_("Previous match"), KeyScope.SESSION),
+        Key("timeline.error", "e", N_("Next error"), KeyScope.SESSION),
+        Key("timeline.filter", "f", N_("Filter by kind"), KeyScope.SESSION),
+        Key("timeline.go", "g", N_("Go to a turn or a time"), KeyScope.SESSION),
+        Key("timeline.preview", "O", N_("Hide or show the row's preview"), KeyScope.SESSION, gives_way=True),
+        Key(
+            "row.previous",
+            "left,h",
+            N_("In a row's window, the previous row"),
+            KeyScope.WINDOW,
+            N_("Previous"),
+            4,
+            True,
+        ),
+        Key("row.next", "right,l", N_("In a row's window, the next row"), KeyScope.WINDOW, N_("Next"), 4, True),
         Key("row.copy", "y", N_("Copy the row"), _SESSION_OR_WINDOW, N_("Copy")),
         Key("row.save", "Y", N_("Save the row to a file"), _SESSION_OR_WINDOW, N_("Save to a file")),
     ],
     N_("Moving about"): [
         *(
-            Key(f"pane.{number}", str(number), N_("Go to a pane"), Scope.SESSION, N_("Panes"), rank=4, gives_way=True)
+            Key(
+                f"pane.{number}", str(number), N_("Go to a pane"), KeyScope.SESSION, N_("Panes"), rank=4, gives_way=True
+            )
             for number in PANE_NUMBERS
         ),
-        Key("pane.next", "tab", N_("Next pane"), Scope.SESSION),
-        Key("pane.previous", "shift+tab", N_("Previous pane"), Scope.SESSION),
-        Key("pane.zoom", "z", N_("Zoom the pane"), Scope.SESSION, N_("Zoom"), rank=7),
-        Key("list.open", "enter", N_("Open"), Scope.LISTS),
-        Key("list.up", "up,k", N_("Up"), Scope.LISTS),
-        Key("list.down", "down,j", N_("Down"), Scope.LISTS),
-        Key("list.page_up", "pageup,ctrl+u", N_("A page up"), Scope.LISTS),
-        Key("list.page_down", "pagedown,ctrl+d,space", N_("A page down"), Scope.LISTS),
-        Key("list.first", "home", N_("To the start"), Scope.LISTS),
-        Key("list.last", "G,end", N_("To the end"), Scope.LISTS),
+        Key("pane.next", "tab", N_("Next pane"), KeyScope.SESSION),
+        Key("pane.previous", "shift+tab", N_("Previous pane"), KeyScope.SESSION),
+        Key("pane.zoom", "z", N_("Zoom the pane"), KeyScope.SESSION, N_("Zoom"), rank=7),
+        Key("list.open", "enter", N_("Open"), KeyScope.LISTS),
+        Key("list.up", "up,k", N_("Up"), KeyScope.LISTS),
+        Key("list.down", "down,j", N_("Down"), KeyScope.LISTS),
+        Key("list.page_up", "pageup,ctrl+u", N_("A page up"), KeyScope.LISTS),
+        Key("list.page_down", "pagedown,ctrl+d,space", N_("A page down"), KeyScope.LISTS),
+        Key("list.first", "home", N_("To the start"), KeyScope.LISTS),
+        Key("list.last", "G,end", N_("To the end"), KeyScope.LISTS),
     ],
     N_("Anywhere"): [
-        Key("back", "escape", N_("One step back"), Scope.SESSION | Scope.REVIEW, N_("Back"), rank=8),
-        Key("popup.close", "escape,q", N_("Close"), Scope.WINDOW, N_("Close"), rank=ALWAYS_HINTED + 1),
-        Key("palette", "ctrl+p", N_("Find a command"), Scope.SCREENS),
-        Key("help", "?", N_("Help"), Scope.SCREENS, N_("Help"), rank=ALWAYS_HINTED),
-        Key("quit", "q", N_("Quit"), Scope.SCREENS, N_("Quit"), rank=ALWAYS_HINTED + 1),
+        Key("back", "escape", N_("One step back"), KeyScope.SESSION | KeyScope.REVIEW, N_("Back"), rank=8),
+        Key("popup.close", "escape,q", N_("Close"), KeyScope.WINDOW, N_("Close"), rank=ALWAYS_HINTED + 1),
+        Key("palette", "ctrl+p", N_("Find a command"), KeyScope.SCREENS),
+        Key("help", "?", N_("Help"), KeyScope.SCREENS, N_("Help"), rank=ALWAYS_HINTED),
+        Key("quit", "q", N_("Quit"), KeyScope.SCREENS, N_("Quit"), rank=ALWAYS_HINTED + 1),
     ],
 }
 _SCREEN_KEYS = {key.name: key for group in _GROUPS.values() for key in group}
@@ -181,7 +191,7 @@ def key_groups() -> dict[str, list[Key]]:
             ACTION_PREFIX + action.id,
             action.key,
             action.title,
-            _FLEET if action.id == "new" else Scope.SESSION | _FLEET,
+            _FLEET if action.id == "new" else KeyScope.SESSION | _FLEET,
             action.title if action.in_footer else "",
             rank=7 if action.id == "command" else 1,
             gives_way=action.key not in _FIRST_ACTION_KEYS,

@@ -16,7 +16,7 @@ from dsh_tui.views.fit import fit, spread
 _KINDS: dict[str, tuple[str, Tone]] = {N_("work"): ("█", "accent"), N_("review"): ("▒", "warn")}
 
 
-class _Stretch(NamedTuple):
+class _Period(NamedTuple):
     """A length of time spent on work or on a review."""
 
     start: int
@@ -53,16 +53,16 @@ def time_document(context: ViewContext, task: TaskStatus, width: int) -> Documen
     """A bar for each attempt, with its reviews, and for each review of the task as a whole."""
     history = task.history
     until = _end_of(history, context)
-    bars: dict[tuple[str, int], tuple[list[_Stretch], ToEvent | ToSession | None]] = {}
+    bars: dict[tuple[str, int], tuple[list[_Period], ToEvent | ToSession | None]] = {}
     for attempt in history.attempts:
         stretches = bars.setdefault((attempt.node, attempt.number), ([], ToEvent(attempt.first_position)))[0]
-        stretches += [_Stretch(start, end or until, "work") for start, end in attempt.work]
+        stretches += [_Period(start, end or until, "work") for start, end in attempt.work]
     for job in task.jobs:
         if start := epoch_ms(job.started_at):
             key = (job.stage_id, job.node_attempt or 1) if job.kind == "stage" else (review_name(job.kind), 0)
             reviewer = ToSession(job.reviewer_session_id) if job.reviewer_session_id else None
             end = epoch_ms(job.finished_at) or (until if job is task.review else start)
-            bars.setdefault(key, ([], reviewer))[0].append(_Stretch(start, end, "review"))
+            bars.setdefault(key, ([], reviewer))[0].append(_Period(start, end, "review"))
     everything = [stretch for stretches, _target in bars.values() for stretch in stretches]
     if not everything:
         return [[(_("Nothing has run yet."), "dim")]]
@@ -87,7 +87,7 @@ def time_document(context: ViewContext, task: TaskStatus, width: int) -> Documen
     return document
 
 
-def _totals(stretches: list[_Stretch], span: int) -> Line:
+def _totals(stretches: list[_Period], span: int) -> Line:
     parts = [
         (f"{glyph} {_(kind)} {duration(_covered([one for one in stretches if one.kind == kind]))}", tone)
         for kind, (glyph, tone) in _KINDS.items()
@@ -96,7 +96,7 @@ def _totals(stretches: list[_Stretch], span: int) -> Line:
     return dotted((_("{time} in all").format(time=duration(span)), "bold"), *parts, (rest, "dim"))
 
 
-def _covered(stretches: list[_Stretch]) -> int:
+def _covered(stretches: list[_Period]) -> int:
     """Time on the clock: parallel workers count once."""
     total = reached = 0
     for start, end, _kind in sorted(stretches):

@@ -7,7 +7,7 @@ from textual.widget import Widget
 
 from dsh_tui.i18n import _
 from dsh_tui.text import Line
-from dsh_tui.views.arrangement import FRAME, Rectangle, Request, arrange, with_preview, word_lines
+from dsh_tui.views.arrangement import FRAME, PaneRequest, Rectangle, arrange, with_preview, word_lines
 from dsh_tui.views.document import Room, ViewContext
 from dsh_tui.views.keys import PANE_NUMBERS, key_labels
 from dsh_tui.views.panes import PANES, PLAN_FOLLOWS
@@ -160,7 +160,7 @@ class Board(Widget):
     def _frames(self, width: int, height: int) -> dict[Widget, Rectangle]:
         panes = {str(pane.id): pane for pane in self._panes}
         requests = [
-            Request(name, pane.room, partial(self._height_at, pane), pane is self.plan and self.plan.is_graph)
+            PaneRequest(name, pane.room, partial(self._height_at, pane), pane is self.plan and self.plan.is_graph)
             for name, pane in panes.items()
         ]
         selected = str(self.current.id)

@@ -8,7 +8,7 @@ from textual.keys import KEY_NAME_REPLACEMENTS, Keys, key_to_character
 from dsh_tui.errors import UsageProblem
 from dsh_tui.i18n import _
 from dsh_tui.store.settings import settings_path
-from dsh_tui.views.keys import ACTION_PREFIX, Key, Scope, all_keys, key_named
+from dsh_tui.views.keys import ACTION_PREFIX, Key, KeyScope, all_keys, key_named
 
 _NAMES = {*(key.value for key in Keys), *KEY_NAME_REPLACEMENTS.values()}
 _RESERVED = ("ctrl+c", "ctrl+z")
@@ -25,7 +25,7 @@ def bind(name: str, action: str, *, priority: bool = False) -> Binding:
 def action_bindings(only: Iterable[str] | None = None) -> list[Binding]:
     """Bindings that run the screen's `action_control(id)`: for the given ids, or for all that a session has."""
     if only is None:
-        names = [name for name, key in all_keys().items() if key.scope & Scope.SESSION]
+        names = [name for name, key in all_keys().items() if key.scope & KeyScope.SESSION]
         only = [name.removeprefix(ACTION_PREFIX) for name in names if name.startswith(ACTION_PREFIX)]
     # With priority, what is typed next goes to the dialog.
     return [bind(ACTION_PREFIX + action_id, f"control('{action_id}')", priority=True) for action_id in only]
@@ -86,7 +86,7 @@ def _fault(name: str, keymap: Mapping[str, str]) -> str | None:
             return _("A terminal sends “{key}” as “{other}”. Write that.").format(key=key, other=arrival)
         if not _is_key(key):
             return _("“{key}” is not a key. Write one character, or a name such as ctrl+r or pageup.").format(key=key)
-        if key_named(name).scope == Scope.FLEET_FILTER and (len(key) == 1 or key in ("space", "comma")):
+        if key_named(name).scope == KeyScope.FLEET_FILTER and (len(key) == 1 or key in ("space", "comma")):
             return _("“{key}” would be typed into the filter.").format(key=key)
     return None
 

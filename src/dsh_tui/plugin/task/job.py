@@ -89,7 +89,7 @@ class TaskJob(Job):
 
     def changed(self, session: HostedSession, event: events.Event) -> None:
         if watch := self._watches.get(session.id):
-            watch.see(event)
+            watch.on_event(event)
         if driver := self._drivers.get(session.id):
             if isinstance(event, events.TurnEnd):
                 driver.turn_ended()

@@ -29,7 +29,7 @@ class ProgressWatch:
         self._calls: dict[str, Call] = {}
         self._answers_a_person = False
 
-    def see(self, event: events.Event) -> None:
+    def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.ToolCall):
             self._calls[event.data.call_id] = Call(event.data.call_id, event.data.name, event.data.arguments)
         elif isinstance(event, events.ToolResult):
@@ -71,7 +71,7 @@ class ProgressWatch:
         calls = list(self._activity.lines)
 
         def look(step: Transition) -> Job | None:
-            return reviews.look_at(step, node_id, alarm.why, calls, stuck=alarm.stuck)
+            return reviews.review_progress(step, node_id, alarm.why, calls, stuck=alarm.stuck)
 
         review = await self._driver.decide(look, for_work=work)
         if review:

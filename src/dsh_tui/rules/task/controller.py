@@ -269,7 +269,7 @@ def _prompt_again(step: Transition, assignment: Assignment, activity: Sequence[s
             life.pause(step, "model-error", failure_text(turn.error))
             return None
         why = f"It has ended {ROUNDS} turns without handing in its work. It last said: {step.state.last_said[:500]}"
-        reviews.look_at(step, assignment.node, why, activity, stuck=True)
+        reviews.review_progress(step, assignment.node, why, activity, stuck=True)
         if step.open_jobs() or not step.task.under_way:
             return None
     work.effort = replace(work.effort, prompts=work.effort.prompts + 1)

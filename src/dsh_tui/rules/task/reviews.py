@@ -63,7 +63,9 @@ def node_of(job: Job) -> str | None:
     return job.stage_id if job.node_attempt else None
 
 
-def look_at(step: Transition, node_id: str | None, why: str, activity: Sequence[str], *, stuck: bool) -> Job | None:
+def review_progress(
+    step: Transition, node_id: str | None, why: str, activity: Sequence[str], *, stuck: bool
+) -> Job | None:
     """An agent has passed a threshold. Have its progress reviewed or, past the limits, call the person."""
     work = step.work(node_id)
     work.effort = Effort(looks=work.effort.looks + 1, stalls=work.effort.stalls + stuck)

@@ -9,7 +9,7 @@ from msgspec.structs import fields, replace
 
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.history import TaskHistory
-from dsh_tui.state.task.records import Effort, Job, NodeRun, Task, Update
+from dsh_tui.state.task.records import Effort, Job, NodeRun, Task, TaskUpdate
 from dsh_tui.store.settings import TaskSettings
 
 _TASK_FIELDS = [(field.name, field.encode_name) for field in fields(Task)]
@@ -42,7 +42,7 @@ class Transition:
         self.history = history
         self.nodes = history.nodes
         self.task = copy(history.task)
-        self.update = Update(history.task.id)
+        self.update = TaskUpdate(history.task.id)
         self._runs: dict[str, NodeRun] = {}
         self._jobs: dict[str, Job] = {}
         self._ids_made = 0
@@ -86,7 +86,7 @@ class Transition:
     def time(self, later_by_seconds: float = 0) -> str:
         return datetime.fromtimestamp(self.now / 1000 + later_by_seconds, UTC).isoformat(timespec="milliseconds")
 
-    def record(self) -> Update | None:
+    def record(self) -> TaskUpdate | None:
         """What has changed, or None if nothing has."""
         update = replace(self.update, task={}, runs=list(self.update.runs))
         before = self.history.task
@@ -99,7 +99,7 @@ class Transition:
             update.task["revision"] = before.revision + 1
         update.runs += [run for run in self._runs.values() if run != self.nodes.runs[run.id]]
         update.jobs = [job for job in self._jobs.values() if job != self.state.supervisor.jobs.get(job.id)]
-        if update == Update(before.id):
+        if update == TaskUpdate(before.id):
             return None
         return update
 

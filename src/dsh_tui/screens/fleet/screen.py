@@ -210,7 +210,7 @@ class FleetScreen(Screen[None]):
             self._empty.show(empty_document(self.fleet, self._home, self._filter.value))
         self._share_height()
         self._hints.update()
-        self._look_closer()
+        self._request_details()
 
     def _share_height(self) -> None:
         """The preview takes what a short list leaves, and more when it has the focus."""
@@ -220,13 +220,13 @@ class FleetScreen(Screen[None]):
         wanted = height * 7 // 10 if self.focused is self.preview else 0
         self.preview.styles.height = max(least, min(spare, height * 6 // 10), wanted)
 
-    def _look_closer(self) -> None:
+    def _request_details(self) -> None:
         """Changes take a while to count, so each machine is asked only about its rows in view."""
         in_view = self.list.in_view
         if in_view != self._in_view:
             self._in_view = in_view
             for source in self._sources:
-                source.look_closer([key.session for key in in_view if key.machine == source.name])
+                source.request_details([key.session for key in in_view if key.machine == source.name])
 
     def _notice_lines(self, now: int, width: int) -> list[Line]:
         notices = [*self.actions.notices(), *machine_notices(self.fleet, now)][:_NOTICE_LINES]
@@ -272,7 +272,7 @@ class FleetScreen(Screen[None]):
         self.redraw()
 
     def on_fleet_list_scrolled(self) -> None:
-        self._look_closer()
+        self._request_details()
 
     def on_descendant_focus(self) -> None:
         self._share_height()

@@ -15,7 +15,7 @@ from dsh_tui.timeline.index import Row, Timeline
 from dsh_tui.timeline.listing import EVERYTHING, FILTERS
 from dsh_tui.timeline.places import find_place, neighbour
 from dsh_tui.timeline.search import search
-from dsh_tui.views.document import Choice, Document, Link, Target
+from dsh_tui.views.document import Document, Link, PickedValue, Target
 from dsh_tui.views.keys import key_label
 from dsh_tui.widgets.board import Board
 
@@ -60,18 +60,18 @@ class Explorer:
     def go_to(self, row: int) -> None:
         self._board.select(self._view)
         if not self._view.shows(row):
-            self._apply_filter(Choice(EVERYTHING.name))
+            self._apply_filter(PickedValue(EVERYTHING.name))
         self._view.go_to(row)
 
     def choose_filter(self) -> None:
         document: Document = [
-            Link([(_(each.name), "bold" if each is self._view.row_filter else "")], Choice(each.name))
+            Link([(_(each.name), "bold" if each is self._view.row_filter else "")], PickedValue(each.name))
             for each in FILTERS
         ]
         self._screen.app.push_screen(DocumentScreen(_("Show only"), lambda _width: document), self._apply_filter)
 
     def _apply_filter(self, choice: Target | None) -> None:
-        if isinstance(choice, Choice):
+        if isinstance(choice, PickedValue):
             self._board.select(self._view)
             self._view.filter(next(each for each in FILTERS if each.name == choice.value))
             self.retitle()

@@ -26,7 +26,7 @@ from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.views import changes as view
 from dsh_tui.views.banner import banner
 from dsh_tui.views.diff import DiffListing, calls_document
-from dsh_tui.views.document import Choice, Document, Link, Target
+from dsh_tui.views.document import Document, Link, PickedValue, Target
 from dsh_tui.views.fit import width_of, wrap
 from dsh_tui.views.keys import key_label
 from dsh_tui.views.status import title_of
@@ -147,7 +147,7 @@ class ReviewScreen(Screen[None]):
 
     def action_narrow(self) -> None:
         def chosen(choice: Target | None) -> None:
-            if isinstance(choice, Choice):
+            if isinstance(choice, PickedValue):
                 self._scope = scopes[int(choice.value)]
                 self.action_reload()
 
@@ -155,7 +155,7 @@ class ReviewScreen(Screen[None]):
         nodes = nodes_worked_on(self._report)
         scopes = [WHOLE, *(Scope(node=node) for node in nodes), *(Scope(turn=turn) for turn in reversed(turns))]
         document: Document = [
-            Link([(_scope_name(scope), "bold" if scope == self._scope else "")], Choice(str(index)))
+            Link([(_scope_name(scope), "bold" if scope == self._scope else "")], PickedValue(str(index)))
             for index, scope in enumerate(scopes)
         ]
         self.app.push_screen(DocumentScreen(_("Show the changes of"), lambda _width: document), chosen)

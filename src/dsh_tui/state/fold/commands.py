@@ -2,13 +2,13 @@
 
 from dsh_tui.log import events
 from dsh_tui.state.recent import EXCERPT, remember
-from dsh_tui.state.session import Command, SessionState
+from dsh_tui.state.session import LoggedCommand, SessionState
 
 _RECENT = 32
 
 
 def run(state: SessionState, event: events.CommandRun) -> None:
-    command = Command(event.data.name, event.data.args.strip()[:EXCERPT], event.time)
+    command = LoggedCommand(event.data.name, event.data.args.strip()[:EXCERPT], event.time)
     remember(state.commands, event.data.command_id, command, _RECENT)
 
 

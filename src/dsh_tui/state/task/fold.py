@@ -10,7 +10,18 @@ from dsh_tui.log.decode import parse
 from dsh_tui.log.events import SupervisorRecord, ToolResult
 from dsh_tui.state.task import records
 from dsh_tui.state.task.history import Change, Rework, TaskHistory
-from dsh_tui.state.task.records import OWN_NAMESPACE, Check, Draft, Entry, Job, NodeRun, Repair, Task, Update, epoch_ms
+from dsh_tui.state.task.records import (
+    OWN_NAMESPACE,
+    Check,
+    Draft,
+    Job,
+    NodeRun,
+    ObjectiveEntry,
+    Repair,
+    Task,
+    TaskUpdate,
+    epoch_ms,
+)
 
 _ARMING_STEPS = {"created", "approved", "resumed", "edited", "reopened", "approved-unreviewed", "review-skipped"}
 _TASK_FIELDS = {field.encode_name: field.name for field in fields(Task)}
@@ -28,7 +39,7 @@ class Supervisor(Struct):
     jobs: dict[str, Job] = {}
     repairs: dict[str, Repair] = {}
     draft: Draft | None = None
-    entry: Entry | None = None
+    entry: ObjectiveEntry | None = None
     # Guesses: the plugin keeps both in memory only.
     armed: bool = False
     reloaded_since_job: bool = False
@@ -73,7 +84,7 @@ class Supervisor(Struct):
         history.reworks.append(Rework(request.stage_id, answer.task.plan_version, request.reason, result.time, raised))
         return [Change("node", request.stage_id, "reworked", request.reason[:200])]
 
-    def _update(self, update: Update, event: SupervisorRecord) -> list[Change]:
+    def _update(self, update: TaskUpdate, event: SupervisorRecord) -> list[Change]:
         known = self.tasks.get(update.task_id)
         task = _changed(known.task if known else Task(update.task_id, 0, "planning"), update.task)
         history = known or TaskHistory(task, event.time, event.time)
@@ -171,7 +182,7 @@ class Supervisor(Struct):
         self.draft = draft
         return [Change("draft", draft.title, draft.status)]
 
-    def _entry(self, entry: Entry, _event: SupervisorRecord) -> list[Change]:
+    def _entry(self, entry: ObjectiveEntry, _event: SupervisorRecord) -> list[Change]:
         self.entry = entry
         return []
 
@@ -203,10 +214,10 @@ def _note_check(history: TaskHistory, check: Check, event: SupervisorRecord) -> 
 
 # Namespaces match exactly: others have a kind named `state` too.
 _RECORDS: dict[tuple[str, str], tuple[type[Any], Callable[[Supervisor, Any, SupervisorRecord], list[Change]]]] = {
-    (OWN_NAMESPACE, "update"): (Update, Supervisor._update),
+    (OWN_NAMESPACE, "update"): (TaskUpdate, Supervisor._update),
     (OWN_NAMESPACE, "draft"): (Draft, Supervisor._draft),
     ("dsh-task-supervisor", "state"): (Task, Supervisor._task),
-    ("dsh-task-supervisor", "entry"): (Entry, Supervisor._entry),
+    ("dsh-task-supervisor", "entry"): (ObjectiveEntry, Supervisor._entry),
     ("dsh-task-supervisor-review", "job"): (Job, Supervisor._job),
     ("dsh-task-supervisor-repair", "proposal"): (Repair, Supervisor._proposal),
     ("dsh-task-supervisor-repair", "confirm"): (records.RepairAnswer, Supervisor._answer),

@@ -1,6 +1,6 @@
 """What a task's records hold, whether dsh-task-supervisor wrote them or our own plugin.
 
-The supervisor records the whole task at each step; our plugin records an `Update`. Fields under "our plugin's" are
+The supervisor records the whole task at each step; our plugin records a `TaskUpdate`. Fields under "our plugin's" are
 absent from the supervisor's. Statuses are plain strings, so that newer versions' values pass through.
 """
 
@@ -337,7 +337,7 @@ class Draft(Shape):
     is_ours: bool = False
 
 
-class Entry(Shape):
+class ObjectiveEntry(Shape):
     """Whether the person's next message becomes a task's objective."""
 
     active: bool = False
@@ -373,7 +373,7 @@ class Reworking(Shape):
     reason: str
 
 
-class Update(Shape, omit_defaults=True):
+class TaskUpdate(Shape, omit_defaults=True):
     """One step of our plugin. It holds only what changed, and being one record, it is logged whole or not at all."""
 
     task_id: str
