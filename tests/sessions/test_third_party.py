@@ -1,8 +1,8 @@
 import pytest
 
 from dsh_tui.sessions.third_party import control_dir, read_gate_config
+from dsh_tui.state.gate import GateSettings
 from dsh_tui.state.gate_outlook import GateConfig
-from dsh_tui.state.gate_settings import GateSettings
 from tests.support.logs import Log
 
 WEB, HOME = "profiles/web/cordis.patch.yml", "cordis.patch.yml"

@@ -1,7 +1,7 @@
 import pytest
 
+from dsh_tui.state.gate import GateSettings
 from dsh_tui.state.gate_outlook import gate_outlook, would_revive
-from dsh_tui.state.gate_settings import GateSettings
 from tests.support.gating import gated
 
 OK, WAITS, BLOCKS = "human say .ok ", "human wait say .ok ", "human block say .ok "

@@ -5,7 +5,7 @@ import sys
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import Output, speaks_utf8
 from dsh_tui.cli.terminal import check_keys
-from dsh_tui.doctor.finding import Finding, Level
+from dsh_tui.doctor import Finding, Level
 from dsh_tui.doctor.home import home_findings
 from dsh_tui.doctor.hosts import check_hosts
 from dsh_tui.doctor.machine import command_findings, terminal_findings

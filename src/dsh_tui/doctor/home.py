@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 
-from dsh_tui.doctor.finding import Finding
+from dsh_tui.doctor import Finding
 from dsh_tui.i18n import _
 from dsh_tui.log.events import NEWEST_FORMAT
 from dsh_tui.log.head import read_head

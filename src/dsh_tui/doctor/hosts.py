@@ -3,7 +3,7 @@
 import asyncio
 from typing import NamedTuple
 
-from dsh_tui.doctor.finding import Finding
+from dsh_tui.doctor import Finding
 from dsh_tui.errors import Problem
 from dsh_tui.host.client import HostClient
 from dsh_tui.host.errors import HostProblem, NoLogin

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from dsh_tui.doctor.finding import Finding
+from dsh_tui.doctor import Finding
 from dsh_tui.i18n import _
 
 _SMALLEST = (40, 20)

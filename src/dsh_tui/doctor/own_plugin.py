@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dsh_tui import __version__
-from dsh_tui.doctor.finding import Finding
+from dsh_tui.doctor import Finding
 from dsh_tui.doctor.hosts import CheckedHost
 from dsh_tui.errors import Problem
 from dsh_tui.i18n import N_, _, ngettext

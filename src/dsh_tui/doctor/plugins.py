@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dsh_tui.doctor.finding import Finding
+from dsh_tui.doctor import Finding
 from dsh_tui.doctor.hosts import CheckedHost
 from dsh_tui.doctor.own_plugin import own_plugin_findings
 from dsh_tui.i18n import N_, _

@@ -9,9 +9,8 @@ from dsh_tui.log import events
 from dsh_tui.plugin.host import Host, HostedSession
 from dsh_tui.plugin.job import Job, NoArguments, Refusal, Setup, SlashCommand, Tool
 from dsh_tui.rules import reminders
-from dsh_tui.state.gate import DECLARATIONS, Declaration
+from dsh_tui.state.gate import DECLARATIONS, Declaration, GateSettings
 from dsh_tui.state.gate_outlook import gate_outlook, would_revive
-from dsh_tui.state.gate_settings import GateSettings
 from dsh_tui.state.messages import Sender
 from dsh_tui.state.plugin import COMMAND_MARK, NAMESPACE, GateRecord, Nudging
 from dsh_tui.state.session import SessionState

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from dsh_tui.state.gate_settings import GateSettings
+from dsh_tui.state.gate import GateSettings
 
 _GATE = GateSettings()
 

@@ -12,8 +12,8 @@ from dsh_tui.log.decode import parse
 from dsh_tui.log.home import Home
 from dsh_tui.log.patches import PatchRow, names_plugin, patch_rows
 from dsh_tui.log.shapes import Shape
+from dsh_tui.state.gate import GateSettings
 from dsh_tui.state.gate_outlook import GateConfig
-from dsh_tui.state.gate_settings import GateSettings
 from dsh_tui.state.pause import ControlPause
 from dsh_tui.state.session import Call, CutCall
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from dsh_tui.state.gate_settings import GateSettings
+from dsh_tui.state.gate import GateSettings
 from dsh_tui.state.session import SessionState
 
 GateAction = Literal["none", "nudge", "poll", "remind"]

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dsh_tui.log.shapes import Shape
-from dsh_tui.state.gate_settings import GateSettings
+from dsh_tui.state.gate import GateSettings
 
 NAMESPACE = "dsh-tui"
 # Ends the description of our commands, which tells them from a third party's of the same name.

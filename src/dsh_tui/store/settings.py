@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 from dsh_tui.errors import UsageProblem
 from dsh_tui.i18n import _
 from dsh_tui.log.tail import Stamp
-from dsh_tui.state.gate_settings import GateSettings
+from dsh_tui.state.gate import GateSettings
 from dsh_tui.store.folders import config_dir
 
 

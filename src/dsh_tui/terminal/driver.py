@@ -1,18 +1,23 @@
 """Textual's driver for Unix terminals, with our own reading of the input."""
 
 import os
+import re
+import select
 import signal
 import sys
 import termios
+import time
+from codecs import getincrementaldecoder
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 
-from dsh_tui.terminal.bursts import Pasted
+from dsh_tui.terminal.bursts import Bursts, Pasted
 from dsh_tui.terminal.keyboard import Keyboard
-from dsh_tui.terminal.reading import read_input
+from dsh_tui.terminal.sequences import InputSplitter
 
 _INSTEAD = {
     # Report the mouse only while a button is down: all its motion floods a slow link.
@@ -24,6 +29,12 @@ _INSTEAD = {
     "\x1b[?2048$p": "",
 }
 _RESTORE = b"\x1b[?1000l\x1b[?1002l\x1b[?1015l\x1b[?1006l\x1b[?2004l\x1b[?1004l\x1b[?7h\x1b[<u\x1b[?1049l\x1b[?25h"
+
+# Bytes closer together than any fingers could make them count as one arrival.
+_TOGETHER_S = 0.002
+_LONGEST_ARRIVAL_S = 0.05
+# In GBK and its kin, the second byte of a character can be an ASCII letter.
+_GARBLED = re.compile("(?<=\ufffd)[@-~]")
 
 
 class TerminalDriver(LinuxDriver):
@@ -82,3 +93,36 @@ class TerminalDriver(LinuxDriver):
             if all(size := os.get_terminal_size(self.fileno)):
                 return size.columns, size.lines
         return super()._get_terminal_size()
+
+
+def read_input(descriptor: int, encoding: str, stop: int) -> Iterator[list[str | Pasted]]:
+    """Yield what arrives together, until `stop` is readable. Raises EOFError or OSError when the terminal has gone."""
+    decoder = getincrementaldecoder(encoding)("replace")
+    splitter = InputSplitter()
+    bursts = Bursts()
+    quiet_since = time.monotonic()
+    while True:
+        left = None
+        if splitter.timeout is not None:
+            left = max(quiet_since + splitter.timeout - time.monotonic(), 0)
+        ready = select.select([descriptor, stop], [], [], left)[0]
+        if stop in ready:
+            return
+        if ready:
+            data = _arrival(descriptor)
+            stray = "\ufffd" if decoder.getstate()[0] else ""  # an earlier byte must not spoil this key
+            tokens = splitter.feed(_GARBLED.sub("\ufffd", decoder.decode(data).removeprefix(stray)))
+        else:
+            tokens = splitter.time_out()
+        quiet_since = time.monotonic()
+        yield bursts.sort(tokens, quiet_since)
+
+
+def _arrival(descriptor: int) -> bytes:
+    data = b""
+    deadline = time.monotonic() + _LONGEST_ARRIVAL_S
+    while more := os.read(descriptor, 65536):
+        data += more
+        if time.monotonic() > deadline or not select.select([descriptor], [], [], _TOGETHER_S)[0]:
+            return data
+    raise EOFError

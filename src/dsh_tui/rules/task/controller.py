@@ -15,7 +15,7 @@ from dsh_tui.rules.task import life, reviews
 from dsh_tui.rules.task.activity import MILLISECONDS, ROUNDS
 from dsh_tui.rules.task.plans import may_clash
 from dsh_tui.rules.task.transition import Transition
-from dsh_tui.state.gate_settings import GateSettings
+from dsh_tui.state.gate import GateSettings
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import WORKER, Check

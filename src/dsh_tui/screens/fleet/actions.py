@@ -18,7 +18,7 @@ from dsh_tui.fleet.order import Family
 from dsh_tui.fleet.ssh import Remote
 from dsh_tui.i18n import _
 from dsh_tui.screens.controls import Controls, action_of, ask_for_login, latest_outcome, warn
-from dsh_tui.screens.fleet.reach import ControllerPool
+from dsh_tui.screens.fleet.controllers import ControllerPool
 from dsh_tui.terminal.lending import lend_terminal
 from dsh_tui.text import Line, one_line
 from dsh_tui.views.document import ToFile, ToRow

@@ -16,7 +16,7 @@ from dsh_tui.errors import Problem
 from dsh_tui.fleet.entry import Entry
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.screens.dialogs.confirm import ConfirmDialog
-from dsh_tui.screens.fleet.reach import ControllerPool
+from dsh_tui.screens.fleet.controllers import ControllerPool
 from dsh_tui.screens.popups import DocumentScreen
 from dsh_tui.text import Line, one_line
 from dsh_tui.views.document import Document

@@ -9,8 +9,8 @@ from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.model import Source
 from dsh_tui.fleet.writeup import write_up_fleet
 from dsh_tui.i18n import _
+from dsh_tui.screens.copying import copy_text, save_text
 from dsh_tui.screens.popups import DocumentScreen
-from dsh_tui.screens.taking_away import copy_text, save_text
 from dsh_tui.sessions.home_reports import read_home
 from dsh_tui.state.usage import topmost
 from dsh_tui.units import clock

@@ -5,8 +5,8 @@ from typing import Any
 
 from textual.app import App
 
+from dsh_tui.screens.copying import copy_text, save_text
 from dsh_tui.screens.popups import DocumentScreen
-from dsh_tui.screens.taking_away import copy_text, save_text
 from dsh_tui.timeline.index import Row
 from dsh_tui.timeline.summary import summarise
 from dsh_tui.units import date_and_clock
