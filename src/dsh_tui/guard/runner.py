@@ -102,7 +102,7 @@ class Guard:
             del self._wake_at[root]
             items = self._decide(report, held=bool(report.live))
             # The lock tells that someone holds it. Whether that is a host of ours matters only once there is work.
-            if any(map(self._is_due, items)) or self._needs_watching(report) or (items and _lock_is_silent(report)):
+            if any(map(self._is_due, items)) or self._needs_watching(report) or _lock_is_silent(report):
                 is_urgent = self._needs_watching(report) or any(map(_is_urgent, items))
                 turn = nullcontext() if is_urgent else self._one_message
                 self._tending[root] = tasks.create_task(self._tend(root, turn))
