@@ -10,6 +10,7 @@ from dsh_tui.log.decode import parse
 # Only the start of a text can show on a line.
 _START = 2000
 _WORDS = 12
+_BOOKKEEPING = ("turn", "step", "version", "revision", "expected_revision")
 # A tag that frames a text stands at the start or the end of a line, unlike the one in `List<String>`.
 _TAG = re.compile(r"^\s*</?[a-z][\w-]*(?: [^<>\n]*)?>|</[a-z][\w-]*>\s*$", re.MULTILINE)
 _UUID = re.compile(r"\b([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
@@ -37,7 +38,7 @@ def _values(name: str, value: object, depth: int) -> Iterator[str]:
     elif isinstance(value, list) and depth:
         for part in value:
             yield from _values(name, part, depth - 1)
-    elif isinstance(value, int | float):
+    elif isinstance(value, int | float) and name not in _BOOKKEEPING:
         yield f"{name} {str(value).lower()}".strip()
 
 
