@@ -17,8 +17,8 @@ def test_every_format_gives_the_same_rows(version, compressed, cli):
     rows = cli("log", log.id, "--json").json_lines
     assert [(row["label"], row["summary"], row["failed"], row["duration_ms"]) for row in rows] == [
         ("prompt", "Go", False, None),
-        ("bash", "pytest", True, 1000),
-        ("read", "a.py", True, 1000),
+        ("bash", "pytest · 1 failed", True, 1000),
+        ("read", "a.py · no", True, 1000),
         ("thought", "Hm.", False, None),
         ("reply", "Done.", False, None),
         ("turn", "1 completed", False, None),
@@ -49,7 +49,7 @@ def test_calls_from_code_are_rows_but_not_counted(prefix, cli):
     log.add(prefix, subCallId="c:1", name="bash", isError=True, content=text("no"))
     assert log.report().state.tool_calls == 0
     row = cli("log", log.id, "--json").json_lines[-1]
-    assert (row["summary"], row["result"], row["failed"]) == ("└ ls", "no", True)
+    assert (row["summary"], row["result"], row["failed"]) == ("└ ls · no", "no", True)
 
 
 @pytest.mark.parametrize("source", [{"kind": "plugin", "plugin": "compact"}, {"kind": "compact-checkpoint"}])
@@ -61,7 +61,7 @@ def test_sources_are_the_same_in_every_format(source):
 def test_an_unknown_event_is_a_row_and_no_warning(cli):
     log = Log().add("plugin:weather", sky="blue")
     assert log.report().warnings == []
-    assert cli("log", log.id, "--json").json["summary"] == 'plugin:weather {"sky": "blue"}'
+    assert cli("log", log.id, "--json").json["summary"] == "plugin:weather blue"
 
 
 @pytest.mark.parametrize("broken", [rb"\ud83d", b"\xff"])
