@@ -8,7 +8,7 @@ import msgspec
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Form, Option, Unavailable, yes
 from dsh_tui.actions.resuming import resume
-from dsh_tui.actions.steps import IN_EFFECT, Channel, Outcome, Receipt, Sent, Step
+from dsh_tui.actions.steps import Channel, Outcome, Receipt, Sent, Step, in_effect_if
 from dsh_tui.i18n import _
 from dsh_tui.rules.lost import owed
 from dsh_tui.state.budget import Budget
@@ -37,7 +37,7 @@ class SetBudget(Step):
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         budget = context.report.around.budget
-        return IN_EFFECT if self.applied_to(budget) == budget else None
+        return in_effect_if(self.applied_to(budget) == budget)
 
     def applied_to(self, budget: Budget) -> Budget:
         return msgspec.structs.replace(budget, **{self.of: self.usd})

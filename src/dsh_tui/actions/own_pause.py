@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from dsh_tui.actions.context import ActionContext
-from dsh_tui.actions.steps import IN_EFFECT, Channel, Lapsed, Outcome, Receipt, Sent, Step
+from dsh_tui.actions.steps import IN_EFFECT, Channel, Lapsed, Outcome, Receipt, Sent, Step, in_effect_if
 from dsh_tui.host.errors import HostDown, HostProblem, OutcomeUnknown, Refused
 from dsh_tui.i18n import _
 from dsh_tui.rules.hold import is_about_to_wake, stoppable_subagents
@@ -50,7 +50,7 @@ class Forget(Step):
         clear_own_pause(via.session_id)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
-        return None if context.report.around.own == sent.before.report.around.own else IN_EFFECT
+        return in_effect_if(context.report.around.own != sent.before.report.around.own)
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Waive(Step):
         add_waivers(via.session_id, self.names)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
-        return IN_EFFECT if self.names[-1] in context.report.around.waived else None
+        return in_effect_if(self.names[-1] in context.report.around.waived)
 
 
 @dataclass(frozen=True)

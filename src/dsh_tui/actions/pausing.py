@@ -7,7 +7,7 @@ from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Unavailable, yes
 from dsh_tui.actions.own_pause import GOAL_PAUSE, Forget, Stop, StopAsPause, Waive
 from dsh_tui.actions.plugin_jobs import PluginPauseCommand
-from dsh_tui.actions.steps import IN_EFFECT, Command, Outcome, SaveDefault, Step
+from dsh_tui.actions.steps import Command, Outcome, SaveDefault, Step, in_effect_if
 from dsh_tui.host.errors import PluginMissing
 from dsh_tui.i18n import _
 from dsh_tui.state.pause import Mode, PauseCause
@@ -32,7 +32,7 @@ class ControlPauseCommand(Command):
 
     def judge(self, context: ActionContext, *, succeeded: bool) -> Outcome | None:
         if context.report.around.control or context.state.control == "paused":
-            return None if context.state.turn_open else IN_EFFECT
+            return in_effect_if(not context.state.turn_open)
         if succeeded and context.state.control == "none":
             return Outcome("lapsed", _("The pause was withdrawn, or its host restarted."))
         return None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Unavailable, yes
-from dsh_tui.actions.steps import IN_EFFECT, Command, Outcome
+from dsh_tui.actions.steps import IN_EFFECT, Command, Outcome, in_effect_if
 from dsh_tui.i18n import _
 
 
@@ -19,7 +19,7 @@ class PluginPauseCommand(Command):
     def judge(self, context: ActionContext, *, succeeded: bool) -> Outcome | None:
         pause = context.report.pause
         if pause.by == "plugin":
-            return IN_EFFECT if pause.state == "paused" else None
+            return in_effect_if(pause.state == "paused")
         if succeeded:
             return Outcome("lapsed", _("The pause was withdrawn."))
         return None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Form, Option, Unavailable, pick, yes
-from dsh_tui.actions.steps import IN_EFFECT, HostCall, Outcome, Prompt, Step, message_outcome, when_read
+from dsh_tui.actions.steps import IN_EFFECT, HostCall, Outcome, Prompt, Step, in_effect_if, message_outcome, when_read
 from dsh_tui.errors import UsageProblem
 from dsh_tui.i18n import _
 from dsh_tui.state.inbox import InboxMessage
@@ -47,7 +47,7 @@ def _edit(context: ActionContext, message: InboxMessage, text: str) -> Step:
     def edited(later: ActionContext) -> Outcome | None:
         # The host takes an edit only while the message waits, so any later change in the log follows the edit.
         now = later.state.inbox.messages.get(message.id)
-        return IN_EFFECT if now and now.revision > message.revision else None
+        return in_effect_if(now and now.revision > message.revision)
 
     return HostCall(
         f"session/updateQueue (edit): {text}", lambda client: client.edit_queued(session_id, message.id, text), edited

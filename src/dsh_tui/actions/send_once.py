@@ -15,7 +15,17 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from dsh_tui.actions.context import ActionContext
-from dsh_tui.actions.steps import IN_EFFECT, Channel, Check, Lapsed, Outcome, Receipt, Sent, Step, delivery_outcome
+from dsh_tui.actions.steps import (
+    Channel,
+    Check,
+    Lapsed,
+    Outcome,
+    Receipt,
+    Sent,
+    Step,
+    delivery_outcome,
+    in_effect_if,
+)
 from dsh_tui.errors import Problem
 from dsh_tui.host.errors import HostProblem, OutcomeUnknown
 from dsh_tui.i18n import _
@@ -81,7 +91,7 @@ class MessageOnce(Step):
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         if self.parent_id:
-            return IN_EFFECT if self._state(context).has_request(self.request_id) else None
+            return in_effect_if(self._state(context).has_request(self.request_id))
         return delivery_outcome(context, self.request_id)
 
     async def _send_alone(self, via: Channel, note: Path) -> None:

@@ -15,7 +15,7 @@ from dsh_tui.actions.managing import FULL_ACCESS, permission_warnings
 from dsh_tui.actions.new_session import NewSession, folder_form, read_folder, read_forms, settings_form, work_form
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Unavailable, yes
 from dsh_tui.actions.session_controller import EFFECT_SECONDS, name_and_project
-from dsh_tui.actions.steps import IN_EFFECT, ActionResult, Outcome, Worded, message_lost
+from dsh_tui.actions.steps import IN_EFFECT, ActionResult, Outcome, Worded, in_effect_if, message_lost
 from dsh_tui.actions.table import Action
 from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.host.errors import HostProblem, OutcomeUnknown, SessionNotFound
@@ -252,7 +252,7 @@ async def _begin_work(client: HostClient, session_id: str, wanted: NewSession) -
 async def _first_outcome(session: Session, session_id: str, wanted: NewSession) -> Outcome:
     def outcome_of(state: SessionState) -> Outcome | None:
         if wanted.kind != "plain":
-            return IN_EFFECT if state.goal or state.supervisor.current else None
+            return in_effect_if(state.goal or state.supervisor.current)
         message = state.inbox.by_request(_first_request(session_id))
         if message is None or message.delivery == "queued":
             return None

@@ -44,6 +44,11 @@ class Outcome(NamedTuple):
 IN_EFFECT = Outcome("in-effect")
 
 
+def in_effect_if(has_happened: object) -> Outcome | None:
+    """The outcome of a step that has only one, once it shows. None means that it does not show yet."""
+    return IN_EFFECT if has_happened else None
+
+
 @dataclass(eq=False)
 class ActionResult:
     """The record of one thing that was sent. It is kept current until its outcome is known."""
@@ -135,7 +140,7 @@ class Step(ABC):
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         """None while nothing shows. There is no receipt if the host's answer was lost."""
-        return IN_EFFECT if receipt else None
+        return in_effect_if(receipt)
 
 
 @dataclass(frozen=True)
@@ -166,7 +171,7 @@ class Load(Step):
         await via.client.load_commands(via.session_id)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
-        return None if context.cold else IN_EFFECT
+        return in_effect_if(not context.cold)
 
 
 @dataclass(frozen=True)
@@ -196,7 +201,7 @@ class Command(Step):
     def judge(self, context: ActionContext, *, succeeded: bool) -> Outcome | None:
         """Once the log shows that the command began."""
         has_happened = self.effect(context) if self.effect else succeeded
-        return IN_EFFECT if has_happened else None
+        return in_effect_if(has_happened)
 
     def _look_up(self, context: ActionContext, sent: Sent) -> LoggedCommand | None:
         """With no receipt there is no id, so find the command by its words."""
@@ -301,7 +306,7 @@ class Answer(Step):
         if self.call_id in state.open_questions:  # the host says yes to a late answer too
             return Outcome("lapsed", _("The question's time ran out first. Answer it again."))
         same_host = state.loaded_at == sent.before.state.loaded_at
-        return IN_EFFECT if same_host and self.call_id not in state.open_calls else None
+        return in_effect_if(same_host and self.call_id not in state.open_calls)
 
 
 @dataclass(frozen=True)
@@ -325,7 +330,7 @@ class HostCall(Step):
 
 def once(condition: Check) -> Callable[[ActionContext], Outcome | None]:
     """The effect of a call that is in effect once the log shows a condition."""
-    return lambda context: IN_EFFECT if condition(context) else None
+    return lambda context: in_effect_if(condition(context))
 
 
 @dataclass(frozen=True)
@@ -344,7 +349,7 @@ class PanelAction(Step):
         await via.client.panel_action(via.session_id, self.action, **self.fields)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
-        return IN_EFFECT if self.effect(context) else None
+        return in_effect_if(self.effect(context))
 
 
 @dataclass(frozen=True)
@@ -371,4 +376,4 @@ class SaveDefault(Step):
         await via.refresh()
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
-        return IN_EFFECT if context.setup.default_mode == self.mode else None
+        return in_effect_if(context.setup.default_mode == self.mode)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from dsh_tui.actions.context import ActionContext
-from dsh_tui.actions.steps import IN_EFFECT, Channel, Command, Lapsed, Outcome, Receipt, Sent, Step
+from dsh_tui.actions.steps import IN_EFFECT, Channel, Command, Lapsed, Outcome, Receipt, Sent, Step, in_effect_if
 from dsh_tui.errors import Problem
 from dsh_tui.host.errors import AgentBusy, HostDown, Refused
 from dsh_tui.i18n import _
@@ -48,7 +48,7 @@ class TaskCommand(Command):
         # Our plugin's tasks also move on by themselves, so there a new revision proves nothing.
         if self.is_ours or not self.seen or not context.report.task:
             return None
-        return IN_EFFECT if guard_of(context.report.task.task) != self.seen else None
+        return in_effect_if(guard_of(context.report.task.task) != self.seen)
 
 
 def _explained(refusal: Refused) -> Problem:

@@ -5,7 +5,7 @@ from dsh_tui.dag import export
 from dsh_tui.dag.draw import draw
 from dsh_tui.errors import Exit, Problem
 from dsh_tui.i18n import _
-from dsh_tui.sessions.reports import ReportBuilder
+from dsh_tui.sessions.reports import read_report
 from dsh_tui.views.plan import plan_graphs
 
 
@@ -13,9 +13,7 @@ def run(call: Invocation) -> int:
     args = call.args
     output = call.output
     session = call.session()
-    builder = ReportBuilder(session.home)
-    report = builder.report(session)
-    builder.save()
+    report = read_report(session)
     if report.status == "unreadable":
         raise Problem(f"{session.name}: {report.reason}")
     plan_graph = next((graph for graph in plan_graphs(report) if graph.nodes), None)

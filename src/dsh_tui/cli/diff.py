@@ -6,7 +6,7 @@ import msgspec
 
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.errors import Exit, Problem
-from dsh_tui.sessions.reports import ReportBuilder
+from dsh_tui.sessions.reports import read_report
 from dsh_tui.text import Line, dotted, one_line
 from dsh_tui.workspace.changes import read_changes
 from dsh_tui.workspace.model import Changes
@@ -15,9 +15,7 @@ from dsh_tui.workspace.scope import Scope
 
 def run(call: Invocation) -> int:
     session = call.session()
-    builder = ReportBuilder(session.home)
-    report = builder.report(session)
-    builder.save()
+    report = read_report(session)
     if report.status == "unreadable":
         raise Problem(f"{report.id}: {report.reason}")
     changes = read_changes(session, report, Scope(call.args.turn, call.args.node), ask_host=True)

@@ -2,7 +2,7 @@
 
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.errors import Exit
-from dsh_tui.sessions.reports import ReportBuilder
+from dsh_tui.sessions.reports import read_report
 from dsh_tui.state.status_object import status_json
 from dsh_tui.timeline.past import report_then, state_after
 from dsh_tui.units import now_ms
@@ -10,10 +10,8 @@ from dsh_tui.units import now_ms
 
 def run(call: Invocation) -> int:
     session = call.session()
-    builder = ReportBuilder(session.home)
-    report = builder.report(session)
+    report = read_report(session)
     now = now_ms()
-    builder.save()
     if call.args.at is not None and report.status != "unreadable":
         report = report_then(report, state_after(session, call.args.at), session)
         now = report.state.last_time

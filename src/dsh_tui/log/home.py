@@ -71,6 +71,11 @@ class Session(NamedTuple):
         _format, newest = max(logs)
         return self.folder / newest
 
+    def written_at(self) -> int:
+        """When its log was last written, in epoch milliseconds, or 0 if it has none. Raises OSError."""
+        log = self.log()
+        return log.stat().st_mtime_ns // 1_000_000 if log else 0
+
     @property
     def home(self) -> "Home | None":
         """Where its parent and its subagents are to be found."""

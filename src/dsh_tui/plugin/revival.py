@@ -50,7 +50,6 @@ def _last_writes(home: Home) -> dict[str, int]:
 
 def _last_write(session: Session) -> int:
     try:
-        log = session.log()
-        return log.stat().st_mtime_ns // 1_000_000 if log else 0
+        return session.written_at()
     except OSError:
         return 0

@@ -142,6 +142,14 @@ class ReportBuilder:
         return report
 
 
+def read_report(session: Session) -> Report:
+    """One session's report, for a caller that needs no second one."""
+    builder = ReportBuilder(session.home)
+    report = builder.report(session)
+    builder.save()
+    return report
+
+
 def _created_at(report: Report) -> int:
     return report.state.created_at
 

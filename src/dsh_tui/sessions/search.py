@@ -60,8 +60,7 @@ class HomeSearch:
 
     def _written_at(self, session: Session) -> int:
         try:
-            log = session.log()
-            return log.stat().st_mtime_ns // 1_000_000 if log else 0
+            return session.written_at()
         except OSError as error:
             self._leave_out(session, error)
             return 0

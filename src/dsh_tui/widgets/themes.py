@@ -4,7 +4,14 @@ from textual.theme import Theme
 
 
 def _theme(name: str, *, dark: bool, primary: str, good: str, warn: str, bad: str) -> Theme:
-    background, panel, foreground = ("#14171c", "#232831", "#dde1e6") if dark else ("#fbfbf9", "#e6e8ec", "#1f2328")
+    if dark:
+        background = "#14171c"
+        panel = "#232831"
+        foreground = "#dde1e6"
+    else:
+        background = "#fbfbf9"
+        panel = "#e6e8ec"
+        foreground = "#1f2328"
     tones = {"text-primary": primary, "text-success": good, "text-warning": warn, "text-error": bad}
     return Theme(
         name,

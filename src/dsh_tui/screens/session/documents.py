@@ -15,7 +15,7 @@ def _time(context: ViewContext, plan_graph: PlanGraph | None, width: int) -> Doc
     return time_document(context, task, width)
 
 
-def _warnings(context: ViewContext, _picture: PlanGraph | None, _width: int) -> Document:
+def _warnings(context: ViewContext, _plan_graph: PlanGraph | None, _width: int) -> Document:
     texts = [*context.report.warnings, context.link.message if context.link else ""]
     return paragraph("\n".join(texts).strip() or _("There are no warnings."), indent="")
 
