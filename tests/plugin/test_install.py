@@ -16,7 +16,8 @@ from dsh_tui.plugin import install
 from tests.support import wait_for
 from tests.support.controlling import log_in
 from tests.support.hosts import wait_for_events
-from tests.support.own_plugin import NO_NUDGES, hosts_with_plugin, plugin_pid, requests_of, wait_for_report
+from tests.support.old_host import launcher_for
+from tests.support.own_plugin import NO_NUDGES, plugin_pid, requests_of, wait_for_report
 
 
 def contents(folder):
@@ -124,9 +125,28 @@ def test_status_tells_of_a_stale_or_broken_install(cli, home):
     assert install.listed_bundles(home, "web") == []
 
 
-@pytest.mark.parametrize("launcher", hosts_with_plugin())
-def test_install_upgrade_and_remove_under_a_running_host(cli, monkeypatch, launcher):
-    with DemoHost(launcher=launcher()) as host:
+@pytest.mark.old_host
+@pytest.mark.parametrize("generation", ["0.1.2", "0.1.5"])
+def test_an_older_host_is_refused_or_takes_the_plugin_at_its_next_start(cli, monkeypatch, generation):
+    with DemoHost(launcher=launcher_for(generation)) as host:
+        log_in(host, monkeypatch)
+        ran = cli("plugin", "install", "--yes")
+        if generation == "0.1.2":
+            assert (ran.code, install.bundle_folders(host.home)) == (1, [])
+            assert "is 0.1.2" in ran.err
+            return
+        assert "restart it" in ran.out
+        host.restart()
+        session = host.create_session()
+        assert host.command(session, "/pause")["text"] == "Paused."
+        assert "until it is restarted" in cli("plugin", "remove", "--yes").out
+        host.restart()
+        host.prompt(session, "Go on")
+        wait_for(lambda: requests_of(host, session))
+
+
+def test_install_upgrade_and_remove_under_a_running_host(cli, monkeypatch):
+    with DemoHost() as host:
         log_in(host, monkeypatch)
         session = host.create_session()
         assert host.command(session, "/pause") is None
@@ -182,3 +202,16 @@ def test_sessions_work_and_pauses_stand_while_the_process_is_hung_or_missing(cli
         wait_for_report(host, held, lambda report: len(report.state.queued) == 2 and report.status == "paused")
         assert requests_of(host, held) == []
         assert "No module named no_such_module" in cli("plugin", "status").out
+
+
+def test_on_a_host_whose_hooks_have_changed_sessions_work_and_a_pause_stands(cli, monkeypatch):
+    with DemoHost([Path(__file__).with_name("changed_hooks.mjs")], own_plugin=True, config=NO_NUDGES) as host:
+        log_in(host, monkeypatch)
+        session = host.create_session()
+        host.prompt(session, "Work")
+        wait_for_events(host, session, "turn/end")
+        host.command(session, "/pause")
+        host.prompt(session, "Held")
+        wait_for_events(host, session, "turn/end", 2)
+        assert len(requests_of(host, session)) == 1
+        assert "hooks may have changed" in cli("doctor").out

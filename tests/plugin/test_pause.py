@@ -212,6 +212,23 @@ def test_a_pause_holds_a_goal_and_resume_starts_it_again(own_host, stopped):
     never.set()
 
 
+def test_a_pause_holds_a_schedule(own_host):
+    chosen = threading.Event()
+    schedule = call("schedule_create", title="Check", prompt="Check the build", after_seconds=1)
+    session = own_host.create_session(schedule, Reply("Scheduled.", hold=chosen))
+    own_host.prompt(session, "Build")
+    wait_for(lambda: len(requests_of(own_host, session)) == 2)
+    if "schedule_create" not in requests_of(own_host, session)[0].tools:
+        chosen.set()
+        pytest.skip("this host has no schedules")
+    do(own_host, session, "/pause")
+    chosen.set()
+    wait_for_report(own_host, session, lambda report: report.status == "paused" and not report.schedules)
+    assert len(requests_of(own_host, session)) == 2
+    do(own_host, session, "/resume")
+    wait_for(lambda: times_given(own_host, session, "Check the build"))
+
+
 def test_a_fork_of_a_paused_session_is_not_paused(own_host):
     session = own_host.create_session()
     do(own_host, session, "/pause")
