@@ -19,7 +19,7 @@ from dsh_tui.guard.scope import GuardScope
 from dsh_tui.host.client import HostClient
 from dsh_tui.host.errors import OutcomeUnknown
 from dsh_tui.log.home import Home
-from dsh_tui.rules.settings import Rules, ms
+from dsh_tui.rules.acts import Rules, ms
 from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.sessions.resolve import resolve
 from dsh_tui.store.logins import save_login

@@ -14,7 +14,7 @@ from dsh_tui.guard.runner import Guard
 from dsh_tui.guard.scope import GuardScope
 from dsh_tui.log.home import Home
 from dsh_tui.observable import in_background
-from dsh_tui.rules.settings import Rules, ms
+from dsh_tui.rules.acts import Rules, ms
 from dsh_tui.sessions.home_reports import read_home
 from dsh_tui.state.messages import Sender
 from dsh_tui.store.budgets import budgets_dir

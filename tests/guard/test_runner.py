@@ -8,7 +8,7 @@ from dsh_tui.errors import Problem
 from dsh_tui.guard.runner import Guard
 from dsh_tui.guard.scope import GuardScope
 from dsh_tui.log.home import Home
-from dsh_tui.rules.settings import Rules, ms
+from dsh_tui.rules.acts import Rules, ms
 from dsh_tui.sessions.scanner import sight
 from dsh_tui.store.folders import state_dir, write_private
 from dsh_tui.store.revivals import Revivals

@@ -3,9 +3,8 @@
 import pytest
 
 from dsh_tui.demo.replies import Reply, call
-from dsh_tui.rules.acts import RuleContext
+from dsh_tui.rules.acts import RuleContext, Rules
 from dsh_tui.rules.decide import decide
-from dsh_tui.rules.settings import Rules
 from dsh_tui.store.plugin_status import running_jobs
 from dsh_tui.units import now_ms
 from tests.support import until, wait_for

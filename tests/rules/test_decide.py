@@ -2,9 +2,8 @@ from contextlib import nullcontext
 
 import pytest
 
-from dsh_tui.rules.acts import Act, RuleContext
+from dsh_tui.rules.acts import Act, RuleContext, Rules
 from dsh_tui.rules.decide import decide
-from dsh_tui.rules.settings import Rules
 from dsh_tui.state.pause import OwnPause
 from dsh_tui.store.pauses import write_own_pause
 from tests.support.fleets import archive

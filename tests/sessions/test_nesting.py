@@ -6,7 +6,7 @@ import pytest
 
 from dsh_tui.guard.scope import GuardScope
 from dsh_tui.log.home import Home
-from dsh_tui.rules.settings import Rules
+from dsh_tui.rules.acts import Rules
 from dsh_tui.rules.watchdog import recoveries
 from dsh_tui.units import now_ms
 from tests.support.fleets import asking, fleet_shown

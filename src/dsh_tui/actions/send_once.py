@@ -29,7 +29,7 @@ from dsh_tui.actions.steps import (
 from dsh_tui.errors import Problem
 from dsh_tui.host.errors import HostProblem, OutcomeUnknown
 from dsh_tui.i18n import _
-from dsh_tui.rules.settings import Rules
+from dsh_tui.rules.acts import Rules
 from dsh_tui.state.session import SessionState
 from dsh_tui.store.folders import make_private, note_path, write_private
 from dsh_tui.units import now_ms

@@ -11,7 +11,7 @@ from dsh_tui.guard.scope import GuardScope
 from dsh_tui.host.errors import NoLogin
 from dsh_tui.i18n import N_, _
 from dsh_tui.log.head import read_head
-from dsh_tui.rules.settings import Rules, ms
+from dsh_tui.rules.acts import Rules, ms
 from dsh_tui.state.report import Report
 from dsh_tui.store.logins import load_logins
 from dsh_tui.text import Tone, dotted, one_line

@@ -5,28 +5,29 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, ExitStack, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from dsh_tui.actions import pausing
+from dsh_tui.actions.context import ActionContext
 from dsh_tui.actions.controller import Changed
-from dsh_tui.actions.offer import ActionInput
+from dsh_tui.actions.offer import ActionInput, ActionOffer, yes
 from dsh_tui.actions.run import Unattended, run_action
-from dsh_tui.actions.send_once import Overtaken
+from dsh_tui.actions.send_once import MessageOnce, Overtaken
 from dsh_tui.actions.session_controller import SessionController, controlling
+from dsh_tui.actions.table import Action
 from dsh_tui.errors import Problem
-from dsh_tui.guard.offers import action_for
 from dsh_tui.guard.scope import GuardScope
 from dsh_tui.host.errors import StaleCopy
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Session
-from dsh_tui.rules.acts import Act, ActKind, Remark, RuleContext
+from dsh_tui.rules.acts import Act, ActKind, Remark, RuleContext, Rules, ms
 from dsh_tui.rules.boot import is_lockless, last_activity
 from dsh_tui.rules.decide import decide
-from dsh_tui.rules.settings import Rules, ms
 from dsh_tui.sessions.day_spend import DaySpend
 from dsh_tui.sessions.reports import ReportBuilder
-from dsh_tui.state.guarding import DueNudge
-from dsh_tui.state.report import Report
+from dsh_tui.state.report import DueNudge, Report
 from dsh_tui.store.guards import GuardPost, on_duty, write_post
 from dsh_tui.store.revivals import Revivals
 from dsh_tui.units import now_ms
@@ -262,3 +263,28 @@ async def _require_true_log(controller: SessionController) -> None:
         return
     if not await controller.live.catch_up(on_host.as_of_seq):
         raise StaleCopy
+
+
+def action_for(redecide: Callable[[Report], Act | None], recheck: float) -> Action:
+    """An action that does one act. `redecide` gives that act for as long as the rules call for it."""
+
+    def offer(context: ActionContext, given: ActionInput) -> ActionOffer:
+        act = redecide(context.report)
+        if act is None:
+            raise Overtaken
+        if act.kind == "pause":
+            # A reply that is under way would be paid for in full, and followed by its tools.
+            return replace(pausing.pause("safe-stop", context, given, act.cause), ask=False)
+        joins_turn = act.kind in ("notice", "steer") and act.target.state.turn_open
+        step = MessageOnce(
+            act.target.id,
+            act.target.parent,
+            act.text,
+            "steer" if joins_turn else "queue",
+            act.request_id,
+            still_wanted=lambda later: redecide(later.report) is not None,
+            recheck=recheck,
+        )
+        return ActionOffer(act.kind, yes(act.kind, step), ask=False)
+
+    return Action("guard", "", "", offer, judges_holder=True)

@@ -3,9 +3,8 @@
 from msgspec.structs import replace
 
 from dsh_tui.i18n import _
-from dsh_tui.rules.acts import Act, Remark, RuleContext
+from dsh_tui.rules.acts import Act, Remark, RuleContext, Rules, ms
 from dsh_tui.rules.hands_off import is_driven
-from dsh_tui.rules.settings import Rules, ms
 from dsh_tui.state.report import Report
 
 # A host that was seen to hold a session may have written for this much longer before it died.

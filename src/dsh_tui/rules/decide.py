@@ -1,12 +1,11 @@
 """All the rules together: from one root session's report to what should be done, and when."""
 
 from dsh_tui.i18n import _
-from dsh_tui.rules.acts import Act, Remark, RuleContext
+from dsh_tui.rules.acts import Act, Remark, RuleContext, Rules
 from dsh_tui.rules.boot import is_too_old, under_boot_rules
 from dsh_tui.rules.gate import nudge
 from dsh_tui.rules.hands_off import is_off_limits, is_supervised
 from dsh_tui.rules.runaway import budget_act, loop_act
-from dsh_tui.rules.settings import Rules
 from dsh_tui.rules.watchdog import recoveries
 from dsh_tui.state.report import Report
 

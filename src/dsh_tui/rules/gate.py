@@ -2,11 +2,10 @@
 
 from dsh_tui.i18n import _
 from dsh_tui.log.shapes import Failure, failure_text
-from dsh_tui.rules.acts import Act, Remark, RuleContext
+from dsh_tui.rules.acts import Act, Remark, RuleContext, Rules, ms
 from dsh_tui.rules.boot import is_lockless
 from dsh_tui.rules.hands_off import has_human_mail, is_driven
 from dsh_tui.rules.lost import is_urgent, owed, with_lost
-from dsh_tui.rules.settings import Rules, ms
 from dsh_tui.state.gate import OUTAGE, Gate
 from dsh_tui.state.messages import GUARD_NUDGE
 from dsh_tui.state.report import Report

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from dsh_tui.i18n import _
-from dsh_tui.rules.acts import Act, Remark
+from dsh_tui.rules.acts import Act, Remark, Rules, ms
 from dsh_tui.rules.hands_off import has_human_mail, is_driven, is_off_limits
-from dsh_tui.rules.settings import Rules, ms
 from dsh_tui.state.messages import GUARD_CONTINUE, GUARD_NOTICE
 from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState

@@ -9,7 +9,6 @@ from dsh_tui.log.shapes import Schedule
 from dsh_tui.state.budget import Budget
 from dsh_tui.state.concerns import Concern
 from dsh_tui.state.gate_outlook import GateConfig, GateOutlook
-from dsh_tui.state.guarding import DueNudge, Guarding
 from dsh_tui.state.needs import Need, NeedKind
 from dsh_tui.state.pause import ControlPause, OwnPause, Pause
 from dsh_tui.state.session import SessionState
@@ -22,6 +21,21 @@ Status = Literal[
 ]
 # Why a log is behind its host: it has `stalled`, or it is a `copy`, since the host has not locked it either.
 Behind = Literal["stalled", "copy"]
+
+
+class DueNudge(Struct, frozen=True):
+    """A nudge that the guard means to send."""
+
+    request_id: str
+    due: int
+    # The number of turns that the session had. A later turn makes the nudge needless.
+    turns: int
+
+
+class Guarding(Struct, frozen=True):
+    """The word of a guard that covers the session."""
+
+    nudge: DueNudge | None = None
 
 
 class Surroundings(Struct, frozen=True):

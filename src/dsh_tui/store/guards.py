@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from dsh_tui.state.guarding import DueNudge, Guarding
+from dsh_tui.state.report import DueNudge, Guarding
 from dsh_tui.store.folders import state_dir, write_private
 from dsh_tui.store.presence import holding, is_held
 

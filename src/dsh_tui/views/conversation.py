@@ -1,19 +1,21 @@
-"""The session as a conversation: prompts and rendered replies, with each run of tool calls folded to a line."""
+"""The session as a conversation: prompts, rendered replies, and the reply that is still being written."""
 
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.state.recent import remember
-from dsh_tui.text import Line, dotted, if_any, printable
+from dsh_tui.text import Line, Tone, dotted, if_any, one_line, printable
 from dsh_tui.timeline.index import Row, Timeline
 from dsh_tui.timeline.row_text import row_texts
 from dsh_tui.timeline.rows import Kind, RowVersion
 from dsh_tui.timeline.summary import summarise
 from dsh_tui.units import date_and_clock
-from dsh_tui.views.document import PROSE_WIDTH, Document, Link, Markdown, PickedValue, ToEvent, lay_out
+from dsh_tui.views.document import PROSE_WIDTH, Document, Link, Markdown, PickedValue, ToEvent, ViewContext, lay_out
 from dsh_tui.views.fit import wrap
 
 EARLIER = PickedValue("earlier")
 _PAGE = 60
 _SPOKEN = (Kind.PROMPT, Kind.COMMAND, Kind.REPLY)
+
+_STREAMED_LINES = 3
 
 
 class Conversation:
@@ -76,3 +78,15 @@ def _message(row: Row, width: int) -> Document:
     for line in printable(text).strip().split("\n"):
         lines += wrap([(line, "bold")], min(width, PROSE_WIDTH) - 2, hang=0)
     return [[("┃ ", "accent"), *line] for line in lines]
+
+
+def trailer_lines(context: ViewContext, width: int) -> list[Line]:
+    link = context.link
+    if not (link and (link.text or link.reasoning)):
+        return []
+    label = _("writing") if link.text else _("thinking")
+    tone: Tone = "" if link.text else "dim"
+    # Wrapped from the start of a paragraph, so that words stay put as more arrive.
+    paragraphs = [part for part in (link.text or link.reasoning).splitlines() if part.strip()][-_STREAMED_LINES:]
+    wrapped = [line for part in paragraphs for line in wrap([(one_line(part, 4000), tone)], width - 2)]
+    return [[(f"● {label}…", "accent")], *([("  ", ""), *line] for line in wrapped[-_STREAMED_LINES:])]

@@ -24,11 +24,11 @@ from dsh_tui.text import Line
 from dsh_tui.timeline.away import AwayTracker
 from dsh_tui.timeline.index import Snapshot
 from dsh_tui.views.banner import loading_banner
+from dsh_tui.views.conversation import trailer_lines
 from dsh_tui.views.digest import digest_document
 from dsh_tui.views.document import Document, Subject, Target, ToEvent, ToFile, ToRow, ToSession, ToTask, ViewContext
 from dsh_tui.views.header import header_lines, notice_lines, past_notice
 from dsh_tui.views.keys import key_label, key_named
-from dsh_tui.views.trailer import trailer_lines
 from dsh_tui.views.usage import ACTIVITY_STRETCHES
 from dsh_tui.widgets.board import Board
 from dsh_tui.widgets.dag_view import DagView
