@@ -52,7 +52,7 @@ def _ways(context: ActionContext) -> tuple[Option, ...]:
 def _message_warnings(context: ActionContext) -> tuple[str, ...]:
     warnings = []
     task_status = context.report.task
-    if task_status and not task_status.task.is_ours and any(job.open for job in task_status.jobs[-1:]):
+    if task_status and not task_status.task.is_ours and task_status.jobs and task_status.jobs[-1].open:
         warnings.append(_("A review is under way. A message now pauses the task or voids the review."))
     entry = context.state.supervisor.entry
     if entry and entry.active and entry.main_session_id == context.report.id:

@@ -102,13 +102,20 @@ class Gate(Struct):
 
     def on_human(self, time: int) -> None:
         self.human_at = time
-        self.standing = self.declared = self.reason = self.job_news = None
+        self.standing = None
+        self.declared = None
+        self.reason = None
+        self.job_news = None
         self.state = "idle"
         self.explanation = ""
         self.refused_for = []
         self.stopped_by_person = self.silenced = False
-        self.unanswered = self.undeclared = self.checks_sent = 0
-        self.guard_nudges = self.guard_limit_nudges = self.guard_outage_nudges = 0
+        self.unanswered = 0
+        self.undeclared = 0
+        self.checks_sent = 0
+        self.guard_nudges = 0
+        self.guard_limit_nudges = 0
+        self.guard_outage_nudges = 0
 
     def on_gate_message(self, message: Message, time: int, *, first_sight: bool) -> None:
         self.governed = True

@@ -260,7 +260,9 @@ def _waiting(facts: _Facts) -> _Verdict | None:
     questions = tuple(concern for concern in concerns_of(state, None) if concern.kind == "question")
     if questions:
         return _Verdict("waiting", reason, since, f"{questions[0].detail} · {reason}", questions)
-    names = [job.label for job in state.jobs.values()] or [schedule.title for schedule in facts.schedules[:1]]
+    names = [job.label for job in state.jobs.values()]
+    if not names and facts.schedules:
+        names = [facts.schedules[0].title]
     if named := one_line(joined(", ", *names), 100):
         return _Verdict("waiting", reason, since, f"{reason}: {named}")
     return _Verdict("waiting", reason, since)

@@ -180,7 +180,7 @@ class TaskJob(Job):
             await session.refresh()
             return {}
         try:
-            await start_headless(driver, "".join(words[1:]))
+            await start_headless(driver, typed.text.lstrip().removeprefix("/task").lstrip())
         except Refusal as refusal:
             self._refusal = str(refusal)
             return {typed.id: None}

@@ -13,7 +13,9 @@ def enter(step: Transition, phase: str) -> None:
     task = step.task
     task.phase = phase
     task.pause_reason = None
-    task.paused_from = task.pause_detail = task.stopped_by = ""
+    task.paused_from = ""
+    task.pause_detail = ""
+    task.stopped_by = ""
     task.review_fault = None
     task.effort = Effort()
     # How the turns so far have ended says nothing about the new phase.

@@ -108,7 +108,9 @@ class FleetScreen(Screen[None]):
         self._hints = KeyHints(self._is_offered)
         self._empty = DocumentView(id="empty")
         self._filter = _Filter(id="filter", placeholder=_("Words of a title, project, status or machine"))
-        self._filter.cursor_blink = self._filter.select_on_focus = self._empty.can_focus = False
+        self._filter.cursor_blink = False
+        self._filter.select_on_focus = False
+        self._empty.can_focus = False
         self._frame = Vertical(self._filter, self._columns, self.list, self._empty, id="sessions", classes="pane")
 
     def compose(self) -> ComposeResult:
