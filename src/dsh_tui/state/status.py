@@ -38,7 +38,7 @@ _ABORT_CAUSES = {
     "disposed": N_("stopped when its host shut down"),
 }
 _PAUSED_BY = {
-    "plugin": N_("paused, with its subagents and queue"),
+    "plugin": N_("held by dsh-tui's plugin"),
     "supervisor": N_("the task is paused"),
     "goal": N_("the goal is paused"),
     "task-control": N_("paused by task-control"),
