@@ -7,7 +7,7 @@ import pytest
 from dsh_tui.actions.offer import ActionInput
 from dsh_tui.actions.run import Unattended, run_action
 from dsh_tui.actions.table import ACTIONS
-from dsh_tui.demo.replies import Call, Reply, bash
+from dsh_tui.demo.replies import Reply, ScriptedCall, bash
 from dsh_tui.store.logins import save_login
 from tests.support import wait_for
 from tests.support.hosts import logged_events, wait_for_events
@@ -52,7 +52,7 @@ class HeldTool:
 
 def slow_to_ask(command):
     """A step that takes the model a while, as a real one's does."""
-    return Reply("Next. " * 20, calls=(Call("bash", {"command": command, "description": "Next"}),), delay=0.1)
+    return Reply("Next. " * 20, calls=(ScriptedCall("bash", {"command": command, "description": "Next"}),), delay=0.1)
 
 
 def started_session(host, *steps, event="tool/call", line=None):

@@ -11,9 +11,9 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.cli.sources import sources_of
 from dsh_tui.errors import Exit, UsageProblem
-from dsh_tui.fleet.entry import HERE, LISTED, Entry, Key
+from dsh_tui.fleet.entry import HERE, LISTED, Entry, SessionKey
 from dsh_tui.fleet.model import Fleet, Source
-from dsh_tui.fleet.order import Row, families, rows
+from dsh_tui.fleet.order import FleetRow, families, rows
 from dsh_tui.fleet.receiver import FleetReceiver
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.store.dismissals import read_dismissals
@@ -101,13 +101,13 @@ def _is_wanted(entry: Entry, is_child: bool, args: Namespace, raises: bool) -> b
     return not (is_child or entry.is_out_of_the_way)
 
 
-def _chosen_rows(fleet: Fleet, args: Namespace) -> list[Row]:
+def _chosen_rows(fleet: Fleet, args: Namespace) -> list[FleetRow]:
     roots = families(fleet.entries, read_dismissals())
     if args.since is not None:
         roots = [family for family in roots if family.updated >= args.since]
     everything = rows(roots, None if args.all or args.status else ())
     if args.status:  # a subagent may then come without its parent
-        return [Row(row.family) for row in everything if _is_wanted(row.family.entry, row.depth > 0, args, True)]
+        return [FleetRow(row.family) for row in everything if _is_wanted(row.family.entry, row.depth > 0, args, True)]
     return [row for row in everything if args.all or not row.family.is_hidden]
 
 
@@ -140,7 +140,7 @@ def _gist(entry: Entry) -> object:
     return entry.status, entry.turns, entry.needs, entry.gone
 
 
-def _print_changes(call: Invocation, entries: Iterable[Entry], said: dict[Key, object]) -> None:
+def _print_changes(call: Invocation, entries: Iterable[Entry], said: dict[SessionKey, object]) -> None:
     from dsh_tui.views.fleet import change_line
 
     for entry in entries:

@@ -9,7 +9,7 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain
 from dsh_tui.errors import Exit, Problem, UsageProblem
 from dsh_tui.fleet.calls import SETTLE_SECONDS
-from dsh_tui.fleet.entry import ENDED, Entry, Key, local_entry
+from dsh_tui.fleet.entry import ENDED, Entry, SessionKey, local_entry
 from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.receiver import FleetReceiver
 from dsh_tui.i18n import _
@@ -53,8 +53,8 @@ def _wait_in_home(call: Invocation) -> Entry:
     args = call.args
     deadline = _deadline_after(args.timeout)
     # When each session that counts will have kept its status for long enough.
-    settled_at: dict[Key, float] = {}
-    seen: dict[Key, tuple[str, int]] = {}
+    settled_at: dict[SessionKey, float] = {}
+    seen: dict[SessionKey, tuple[str, int]] = {}
     with FleetReceiver([LocalSource(call.home())], on_notice=complain) as receiver:
         fleet = receiver.fleet
         while True:

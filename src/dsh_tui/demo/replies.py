@@ -7,7 +7,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Call:
+class ScriptedCall:
     """A tool call in a scripted reply."""
 
     name: str
@@ -21,7 +21,7 @@ class Reply:
 
     text: str = ""
     reasoning: str = ""
-    calls: tuple[Call, ...] = ()
+    calls: tuple[ScriptedCall, ...] = ()
     max_tokens: bool = False
     status: int = 200
     """Anything else is an HTTP error. The host retries 429 and 503, and each retry takes a step."""
@@ -35,7 +35,7 @@ class Reply:
 
 def call(name: str, /, **arguments: Any) -> Reply:
     """A step that calls one tool."""
-    return Reply(calls=(Call(name, arguments),))
+    return Reply(calls=(ScriptedCall(name, arguments),))
 
 
 def bash(command: str, description: str = "Run a command", **arguments: Any) -> Reply:
@@ -53,7 +53,7 @@ def edit(path: str, old: str, new: str) -> list[Reply]:
 
 def afresh(reply: Reply) -> Reply:
     """The same step with new ids for its calls, which the host wants when a step is taken again."""
-    return replace(reply, calls=tuple(Call(each.name, each.arguments) for each in reply.calls))
+    return replace(reply, calls=tuple(ScriptedCall(each.name, each.arguments) for each in reply.calls))
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dsh_tui.fleet.entry import Entry, Key
+from dsh_tui.fleet.entry import Entry, SessionKey
 
 # Between a child's end and its parent's waking, or between two records of a task, a session looks finished.
 SETTLE_SECONDS = 1.5
@@ -32,8 +32,8 @@ class Notifier:
     """Decides which sessions call for the user, and when. Times are seconds on any steady clock."""
 
     def __init__(self) -> None:
-        self._settled: dict[Key, Occasions] = {}
-        self._settling: dict[Key, _Settling] = {}
+        self._settled: dict[SessionKey, Occasions] = {}
+        self._settling: dict[SessionKey, _Settling] = {}
 
     def update(self, entry: Entry, now: float, *, at_start: bool) -> None:
         """`at_start`: it is part of the first listing, so if this is its first sight it is no news."""
@@ -43,7 +43,7 @@ class Notifier:
         # One that has gone is not forgotten: its disk may be back in a moment.
         if entry.gone or entry.loading:
             return
-        is_copy = Key(entry.machine, entry.id) in self._settled
+        is_copy = SessionKey(entry.machine, entry.id) in self._settled
         if key not in self._settled and (at_start or is_copy):
             self._settled[key] = found
         elif entry.status not in ("unreadable", "unknown") and found != self._settled.get(key):

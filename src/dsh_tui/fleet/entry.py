@@ -22,7 +22,7 @@ _FEED_FIELDS = ("unread", "recent_costs", "answer", "changes")
 _CONSULTATION = re.compile(r"supervisor-chat-(.+)|task-chat-(session-[0-9a-f-]{36})-.+")
 
 
-class Key(NamedTuple):
+class SessionKey(NamedTuple):
     """What tells one session of the fleet from all others."""
 
     machine: str
@@ -62,16 +62,16 @@ class Entry(StatusObject, frozen=True, kw_only=True):
     received: Json | None = None
 
     @property
-    def key(self) -> Key:
-        return Key(self.machine, self.folder or self.id)
+    def key(self) -> SessionKey:
+        return SessionKey(self.machine, self.folder or self.id)
 
     @property
-    def under(self) -> Key | None:
+    def under(self) -> SessionKey | None:
         """The session that it folds under."""
         if self.parent:
-            return Key(self.machine, self.parent)
+            return SessionKey(self.machine, self.parent)
         if found := _CONSULTATION.fullmatch(self.id):
-            return Key(self.machine, found[1] or found[2])
+            return SessionKey(self.machine, found[1] or found[2])
         return None
 
     @property

@@ -8,7 +8,7 @@ from contextlib import closing
 import msgspec
 
 from dsh_tui.fleet.change_counter import ChangeCounter
-from dsh_tui.fleet.entry import HERE, Entry, Key, farewell, local_entry
+from dsh_tui.fleet.entry import HERE, Entry, SessionKey, farewell, local_entry
 from dsh_tui.fleet.model import MachineStatus, Update, UpdateListener
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session
@@ -37,7 +37,7 @@ class LocalSource:
         self.home = home
         self._wants_stand_ins = stand_ins
         self._reader = HomeReader(home)
-        self._owners: dict[Key, Session] = {}
+        self._owners: dict[SessionKey, Session] = {}
         self._entries: dict[Session, Entry] = {}
         self._now = now
         self._stopped = False
@@ -108,7 +108,7 @@ class LocalSource:
         if names is self._last_in_view and not reports_changed:
             return set()
         self._last_in_view = names
-        in_view = [self._owners[key] for name in names if (key := Key(HERE, name)) in self._owners]
+        in_view = [self._owners[key] for name in names if (key := SessionKey(HERE, name)) in self._owners]
         self._counter.update(in_view)
         new = set(in_view) - self._detailed
         self._detailed |= new
@@ -158,7 +158,7 @@ class LocalSource:
 
     def _entry(self, session: Session, report: Report) -> Entry:
         is_named_for_it = report.id == session.name or self.home.is_export
-        is_a_second_copy = self._owners.get(Key(HERE, report.id), session) != session
+        is_a_second_copy = self._owners.get(SessionKey(HERE, report.id), session) != session
         entry = local_entry(
             report,
             folder=None if is_named_for_it and not is_a_second_copy else str(session.folder),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from dsh_tui.fleet.entry import Entry, Key
+from dsh_tui.fleet.entry import Entry, SessionKey
 
 
 class MachineStatus(NamedTuple):
@@ -48,7 +48,7 @@ class Fleet:
     """The latest entry of every session, and how each machine stands."""
 
     def __init__(self, sources: Sequence[Source]) -> None:
-        self.entries: dict[Key, Entry] = {}
+        self.entries: dict[SessionKey, Entry] = {}
         self.machines = {source.name: MachineStatus() for source in sources}
         # The machines whose first listing is complete.
         self.listed: set[str] = set()

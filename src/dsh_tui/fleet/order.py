@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from enum import IntEnum
 from typing import NamedTuple
 
-from dsh_tui.fleet.entry import Entry, Key
+from dsh_tui.fleet.entry import Entry, SessionKey
 
 # Deeper descendants than this are shown as sessions of their own.
 _DEEPEST = 32
@@ -63,7 +63,7 @@ class Family(NamedTuple):
         return _read_token(self.entry)
 
 
-class Row(NamedTuple):
+class FleetRow(NamedTuple):
     """One session's line in the list."""
 
     family: Family
@@ -71,7 +71,7 @@ class Row(NamedTuple):
     unfolded: bool = False
 
     @property
-    def key(self) -> Key:
+    def key(self) -> SessionKey:
         return self.family.entry.key
 
 
@@ -83,19 +83,19 @@ class Project(NamedTuple):
     families: list[Family]
 
     @property
-    def key(self) -> Key:
-        return Key(self.machine, "project:" + self.cwd)
+    def key(self) -> SessionKey:
+        return SessionKey(self.machine, "project:" + self.cwd)
 
 
-def families(entries: Mapping[Key, Entry], dismissed: Mapping[tuple[str, str], str]) -> list[Family]:
+def families(entries: Mapping[SessionKey, Entry], dismissed: Mapping[tuple[str, str], str]) -> list[Family]:
     """Every entry is in exactly one family. The most pressing come first."""
-    below: dict[Key | None, list[Key]] = defaultdict(list)
+    below: dict[SessionKey | None, list[SessionKey]] = defaultdict(list)
     for key, entry in entries.items():
         under = entry.under
         below[under if under in entries else None].append(key)
     left = dict(entries)
 
-    def gather(key: Key, depth: int) -> Family:
+    def gather(key: SessionKey, depth: int) -> Family:
         entry = left.pop(key)
         children = []
         if key in below and depth < _DEEPEST:
@@ -109,36 +109,36 @@ def families(entries: Mapping[Key, Entry], dismissed: Mapping[tuple[str, str], s
     return sorted(roots, key=_rank)
 
 
-def rows(roots: Sequence[Family], unfolded: Container[Key] | None, depth: int = 0) -> Iterator[Row]:
+def rows(roots: Sequence[Family], unfolded: Container[SessionKey] | None, depth: int = 0) -> Iterator[FleetRow]:
     """With `unfolded` None, every descendant."""
     for family in roots:
         is_open = bool(family.children) and (unfolded is None or family.entry.key in unfolded)
-        yield Row(family, depth, is_open)
+        yield FleetRow(family, depth, is_open)
         if is_open:
             yield from rows(family.children, unfolded, depth + 1)
 
 
-def matching(roots: Sequence[Family], matches: Callable[[Family], bool], depth: int = 0) -> Iterator[Row]:
+def matching(roots: Sequence[Family], matches: Callable[[Family], bool], depth: int = 0) -> Iterator[FleetRow]:
     """The rows that match, each under its ancestors."""
     for family in roots:
         inner = []
         if family.children:
             inner = list(matching(family.children, matches, depth + 1))
         if inner or matches(family):
-            yield Row(family, depth, bool(inner))
+            yield FleetRow(family, depth, bool(inner))
             yield from inner
 
 
-def by_project(listed: Iterable[Row]) -> list[Row | Project]:
+def by_project(listed: Iterable[FleetRow]) -> list[FleetRow | Project]:
     """The same rows under their projects. The project of the most pressing session comes first."""
-    grouped: dict[tuple[str, str], list[Row]] = {}
-    current: list[Row] = []
+    grouped: dict[tuple[str, str], list[FleetRow]] = {}
+    current: list[FleetRow] = []
     for row in listed:
         if row.depth == 0:  # a subagent stays with its parent, wherever it works
             entry = row.family.entry
             current = grouped.setdefault((entry.machine, entry.cwd or ""), [])
         current.append(row)
-    result: list[Row | Project] = []
+    result: list[FleetRow | Project] = []
     for (machine, cwd), members in grouped.items():
         result += [Project(machine, cwd, [row.family for row in members if row.depth == 0]), *members]
     return result

@@ -13,7 +13,7 @@ from typing import IO
 
 import msgspec
 
-from dsh_tui.fleet.entry import LISTED, Entry, Key, entry_of, farewell
+from dsh_tui.fleet.entry import LISTED, Entry, SessionKey, entry_of, farewell
 from dsh_tui.fleet.model import MachineStatus, Update, UpdateListener
 from dsh_tui.fleet.ssh import Remote
 from dsh_tui.units import now_ms
@@ -30,7 +30,7 @@ class RemoteSource:
         self.name = remote.name
         self.remote = remote
         self._in_view: list[str] = []
-        self._known: dict[Key, Entry] = {}
+        self._known: dict[SessionKey, Entry] = {}
         self._status = MachineStatus()
         self._stopped = threading.Event()
         self._ssh: subprocess.Popen[bytes] | None = None

@@ -82,7 +82,7 @@ class UserMessage(Event, tag="user/message"):
     data: Message
 
 
-class Reply(Event, tag="assistant/message"):
+class AssistantMessage(Event, tag="assistant/message"):
     """The model's answer to one request."""
 
     class Data(Shape):

@@ -46,7 +46,7 @@ class BudgetJob(Job):
 
     def changed(self, session: HostedSession, event: events.Event) -> None:
         # A budget can be set at any moment, and nothing tells us.
-        is_before_step = isinstance(event, events.Reply | events.ToolResult | events.TurnStart)
+        is_before_step = isinstance(event, events.AssistantMessage | events.ToolResult | events.TurnStart)
         if is_before_step and session.id not in self._checked and _has_budget(session):
             self._checked.add(session.id)
             self.host.spawn(session.refresh())

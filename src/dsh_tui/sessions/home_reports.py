@@ -90,7 +90,7 @@ class HomeReader:
         self._prices = current_prices()
         if self._prices is not prices_before:
             return list(self.reports)
-        concerned = map(self._builder.lineage.find, self._builder.surroundings.take_concerned())
+        concerned = map(self._builder.lineage.find, self._builder.surroundings.drain_concerned())
         return [session for session in concerned if session]
 
     def _with_logs(self, sessions: Iterable[Session]) -> list[Session]:

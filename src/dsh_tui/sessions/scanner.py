@@ -111,7 +111,7 @@ class Scanner:
         """What has changed since the last poll. `also` names sessions to look at in any case."""
         changed, gone = self._arrivals_and_departures()
         changed |= self._locked_or_unlocked()
-        for session in {*self.held, *self._recent, *self._take_hinted(), *self._next_of_sweep(), *also}:
+        for session in {*self.held, *self._recent, *self._drain_hinted(), *self._next_of_sweep(), *also}:
             seen = self.sightings.get(session)
             if seen and not _unchanged(seen.stamps):
                 changed.add(session)
@@ -158,7 +158,7 @@ class Scanner:
             self._locks = LockTable()
         return self.held ^ before
 
-    def _take_hinted(self) -> list[Session]:
+    def _drain_hinted(self) -> list[Session]:
         paths = [self._hinted.get() for _hint in range(self._hinted.qsize())]
         folders = {path.rpartition(os.sep)[0] for path in paths}
         return [self._by_folder[folder] for folder in folders if folder in self._by_folder]

@@ -58,7 +58,7 @@ class SurroundingsReader:
         if self._storages:
             self._concerned |= self._storages.refresh()
 
-    def take_concerned(self) -> set[str]:
+    def drain_concerned(self) -> set[str]:
         """The ids of the sessions whose schedules or archiving have changed since the last call. It is cheap."""
         concerned = self._concerned
         self._concerned = set()

@@ -73,7 +73,7 @@ class RowBuilder(Struct):
     def _header(self, _rows: Rows, _state: SessionState, event: events.Header) -> None:
         self.folder = self.folder or event.cwd or ""
 
-    def _reply(self, rows: Rows, _state: SessionState, event: events.Reply) -> None:
+    def _reply(self, rows: Rows, _state: SessionState, event: events.AssistantMessage) -> None:
         written = {block.type for block in event.data.message.content if block.text and not block.text.isspace()}
         if "reasoning" in written:
             rows.append(Kind.REASONING, event)
@@ -223,7 +223,7 @@ def _own_row(kind: Kind, *, failed: bool = False) -> _Handler:
 
 _HANDLERS: dict[type[events.Event], _Handler] = {
     events.Header: RowBuilder._header,
-    events.Reply: RowBuilder._reply,
+    events.AssistantMessage: RowBuilder._reply,
     events.ToolCall: RowBuilder._call,
     events.ToolResult: RowBuilder._result,
     events.JobSettled: RowBuilder._job_settled,

@@ -7,7 +7,7 @@ from dsh_tui.i18n import _
 from dsh_tui.log import events
 from dsh_tui.log.decode import parse
 from dsh_tui.log.shapes import failure_text, text_of
-from dsh_tui.state.task.records import Job, Repair
+from dsh_tui.state.task.records import Repair, ReviewJob
 from dsh_tui.timeline.index import Row
 from dsh_tui.timeline.messages import messages_of
 from dsh_tui.timeline.rows import Kind
@@ -28,7 +28,7 @@ def row_texts(row: Row) -> tuple[str, str | None]:
 
 def full_text(kind: Kind, event: events.Event | None) -> str:
     match event:
-        case events.Reply():
+        case events.AssistantMessage():
             return text_of(event.data.message.content, "reasoning" if kind is Kind.REASONING else "text")
         case events.UserMessage() | events.Splice():
             return "\n\n".join(message.text for message in messages_of(event))
@@ -93,7 +93,7 @@ def _json(value: object) -> str:
 
 def _finding(event: events.SupervisorRecord) -> str:
     record = event.data
-    if record.kind == "job" and (job := parse(record.payload, Job)):
+    if record.kind == "job" and (job := parse(record.payload, ReviewJob)):
         if job.decision:
             return job.decision.finding
         if job.fault:

@@ -80,7 +80,7 @@ class Query:
             if not holding:
                 return None
             return Hit(event.position, message_ids=holding)
-        if isinstance(event, events.Reply):
+        if isinstance(event, events.AssistantMessage):
             kinds = tuple(kind for kind in (Kind.REPLY, Kind.REASONING) if self.is_in(full_text(kind, event)))
             if not kinds:
                 return None

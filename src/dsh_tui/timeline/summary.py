@@ -186,7 +186,7 @@ def _delivery(row: Row, message: Message) -> Span:
 def _text(row: Row, event: events.Event) -> Line:
     text = full_text(row.kind, event)
     match event:
-        case events.Reply():
+        case events.AssistantMessage():
             return [(without_marks(text), _TEXT_TONES.get(row.kind, ""))]
         case events.CommandRun():
             reply = one_line(readable(full_text(row.kind, row.partner)))

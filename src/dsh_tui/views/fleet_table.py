@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dsh_tui.fleet.entry import HERE, Entry
 from dsh_tui.fleet.model import Fleet
-from dsh_tui.fleet.order import Group, Project, Row
+from dsh_tui.fleet.order import FleetRow, Group, Project
 from dsh_tui.i18n import N_, _, ngettext
 from dsh_tui.state.status_object import ProgressJson
 from dsh_tui.text import Line, Span, Tone, dotted, if_any, one_line
@@ -27,7 +27,7 @@ _MOST_FOR_TITLES = 0.55
 class Cell(NamedTuple):
     """What a column draws from."""
 
-    row: Row
+    row: FleetRow
     now: int
     # Its machine has been lost.
     stale: bool
@@ -172,7 +172,7 @@ _COLUMNS = (
 )
 
 
-def columns_for(rows: Sequence[Row], fleet: Fleet, width: int, *, grouped: bool = False) -> list[Column]:
+def columns_for(rows: Sequence[FleetRow], fleet: Fleet, width: int, *, grouped: bool = False) -> list[Column]:
     """For the screen. Where the rows are grouped, their headings name the project and the machine."""
     return _sized(_wanted(fleet, width, without=[_PROJECT, _MACHINE] if grouped else []), rows, fleet, width)
 
@@ -181,7 +181,7 @@ def heading_line(columns: Sequence[Column]) -> Line:
     return _joined(columns, [[(column.title and _(column.title), "dim")] for column in columns])
 
 
-def row_line(columns: Sequence[Column], row: Row, fleet: Fleet, now: int) -> Line:
+def row_line(columns: Sequence[Column], row: FleetRow, fleet: Fleet, now: int) -> Line:
     cell = _cell(row, fleet, now)
     return _joined(columns, [column.draw(cell) for column in columns])
 
@@ -200,7 +200,7 @@ def project_line(project: Project, width: int) -> Line:
     return spread([*left, ("─" * (width - width_of(left) - width_of(right)), "dim")], right, width)
 
 
-def listing(rows: Sequence[Row], fleet: Fleet, width: int | None, now: int) -> Iterator[Line]:
+def listing(rows: Sequence[FleetRow], fleet: Fleet, width: int | None, now: int) -> Iterator[Line]:
     """For `ls`, which reads no repository. In a pipe, where `width` is None, nothing is cut."""
     if width:
         room = width - _ID.width - 1
@@ -218,7 +218,7 @@ def _wanted(fleet: Fleet, width: int, without: list[Column]) -> list[Column]:
     return [column for column in _COLUMNS if column.needs <= width < column.until and column not in without]
 
 
-def _sized(columns: list[Column], rows: Sequence[Row], fleet: Fleet, width: int) -> list[Column]:
+def _sized(columns: list[Column], rows: Sequence[FleetRow], fleet: Fleet, width: int) -> list[Column]:
     """Of what the fixed columns leave, the titles get what they need, within limits, and the reasons the rest."""
     spare = max(width - sum(column.width + 1 for column in columns) + 1, 0)
     for_titles = spare
@@ -240,7 +240,7 @@ def _measured(column: Column, cells: list[Cell]) -> Column:
     return column._replace(width=widest + 1 if column.stretches else widest)
 
 
-def _cell(row: Row, fleet: Fleet, now: int) -> Cell:
+def _cell(row: FleetRow, fleet: Fleet, now: int) -> Cell:
     return Cell(row, now, fleet.machines[row.family.entry.machine].state == "lost")
 
 

@@ -5,7 +5,7 @@ from dsh_tui.dag.model import Mark
 from dsh_tui.i18n import _
 from dsh_tui.state.needs import pause_reason
 from dsh_tui.state.task.history import Attempt
-from dsh_tui.state.task.records import Check, Job, epoch_ms
+from dsh_tui.state.task.records import Check, ReviewJob, epoch_ms
 from dsh_tui.state.task.status import PlanNode, TaskStatus
 from dsh_tui.state.task.words import attempt_text, word
 from dsh_tui.state.usage import node_spend
@@ -183,7 +183,7 @@ def _attempt(attempt: Attempt, context: ViewContext) -> Line | Link:
     return Link([("  " + clock(attempt.started) + " ", "dim"), *details], target)
 
 
-def _review_outcome(job: Job) -> str:
+def _review_outcome(job: ReviewJob) -> str:
     if job.decision:
         return job.decision.verdict
     if job.open:
@@ -191,7 +191,7 @@ def _review_outcome(job: Job) -> str:
     return job.status
 
 
-def review_document(job: Job) -> Document:
+def review_document(job: ReviewJob) -> Document:
     started = epoch_ms(job.started_at)
     finished = epoch_ms(job.finished_at)
     took = finished - started if started and finished else None

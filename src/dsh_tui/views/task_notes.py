@@ -6,7 +6,7 @@ from dsh_tui.i18n import N_, _, ngettext, words_for
 from dsh_tui.state.needs import why_task_paused
 from dsh_tui.state.report import Report
 from dsh_tui.state.status import review_name
-from dsh_tui.state.task.records import Job, epoch_ms
+from dsh_tui.state.task.records import ReviewJob, epoch_ms
 from dsh_tui.state.task.status import TaskStatus
 from dsh_tui.state.task.words import attempt_text
 from dsh_tui.text import Line, Span, dotted, if_any, one_line
@@ -51,7 +51,7 @@ def task_notes(context: ViewContext) -> list[Line]:
     return notes
 
 
-def review_lines(job: Job, task_status: TaskStatus, context: ViewContext) -> list[Line]:
+def review_lines(job: ReviewJob, task_status: TaskStatus, context: ViewContext) -> list[Line]:
     following = words_for(_AFTER_A_PASS, job.kind)
     if job.kind == "plan" and task_status.task.auto_approves:
         following = _("if it passes: approved automatically")
@@ -62,7 +62,7 @@ def review_lines(job: Job, task_status: TaskStatus, context: ViewContext) -> lis
     ]
 
 
-def _review_facts(job: Job, task_status: TaskStatus, context: ViewContext) -> Iterator[Span | str]:
+def _review_facts(job: ReviewJob, task_status: TaskStatus, context: ViewContext) -> Iterator[Span | str]:
     if job.kind == "stage":
         yield one_line(job.stage_id)
     if started := epoch_ms(job.started_at):

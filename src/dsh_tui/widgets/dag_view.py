@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from dsh_tui.dag.drawing import Drawing
 
 
-class _Request(NamedTuple):
+class _LayoutRequest(NamedTuple):
     """All that a layout depends on."""
 
     nodes: tuple[Node, ...]
@@ -70,7 +70,7 @@ class DagView(ScrollView, can_focus=True):
 
     @dataclass
     class _Drawn(Message, bubble=False):
-        request: _Request
+        request: _LayoutRequest
         drawing: "Drawing"
 
     drawing: "Drawing | None" = None
@@ -81,7 +81,7 @@ class DagView(ScrollView, can_focus=True):
     _suited_view: View | None = None
     _all_edges = False
     _following = True
-    _requested: _Request | None = None
+    _requested: _LayoutRequest | None = None
     _allowed_height = 0
     # The session's folder, under which its picture is cached.
     owner: Path | None = None
@@ -198,7 +198,7 @@ class DagView(ScrollView, can_focus=True):
         return Size(width - 1, self._allowed_height or height)
 
     def _request_layout(self) -> None:
-        request = _Request(self._plan, self._view or self._suited_view, self._all_edges, self._room)
+        request = _LayoutRequest(self._plan, self._view or self._suited_view, self._all_edges, self._room)
         if request != self._requested and request.room.width > 0 and (self._plan or self._requested):
             self._requested = request
             start = partial(
@@ -231,7 +231,7 @@ class DagView(ScrollView, can_focus=True):
             save = partial(cache.save, self.owner, "plan", _Picture(self._fingerprint(), rows))
             self.run_worker(save, group="picture", thread=True)
 
-    def _lay_out(self, request: _Request) -> None:
+    def _lay_out(self, request: _LayoutRequest) -> None:
         from dsh_tui.dag.draw import draw  # networkx and numpy load here, after the first frame
 
         if not get_current_worker().is_cancelled:

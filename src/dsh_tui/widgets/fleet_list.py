@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from textual.message import Message
 
-from dsh_tui.fleet.entry import Key
+from dsh_tui.fleet.entry import SessionKey
 from dsh_tui.fleet.model import Fleet
-from dsh_tui.fleet.order import Project, Row, by_project
+from dsh_tui.fleet.order import FleetRow, Project, by_project
 from dsh_tui.text import Line, Span
 from dsh_tui.views.fleet import UNREAD
 from dsh_tui.views.fleet_table import columns_for, heading_line, project_line, row_line
@@ -48,10 +48,10 @@ class FleetList(CursorList):
     def __init__(self, fleet: Fleet, now: Callable[[], int]) -> None:
         super().__init__()
         # The sessions' rows and, while they are grouped, their projects' headings. The cursor skips those.
-        self.items: list[Row | Project] = []
+        self.items: list[FleetRow | Project] = []
         self.grouped = False
-        self.marked: set[Key] = set()
-        self.unfolded: set[Key] = set()
+        self.marked: set[SessionKey] = set()
+        self.unfolded: set[SessionKey] = set()
         # The rows are not in their true order just now.
         self.held = False
         self._fleet = fleet
@@ -65,21 +65,21 @@ class FleetList(CursorList):
         return True
 
     @property
-    def row(self) -> Row | None:
-        if self.items and isinstance(item := self.items[self.cursor], Row):
+    def row(self) -> FleetRow | None:
+        if self.items and isinstance(item := self.items[self.cursor], FleetRow):
             return item
         return None
 
     @property
-    def rows(self) -> list[Row]:
-        return [item for item in self.items if isinstance(item, Row)]
+    def rows(self) -> list[FleetRow]:
+        return [item for item in self.items if isinstance(item, FleetRow)]
 
     @property
-    def in_view(self) -> list[Key]:
+    def in_view(self) -> list[SessionKey]:
         """The sessions on the screen, the selected one first."""
         top = self.scroll_offset.y
         items = [self.row, *self.items[top : top + self.size.height]]
-        return list(dict.fromkeys(item.key for item in items if isinstance(item, Row)))
+        return list(dict.fromkeys(item.key for item in items if isinstance(item, FleetRow)))
 
     @property
     def steady(self) -> bool:
@@ -97,7 +97,7 @@ class FleetList(CursorList):
         self._touched_at = time.monotonic()
         self._at_top = False
 
-    def show(self, rows: list[Row], *, asked: bool = False) -> None:
+    def show(self, rows: list[FleetRow], *, asked: bool = False) -> None:
         """`asked`: the user's own key changed them, so nothing is held back."""
         selected = self.row.key if self.row else None
         screen_row = self.cursor - self.scroll_offset.y
@@ -116,7 +116,7 @@ class FleetList(CursorList):
         self._fit_columns()
         self.repaint()
 
-    def _place_cursor(self, selected: Key | None) -> None:
+    def _place_cursor(self, selected: SessionKey | None) -> None:
         if self._at_top:
             self.cursor = 0
         else:
@@ -129,7 +129,7 @@ class FleetList(CursorList):
         if self.items and not self.row:
             self.cursor += 1
 
-    def _as_they_stand(self, rows: list[Row]) -> list[Row]:
+    def _as_they_stand(self, rows: list[FleetRow]) -> list[FleetRow]:
         fresh = {row.key: row for row in rows}
         kept = [fresh.pop(row.key) for row in self.rows if row.key in fresh]
         return [*kept, *(row for row in fresh.values() if not row.depth)]

@@ -14,7 +14,7 @@ from dsh_tui.rules.task.controller import Work
 from dsh_tui.rules.task.transition import Transition
 from dsh_tui.state.messages import Sender, sender_of
 from dsh_tui.state.session import Call
-from dsh_tui.state.task.records import Job
+from dsh_tui.state.task.records import ReviewJob
 from dsh_tui.units import now_ms
 
 
@@ -70,7 +70,7 @@ class ProgressWatch:
     async def _have_reviewed(self, node_id: str | None, alarm: Alarm, work: Work | None) -> None:
         calls = list(self._activity.lines)
 
-        def look(step: Transition) -> Job | None:
+        def look(step: Transition) -> ReviewJob | None:
             return reviews.review_progress(step, node_id, alarm.why, calls, stuck=alarm.stuck)
 
         review = await self._driver.decide(look, for_work=work)

@@ -15,7 +15,7 @@ from dsh_tui.rules.task.transition import NotAllowed, Transition, unique_id
 from dsh_tui.state.needs import pause_reason
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.history import TaskHistory
-from dsh_tui.state.task.records import ApprovalPolicy, Job, Task
+from dsh_tui.state.task.records import ApprovalPolicy, ReviewJob, Task
 from dsh_tui.state.task.verbs import skippable_review, verbs_of
 from dsh_tui.store.settings import TaskSettings
 from dsh_tui.text import joined, printable, verbatim
@@ -234,7 +234,7 @@ def _finish_without_review(step: Transition, _text: str) -> None:
     reviews.skip(step, _review_to_skip(step), "finish-without-review")
 
 
-def _review_to_skip(step: Transition) -> Job:
+def _review_to_skip(step: Transition) -> ReviewJob:
     job = skippable_review(step.history, step.state.supervisor)
     assert job
     return step.job(job.id)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dsh_tui.rules.task.plans import in_order
 from dsh_tui.rules.task.transition import Transition
 from dsh_tui.state.task.nodes import SETTLED
-from dsh_tui.state.task.records import Effort, Job, NodeRun, Reworking, Stage
+from dsh_tui.state.task.records import Effort, NodeRun, ReviewJob, Reworking, Stage
 
 
 def enter(step: Transition, phase: str) -> None:
@@ -22,7 +22,7 @@ def enter(step: Transition, phase: str) -> None:
     task.turns_seen = step.state.turns
 
 
-def pause(step: Transition, reason: str, detail: str = "", *, review: Job | None = None) -> None:
+def pause(step: Transition, reason: str, detail: str = "", *, review: ReviewJob | None = None) -> None:
     """Stop all work. Any reason but `user` calls the person. `review` is the one that is to blame."""
     task = step.task
     interrupt(step)
@@ -74,7 +74,7 @@ def abandon_work(step: Transition) -> None:
     step.task.pending_review = None
 
 
-def close_review(step: Transition, job: Job, status: str) -> None:
+def close_review(step: Transition, job: ReviewJob, status: str) -> None:
     job.status = status
     job.finished_at = step.time()
 
@@ -125,7 +125,7 @@ def pass_node(step: Transition, node_id: str) -> None:
     step.task.restarts = 0
 
 
-def fail_attempt(step: Transition, node_id: str, findings: str, *, review: Job | None = None) -> None:
+def fail_attempt(step: Transition, node_id: str, findings: str, *, review: ReviewJob | None = None) -> None:
     """Start the node's next attempt with the findings or, if that was its last, call the person."""
     run = step.run(node_id)
     run.failures += 1
@@ -153,7 +153,7 @@ def reopen(step: Transition, reasons: dict[str, str]) -> list[str]:
     return reopened
 
 
-def turn_down(step: Transition, phase: str, findings: str, *, review: Job | None = None) -> None:
+def turn_down(step: Transition, phase: str, findings: str, *, review: ReviewJob | None = None) -> None:
     """Send a plan back to `planning`, or finished work back to `active`. Too many times in a row call the person."""
     task = step.task
     enter(step, phase)

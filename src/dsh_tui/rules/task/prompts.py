@@ -10,7 +10,7 @@ from itertools import islice
 from dsh_tui.rules.task.controller import Assignment, outcome_of
 from dsh_tui.rules.task.reviews import WATCHING, node_of
 from dsh_tui.state.task.history import TaskHistory
-from dsh_tui.state.task.records import Job, Stage
+from dsh_tui.state.task.records import ReviewJob, Stage
 from dsh_tui.text import if_any
 
 TOOL_DESCRIPTIONS = {
@@ -103,7 +103,7 @@ def for_worker(history: TaskHistory, node_id: str) -> str:
     return _join(f"# Supervised task, worker: do node {node_id}", _node_work(history, node_id), _WORKER)
 
 
-def for_reviewer(history: TaskHistory, job: Job, changes: str) -> str:
+def for_reviewer(history: TaskHistory, job: ReviewJob, changes: str) -> str:
     node_id = node_of(job)
     parts = [f"# Supervised task, {job.kind} review" + if_any(" of node {}", node_id), _background(history)]
     if node_id:

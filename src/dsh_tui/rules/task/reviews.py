@@ -11,8 +11,8 @@ from dsh_tui.state.task.records import (
     Decision,
     Effort,
     Fault,
-    Job,
     JobInput,
+    ReviewJob,
     ReviewOverride,
     Verdict,
 )
@@ -31,9 +31,9 @@ def is_wanted(step: Transition, kind: str) -> bool:
     return kind in configured or (kind == "stage" and "node" in configured)
 
 
-def open_review(step: Transition, kind: str, node_id: str | None = None) -> Job:
+def open_review(step: Transition, kind: str, node_id: str | None = None) -> ReviewJob:
     task = step.task
-    job = Job(
+    job = ReviewJob(
         step.new_id(),
         task.id,
         kind,
@@ -49,7 +49,7 @@ def open_review(step: Transition, kind: str, node_id: str | None = None) -> Job:
     return job
 
 
-def start(step: Transition, job: Job) -> None:
+def start(step: Transition, job: ReviewJob) -> None:
     """Give the review to a new reviewer."""
     job.status = "started"
     job.reviewer_session_id = step.new_id(REVIEWER)
@@ -58,14 +58,14 @@ def start(step: Transition, job: Job) -> None:
     job.finished_at = None
 
 
-def node_of(job: Job) -> str | None:
+def node_of(job: ReviewJob) -> str | None:
     """The node that a review is about. A node may be named `plan`, so the id alone does not tell."""
     return job.stage_id if job.node_attempt else None
 
 
 def review_progress(
     step: Transition, node_id: str | None, why: str, activity: Sequence[str], *, stuck: bool
-) -> Job | None:
+) -> ReviewJob | None:
     """An agent has passed a threshold. Have its progress reviewed or, past the limits, call the person."""
     work = step.work(node_id)
     work.effort = Effort(looks=work.effort.looks + 1, stalls=work.effort.stalls + stuck)
@@ -84,7 +84,7 @@ def review_progress(
     return None
 
 
-def decide(step: Transition, job: Job, verdict: str, findings: str) -> None:
+def decide(step: Transition, job: ReviewJob, verdict: str, findings: str) -> None:
     life.close_review(step, job, "applied")
     job.decision = Decision(verdict, findings)
     job.fault = None
@@ -100,7 +100,7 @@ def decide(step: Transition, job: Job, verdict: str, findings: str) -> None:
         life.turn_down(step, _phase_before(job), f"The reviewer turned it down:\n{findings}", review=job)
 
 
-def fail(step: Transition, job: Job, code: str, message: str) -> None:
+def fail(step: Transition, job: ReviewJob, code: str, message: str) -> None:
     """A review ended without a verdict. It is tried once more, and then the person is called."""
     job.fault = Fault(job.id, code, message, retryable=True)
     if job.attempt < TRIES:
@@ -111,12 +111,12 @@ def fail(step: Transition, job: Job, code: str, message: str) -> None:
     step.task.review_fault = job.fault
 
 
-def retry(step: Transition, job: Job) -> None:
+def retry(step: Transition, job: ReviewJob) -> None:
     job.attempt += 1
     start(step, job)
 
 
-def restart(step: Transition, job: Job) -> None:
+def restart(step: Transition, job: ReviewJob) -> None:
     """Begin a failed review from scratch: a node's, and the completion's, with the checks."""
     if job.kind == "stage":
         step.run(job.stage_id).status = "checking"
@@ -128,7 +128,7 @@ def restart(step: Transition, job: Job) -> None:
             step.update.proposal = step.history.proposal
 
 
-def skip(step: Transition, job: Job, verb: str) -> None:
+def skip(step: Transition, job: ReviewJob, verb: str) -> None:
     """A person sets a review aside. What it was to judge goes on, but is never counted as accepted."""
     task = step.task
     task.review_overrides = [*task.review_overrides, ReviewOverride(job.id, verb, job.stage_id)]
@@ -144,11 +144,11 @@ def skip(step: Transition, job: Job, verb: str) -> None:
         life.end(step, "closed")
 
 
-def _phase_before(job: Job) -> str:
+def _phase_before(job: ReviewJob) -> str:
     return "planning" if job.kind == "plan" else "active"
 
 
-def _accept(step: Transition, job: Job) -> None:
+def _accept(step: Transition, job: ReviewJob) -> None:
     if job.kind == "stage":
         life.pass_node(step, job.stage_id)
     elif job.kind == "completion":
@@ -157,7 +157,7 @@ def _accept(step: Transition, job: Job) -> None:
         life.accept_plan(step, step.history.proposal.stages)
 
 
-def _advise(step: Transition, job: Job, verdict: str, findings: str) -> None:
+def _advise(step: Transition, job: ReviewJob, verdict: str, findings: str) -> None:
     work = step.work(node_of(job))
     was_stuck = job.trigger.startswith(_STUCK)
     if verdict == "revise":
@@ -177,7 +177,7 @@ def _call_about_stall(step: Transition, node_id: str | None, detail: str) -> Non
     life.pause(step, reason, detail)
 
 
-def _ask_person(step: Transition, job: Job, findings: str) -> None:
+def _ask_person(step: Transition, job: ReviewJob, findings: str) -> None:
     if job.kind == "stage":
         step.run(job.stage_id).status = "awaiting-user"
     elif job.kind not in WATCHING:

@@ -9,7 +9,7 @@ from msgspec.structs import fields, replace
 
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.history import TaskHistory
-from dsh_tui.state.task.records import Effort, Job, NodeRun, Task, TaskUpdate
+from dsh_tui.state.task.records import Effort, NodeRun, ReviewJob, Task, TaskUpdate
 from dsh_tui.store.settings import TaskSettings
 
 _TASK_FIELDS = [(field.name, field.encode_name) for field in fields(Task)]
@@ -44,7 +44,7 @@ class Transition:
         self.task = copy(history.task)
         self.update = TaskUpdate(history.task.id)
         self._runs: dict[str, NodeRun] = {}
-        self._jobs: dict[str, Job] = {}
+        self._jobs: dict[str, ReviewJob] = {}
         self._ids_made = 0
 
     def run(self, node_id: str) -> NodeRun:
@@ -66,15 +66,15 @@ class Transition:
         )
         return self._runs[node_id]
 
-    def job(self, job_id: str) -> Job:
+    def job(self, job_id: str) -> ReviewJob:
         if job_id not in self._jobs:
             self._jobs[job_id] = copy(self.state.supervisor.jobs[job_id])
         return self._jobs[job_id]
 
-    def add_job(self, job: Job) -> None:
+    def add_job(self, job: ReviewJob) -> None:
         self._jobs[job.id] = job
 
-    def open_jobs(self) -> list[Job]:
+    def open_jobs(self) -> list[ReviewJob]:
         ids = dict.fromkeys([*self.history.open_jobs, *self._jobs])
         return [job for job in map(self.job, ids) if job.open]
 

@@ -12,7 +12,7 @@ from dsh_tui.actions.offer import ActionOffer, Form, FormAnswer, Option
 from dsh_tui.actions.table import ACTIONS, is_offered
 from dsh_tui.app import MonitorApp
 from dsh_tui.errors import Problem
-from dsh_tui.fleet.entry import HERE, Entry, Key
+from dsh_tui.fleet.entry import HERE, Entry, SessionKey
 from dsh_tui.fleet.model import Source
 from dsh_tui.fleet.order import Family
 from dsh_tui.fleet.ssh import Remote
@@ -32,7 +32,7 @@ FLEET_ACTIONS = (
 _FOR_MARKED = ("pause", "resume")
 _MOST_MARKED = 40
 # An action, and its session unless it is for the marked ones.
-_Job = tuple[str, Key | None]
+_Job = tuple[str, SessionKey | None]
 
 
 def is_likely(binding: Binding, family: Family, *, marked: bool) -> bool:
@@ -56,7 +56,7 @@ class FleetActions:
         self._machines = [source.name for source in sources]
         self._pool = ControllerPool(screen, sources, on_change)
         self._controls = Controls(screen, lambda _session_id: None)
-        self._connecting: dict[Key, Entry] = {}
+        self._connecting: dict[SessionKey, Entry] = {}
         self._busy: set[_Job] = set()
 
     def notices(self) -> list[Line]:

@@ -13,7 +13,7 @@ from dsh_tui.actions.remote import RemoteController
 from dsh_tui.actions.session_controller import SessionController
 from dsh_tui.app import MonitorApp
 from dsh_tui.errors import Problem
-from dsh_tui.fleet.entry import HERE, Entry, Key
+from dsh_tui.fleet.entry import HERE, Entry, SessionKey
 from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.model import Source
 from dsh_tui.fleet.remote import RemoteSource
@@ -36,7 +36,7 @@ class ControllerPool:
         self._app = screen.app
         self._on_change = on_change
         self._sources = {source.name: source for source in sources}
-        self._held: dict[Key, asyncio.Future[Controller]] = {}
+        self._held: dict[SessionKey, asyncio.Future[Controller]] = {}
         self._used_at: dict[Controller, float] = {}
 
     def remote_of(self, machine: str) -> Remote | None:
@@ -62,14 +62,14 @@ class ControllerPool:
         from dsh_tui.actions.starting import MachineController
 
         read_only = self._app.read_only
-        key = Key(machine, "")
+        key = SessionKey(machine, "")
         if remote := self.remote_of(machine):
             return await self._get(key, lambda: RemoteController(remote, read_only=read_only))
         source = self._sources[machine]
         assert isinstance(source, LocalSource)
         return await self._get(key, lambda: MachineController(source.home, read_only=read_only))
 
-    async def _get(self, key: Key, make: Callable[[], Controller]) -> Controller:
+    async def _get(self, key: SessionKey, make: Callable[[], Controller]) -> Controller:
         held = self._held.get(key)
         if held is None or (held.done() and held.result().lost):
             held = self._held[key] = asyncio.Future()
@@ -78,7 +78,7 @@ class ControllerPool:
         self._used_at[controller] = time.monotonic()
         return controller
 
-    async def _hold(self, key: Key, controller: Controller, ready: asyncio.Future[Controller]) -> None:
+    async def _hold(self, key: SessionKey, controller: Controller, ready: asyncio.Future[Controller]) -> None:
         try:
             async with controller.running():
                 ready.set_result(controller)
@@ -90,7 +90,7 @@ class ControllerPool:
             self._forget(key, ready)
             ready.set_exception(problem)
 
-    def _forget(self, key: Key, ready: asyncio.Future[Controller]) -> None:
+    def _forget(self, key: SessionKey, ready: asyncio.Future[Controller]) -> None:
         if self._held.get(key) is ready:
             del self._held[key]
 

@@ -14,7 +14,7 @@ from textual.widgets import Input
 
 from dsh_tui.app import MonitorApp
 from dsh_tui.errors import Problem
-from dsh_tui.fleet.entry import HERE, Key
+from dsh_tui.fleet.entry import HERE, SessionKey
 from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.model import Source
 from dsh_tui.fleet.order import Family, families, matching, rows
@@ -97,7 +97,7 @@ class FleetScreen(Screen[None]):
         self._roots: list[Family] = []
         # The same, without the archived and blank ones.
         self._listed: list[Family] = []
-        self._in_view: list[Key] = []
+        self._in_view: list[SessionKey] = []
         self._counts = ""
         self._midnight = 0
         self._today = ("", "")

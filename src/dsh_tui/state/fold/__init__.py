@@ -27,7 +27,7 @@ _HANDLERS: dict[type[events.Event], Callable[[SessionState, Any], News]] = {
     events.RequestHeader: requests.header,
     events.RequestContext: requests.context,
     events.Streamed: requests.streamed,
-    events.Reply: requests.reply,
+    events.AssistantMessage: requests.reply,
     events.FailedRequest: requests.failed,
     events.Retry: requests.retry,
     events.CompactionStart: requests.compaction_start,

@@ -4,7 +4,7 @@ from dsh_tui.log import events
 from dsh_tui.state.fold import turns
 from dsh_tui.state.session import SessionState
 
-_INSIDE_A_TURN = (events.Reply, events.ToolCall, events.ToolResult)
+_INSIDE_A_TURN = (events.AssistantMessage, events.ToolCall, events.ToolResult)
 
 
 def damage(state: SessionState, event: events.Damage) -> None:

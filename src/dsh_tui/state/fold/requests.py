@@ -33,7 +33,7 @@ def streamed(state: SessionState, event: events.Streamed) -> None:
         state.provisional_count = chunk.usage
 
 
-def reply(state: SessionState, event: events.Reply) -> None:
+def reply(state: SessionState, event: events.AssistantMessage) -> None:
     message = event.data.message
     if message.source.model:
         state.provider = message.source.provider or state.provider

@@ -14,10 +14,10 @@ from dsh_tui.state.task.records import (
     OWN_NAMESPACE,
     Check,
     Draft,
-    Job,
     NodeRun,
     ObjectiveEntry,
     Repair,
+    ReviewJob,
     Task,
     TaskUpdate,
     epoch_ms,
@@ -36,7 +36,7 @@ class Supervisor(Struct):
 
     # The last one is the current task.
     tasks: dict[str, TaskHistory] = {}
-    jobs: dict[str, Job] = {}
+    jobs: dict[str, ReviewJob] = {}
     repairs: dict[str, Repair] = {}
     draft: Draft | None = None
     entry: ObjectiveEntry | None = None
@@ -127,7 +127,7 @@ class Supervisor(Struct):
             repair.status = "applied"
         return changes
 
-    def _job(self, job: Job, event: SupervisorRecord) -> list[Change]:
+    def _job(self, job: ReviewJob, event: SupervisorRecord) -> list[Change]:
         if job.id not in self.jobs and job.trigger.startswith("manual-restart"):
             self.armed = False
         history = self.tasks.get(job.task_id)
@@ -137,7 +137,7 @@ class Supervisor(Struct):
             history.proposal_job = job.id
         return self._note_job(job, event)
 
-    def _note_job(self, job: Job, event: SupervisorRecord) -> list[Change]:
+    def _note_job(self, job: ReviewJob, event: SupervisorRecord) -> list[Change]:
         before = self.jobs.pop(job.id, None)
         self.jobs[job.id] = job
         self.reloaded_since_job = False
@@ -218,7 +218,7 @@ _RECORDS: dict[tuple[str, str], tuple[type[Any], Callable[[Supervisor, Any, Supe
     (OWN_NAMESPACE, "draft"): (Draft, Supervisor._draft),
     ("dsh-task-supervisor", "state"): (Task, Supervisor._task),
     ("dsh-task-supervisor", "entry"): (ObjectiveEntry, Supervisor._entry),
-    ("dsh-task-supervisor-review", "job"): (Job, Supervisor._job),
+    ("dsh-task-supervisor-review", "job"): (ReviewJob, Supervisor._job),
     ("dsh-task-supervisor-repair", "proposal"): (Repair, Supervisor._proposal),
     ("dsh-task-supervisor-repair", "confirm"): (records.RepairAnswer, Supervisor._answer),
     ("dsh-task-supervisor-repair", "decline"): (records.RepairAnswer, Supervisor._answer),

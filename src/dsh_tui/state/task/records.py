@@ -257,7 +257,7 @@ class JobRecovery(Shape):
     next_retry_at: str | None = None
 
 
-class Job(Shape, omit_defaults=True):
+class ReviewJob(Shape, omit_defaults=True):
     """One review. The supervisor's records call it a job."""
 
     id: str
@@ -381,7 +381,7 @@ class TaskUpdate(Shape, omit_defaults=True):
     task: dict[str, Any] = {}
     # In order: a node can end one attempt and be ready for the next.
     runs: list[NodeRun] = []
-    jobs: list[Job] = []
+    jobs: list[ReviewJob] = []
     checks: list[Check] = []
     proposal: Plan | None = None
     reworks: list[Reworking] = []

@@ -5,7 +5,7 @@ from msgspec import Struct
 from dsh_tui.state.task.fold import Supervisor
 from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.nodes import dependencies
-from dsh_tui.state.task.records import Criterion, Job, NodeRun, Plan, Repair, Stage, Task, epoch_ms
+from dsh_tui.state.task.records import Criterion, NodeRun, Plan, Repair, ReviewJob, Stage, Task, epoch_ms
 from dsh_tui.state.task.verbs import verbs_of
 
 # The labels of statuses that need no further look.
@@ -54,9 +54,9 @@ class TaskStatus(Struct, frozen=True):
     nodes: list[PlanNode]
     criteria: list[Criterion]
     # The review of the proposed plan, when the nodes are that plan's.
-    preview: Job | None
-    jobs: list[Job]
-    review: Job | None
+    preview: ReviewJob | None
+    jobs: list[ReviewJob]
+    review: ReviewJob | None
     repair: Repair | None
     armed: bool
     guessed: bool
@@ -124,13 +124,13 @@ def status_of_task(
     )
 
 
-def _runs(job: Job, task: Task, now: int) -> bool:
+def _runs(job: ReviewJob, task: Task, now: int) -> bool:
     deadline = epoch_ms(job.deadline_at)
     going = task.enabled and task.phase != "paused" and not task.finished
     return going and job.open and (deadline is None or now < deadline)
 
 
-def _preview(history: TaskHistory, supervisor: Supervisor) -> Job | None:
+def _preview(history: TaskHistory, supervisor: Supervisor) -> ReviewJob | None:
     task = history.task
     job = supervisor.jobs.get(history.proposal_job)
     if task.phase not in ("planning", "reviewing") or (task.pending_review and task.pending_review.kind != "plan"):

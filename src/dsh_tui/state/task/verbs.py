@@ -2,7 +2,7 @@
 
 from dsh_tui.state.task.fold import Supervisor
 from dsh_tui.state.task.history import TaskHistory
-from dsh_tui.state.task.records import Job, Task, epoch_ms
+from dsh_tui.state.task.records import ReviewJob, Task, epoch_ms
 
 # dsh-task-supervisor has two lines of development after 0.1.8. Only the version of its records tells them apart.
 _VERSION_WITH_OVERRIDES = 16
@@ -63,7 +63,7 @@ def _own_verbs(history: TaskHistory, supervisor: Supervisor, *, armed: bool) -> 
     return verbs
 
 
-def skippable_review(history: TaskHistory, supervisor: Supervisor) -> Job | None:
+def skippable_review(history: TaskHistory, supervisor: Supervisor) -> ReviewJob | None:
     """The review of ours that a person would set aside: the one that stopped the task, or else the oldest open one."""
     job_id = history.task.stopped_by or next(iter(history.open_jobs), "")
     return supervisor.jobs.get(job_id)
@@ -107,12 +107,12 @@ def _overrides(history: TaskHistory, supervisor: Supervisor) -> list[str]:
     return [verb for verb in verbs if verb not in used]
 
 
-def _is_for_this_plan(job: Job, task: Task) -> bool:
+def _is_for_this_plan(job: ReviewJob, task: Task) -> bool:
     reviewed = (job.task_id, job.plan_version, job.requirements_version)
     return reviewed == (task.id, task.plan_version, task.requirements_version)
 
 
-def _is_current(job: Job, history: TaskHistory) -> bool:
+def _is_current(job: ReviewJob, history: TaskHistory) -> bool:
     """Whether a review is of the present plan and, if it is of a node, of that node's present attempt."""
     if not _is_for_this_plan(job, history.task):
         return False
