@@ -64,7 +64,11 @@ def test_pauses(stage, status, did_not_land):
     note = '{"pause":{"turn":1,"mode":"safe-wait","since":1790000004000,"stage":"STAGE"},"format":1}'
     store(f"pauses/{ID}.json", note.replace("STAGE", stage))
     report = Log(session_id=ID).turn(end="aborted").report()
-    assert (report.status, report.pause.did_not_land, report.around.own.mode) == (status, did_not_land, "safe-wait")
+    assert (report.status, report.pause.did_not_land, report.surroundings.own.mode) == (
+        status,
+        did_not_land,
+        "safe-wait",
+    )
 
 
 def test_visits():

@@ -59,5 +59,5 @@ async def test_the_keys_pause_resume_stop_nudging_and_nudge(host):
 def test_the_guard_leaves_alone_what_the_plugin_drives(host):
     session = started_session(host, Reply("Half", max_tokens=True), event="turn/end")
     report = wait_for_report(host, session, lambda report: report.state.turn.end)
-    assert {"gate", "watchdog"} <= report.around.plugin_jobs == running_jobs(host.home)
+    assert {"gate", "watchdog"} <= report.surroundings.plugin_jobs == running_jobs(host.home)
     assert decide(report, Rules(), RuleContext(now_ms(), 0, held=True)) == []

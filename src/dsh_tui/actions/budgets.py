@@ -36,7 +36,7 @@ class SetBudget(Step):
         return Receipt(text=unenforced(via.context.report) or "")
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
-        budget = context.report.around.budget
+        budget = context.report.surroundings.budget
         return in_effect_if(self.applied_to(budget) == budget)
 
     def applied_to(self, budget: Budget) -> Budget:
@@ -46,8 +46,8 @@ class SetBudget(Step):
 def unenforced(report: Report) -> str | None:
     """Why a budget would not stop this session, or None if it would."""
     # A headless run takes no calls, so only the plugin inside it can stop it.
-    is_guarded = report.around.guard is not None and not report.state.inbox.is_headless
-    if not is_guarded and "budget" not in report.around.plugin_jobs:
+    is_guarded = report.surroundings.guard is not None and not report.state.inbox.is_headless
+    if not is_guarded and "budget" not in report.surroundings.plugin_jobs:
         return _("Nothing is running that would enforce a budget. Run `dsh-tui plugin install`, or `dsh-tui guard`.")
     if unpriced := report.spent.total.unpriced:
         message = _("What {models} spends is not counted, because it has no price. Add it to [prices] in the config.")
@@ -72,7 +72,7 @@ def raise_budget(context: ActionContext, given: ActionInput) -> ActionOffer:
     """Raise the budget that has been reached, and resume the session if that is why it was paused."""
     report = context.report
     spent = report.spent.total.known_cost
-    overrun = report.around.budget.overrun(spent)
+    overrun = report.surroundings.budget.overrun(spent)
     if overrun is None:
         return resume(context, given)
     title = _("Raise the budget")
@@ -82,11 +82,11 @@ def raise_budget(context: ActionContext, given: ActionInput) -> ActionOffer:
     step = SetBudget(overrun.of, parse_usd(given.forms[0].text))
     if step.usd <= overrun.spent:
         raise Unavailable(_("That is no more than the {amount} already spent.").format(amount=dollars(overrun.spent)))
-    raised = step.applied_to(report.around.budget)
+    raised = step.applied_to(report.surroundings.budget)
     if report.pause.state == "none" or raised.overrun(spent):
         return ActionOffer(title, yes(title, step), ask=False)
-    around = msgspec.structs.replace(report.around, budget=raised)
-    once_raised = context._replace(report=msgspec.structs.replace(report, around=around))
+    surroundings = msgspec.structs.replace(report.surroundings, budget=raised)
+    once_raised = context._replace(report=msgspec.structs.replace(report, surroundings=surroundings))
     offer = resume(once_raised, ActionInput())
     choices = tuple(choice._replace(steps=(step, *choice.steps)) for choice in offer.choices)
     # A call that the pause only deferred simply goes ahead. Anything more is for the person to see first.
@@ -97,7 +97,7 @@ def raise_budget(context: ActionContext, given: ActionInput) -> ActionOffer:
 
 def standing(report: Report) -> tuple[str, ...]:
     """What has been spent, and the budgets that apply."""
-    budget = report.around.budget
+    budget = report.surroundings.budget
     notes = [_("With its subagents it has spent ~{amount}.").format(amount=dollars(report.spent.total.known_cost))]
     if budget.session:
         notes.append(_("Its budget is {amount}.").format(amount=dollars(budget.session)))

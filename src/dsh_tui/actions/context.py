@@ -60,7 +60,7 @@ class ActionContext(NamedTuple):
             return "supervisor"
         if self.has_own_command("pause"):
             return "plugin"
-        if self.may_have("pause") and not self.unsafe_task_control and not self.report.around.control:
+        if self.may_have("pause") and not self.unsafe_task_control and not self.report.surroundings.control:
             return "task-control"
         if self.goal_phase == "active":
             return "goal"

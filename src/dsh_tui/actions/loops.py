@@ -18,7 +18,7 @@ from dsh_tui.state.runaway import Looping, loops_in
 
 def decide(need: Need, context: ActionContext, given: ActionInput) -> ActionOffer:
     report = context.report
-    looping = next(loops_in(report.state, report.children, report.around), None)
+    looping = next(loops_in(report.state, report.children, report.surroundings), None)
     if looping is None:
         return resume(context, given)
     steer = _steer(looping, given.written or steer_text(looping.loop))

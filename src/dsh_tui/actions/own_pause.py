@@ -50,7 +50,7 @@ class Forget(Step):
         clear_own_pause(via.session_id)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
-        return in_effect_if(context.report.around.own != sent.before.report.around.own)
+        return in_effect_if(context.report.surroundings.own != sent.before.report.surroundings.own)
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Waive(Step):
         add_waivers(via.session_id, self.names)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
-        return in_effect_if(self.names[-1] in context.report.around.waived)
+        return in_effect_if(self.names[-1] in context.report.surroundings.waived)
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class StopAsPause(Step):
             return IN_EFFECT
         if pause.state == "paused":
             return Outcome("in-effect", _schedule_warning(context.report))
-        own = context.report.around.own
+        own = context.report.surroundings.own
         if (own is None or not own.is_attended) and receipt and context.state.turns > int(receipt.id):
             return Outcome("lapsed", _("It was stopped, and has been woken since."))
         return None
@@ -136,7 +136,7 @@ class _Hold:
         self._via = via
         self._sent = sent
         self._note = OwnPause(_turn_of(sent.before), step.mode, now_ms(), "pending", cause=step.cause)
-        earlier = sent.before.report.around.own
+        earlier = sent.before.report.surroundings.own
         if earlier and sent.before.report.pause.state != "none":
             self._note = replace(self._note, cut=earlier.cut, subagents=earlier.subagents)
         self._goal_to_pause = step.with_goal
@@ -245,7 +245,7 @@ class _Hold:
         context = self._via.context
         if stream.presence.running:
             return False
-        if context.report.around.behind:
+        if context.report.surroundings.behind:
             return True  # the log will never tell more
         if context.state.turn_open or not context.state.has_reached(stream.presence.seq):
             return False

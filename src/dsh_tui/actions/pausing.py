@@ -31,7 +31,7 @@ class ControlPauseCommand(Command):
         return True
 
     def judge(self, context: ActionContext, *, succeeded: bool) -> Outcome | None:
-        if context.report.around.control or context.state.control == "paused":
+        if context.report.surroundings.control or context.state.control == "paused":
             return in_effect_if(not context.state.turn_open)
         if succeeded and context.state.control == "none":
             return Outcome("lapsed", _("The pause was withdrawn, or its host restarted."))
@@ -85,11 +85,11 @@ def cancel(context: ActionContext, given: ActionInput) -> ActionOffer:
     steps: list[Step] = []
     if context.goal_phase == "active":
         steps.append(_PAUSE_GOAL)
-    if context.link.has_command("cancel") or (context.cold and (is_held or context.report.around.control)):
+    if context.link.has_command("cancel") or (context.cold and (is_held or context.report.surroundings.control)):
         steps.append(replace(CANCEL, effect=lambda later: _cancelled(context, later)))
     elif context.running:
         steps.append(Stop())
-    is_paused_by_us = context.report.around.own and context.report.pause.by in ("own", "goal")
+    is_paused_by_us = context.report.surroundings.own and context.report.pause.by in ("own", "goal")
     if is_paused_by_us and Stop() not in steps:
         steps.insert(0, Forget())
     if nudge := context.report.due_nudge:
@@ -102,7 +102,7 @@ def cancel(context: ActionContext, given: ActionInput) -> ActionOffer:
 def _cancelled(before: ActionContext, context: ActionContext) -> bool:
     turn = context.state.turn
     same_turn = turn is not None and context.state.turns == before.state.turns and before.running
-    is_paused = context.report.around.control or context.state.plugin.pause
+    is_paused = context.report.surroundings.control or context.state.plugin.pause
     return not is_paused and not (turn and same_turn and turn.end in (None, "interrupted"))
 
 

@@ -43,7 +43,7 @@ class _ControlResume(Command):
 def resume(context: ActionContext, given: ActionInput) -> ActionOffer:
     report = context.report
     pause = report.pause
-    if pause.cause == "budget" and report.around.budget.overrun(report.spent.total.known_cost):
+    if pause.cause == "budget" and report.surroundings.budget.overrun(report.spent.total.known_cost):
         raise Unavailable(_("It would be paused again at once. Approve raises its budget, and resumes it."))
     if pause.by == "plugin":
         return _undo_plugin_pause(context)
@@ -66,14 +66,14 @@ def let_lost_go(context: ActionContext, given: ActionInput) -> ActionOffer:
 
 def _go_on(context: ActionContext) -> ActionOffer:
     report = context.report
-    own = report.around.own
+    own = report.surroundings.own
     task_status = context.supervised
     if task_status and (task_status.task.phase == "paused" or task_status.stalled or tasks.lost_its_host(context)):
         offer = tasks.resume(context)
         again = _lost_steps(context)
         choices = tuple(choice._replace(steps=(*choice.steps, *again)) for choice in offer.choices)
         return replace(offer, choices=choices)
-    if control := report.around.control or logged_control_pause(context.state):
+    if control := report.surroundings.control or logged_control_pause(context.state):
         return _undo_task_control(context, control)
 
     # A process that still holds the agent would stop it again.
@@ -146,7 +146,7 @@ def _undo_task_control(context: ActionContext, control: ControlPause) -> ActionO
 
     def steps(rerun: bool) -> tuple[Step, ...]:
         line = _resume_line(cut, rerun)
-        return _ControlResume(line, lambda later: not later.report.around.control), *_lost_steps(context), *goal
+        return _ControlResume(line, lambda later: not later.report.surroundings.control), *_lost_steps(context), *goal
 
     return _choosing(cut, steps)
 
@@ -191,7 +191,7 @@ def _continuing(context: ActionContext, cut: Sequence[CutCall], rerun: bool) -> 
         calls = ", ".join(named(each.call) for each in cut)
         verb = "Rerun" if rerun else "Skip"
         instruction += f" {verb} these unfinished tool calls: {calls}."
-    own = context.report.around.own
+    own = context.report.surroundings.own
     subagents = []
     if own and context.report.pause.state != "none":
         subagents = own.subagents

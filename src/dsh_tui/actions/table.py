@@ -147,7 +147,7 @@ def offer_for(action: Action, context: ActionContext, given: ActionInput) -> Act
     offer = _as_expected(action, context, given)
     if context.cold and action.needs_loading:
         return _load_first(offer, context)
-    if context.report.around.behind:
+    if context.report.surroundings.behind:
         warning = _("The host is ahead of this log, so what is shown may be out of date.")
         return replace(offer, ask=True, warnings=(warning, *offer.warnings))
     return offer
@@ -160,7 +160,7 @@ def _require_control(action: Action, context: ActionContext) -> None:
         raise HeadlessSession
     if not link.connected:
         raise Unavailable(link.message or _("Still connecting to the host. Try again in a moment."))
-    if context.report.around.behind == "copy":
+    if context.report.surroundings.behind == "copy":
         raise StaleCopy
     answers_a_request = link.pending and action.id == "approve"
     if context.state.is_subagent and not answers_a_request:

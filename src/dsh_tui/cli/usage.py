@@ -16,7 +16,7 @@ def run(call: Invocation) -> int:
     by = call.args.by
     reports = read_home(call.home())
     for report in reports.values():
-        if report.around.trouble:
+        if report.surroundings.trouble:
             complain(_("{session} is left out: {reason}").format(session=report.id, reason=report.reason))
     roots = list(topmost(reports).values())
     groups = group_charges(charges_of(roots, call.args.since or 0), by)

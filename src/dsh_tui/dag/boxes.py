@@ -10,8 +10,8 @@ from dsh_tui.dag.fit import Size, fit
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.layers import Layers, Vertex
 from dsh_tui.dag.model import UNMARKED, Marks
-from dsh_tui.dag.place import Columns, Reach, span
-from dsh_tui.dag.route import port_reach, route
+from dsh_tui.dag.place import Columns, Radii, span
+from dsh_tui.dag.route import port_radius, route
 from dsh_tui.dag.strokes import Bundle, Strokes
 from dsh_tui.text import Line, Tone
 
@@ -58,28 +58,28 @@ class Boxes(Drawing):
         if vertex.id is None:
             return Size(0, 0)
         bare = _FRAME + cell_len(self._ids[vertex.id] + self._star(vertex.id))
-        least = max(bare // 2, port_reach(vertex))
+        least = max(bare // 2, port_radius(vertex))
         return Size(least, max(least, (bare + cell_len(self._titles[vertex.id])) // 2))
 
-    def _lay_out(self, layers: Layers, columns: Columns, reach: Reach) -> None:
-        margin = min(x - reach[vertex] for vertex, x in columns.items())
+    def _lay_out(self, layers: Layers, columns: Columns, radius: Radii) -> None:
+        margin = min(x - radius[vertex] for vertex, x in columns.items())
         columns = {vertex: x - margin for vertex, x in columns.items()}
-        self.width = span(columns, reach)
+        self.width = span(columns, radius)
         for layer in layers:
             for vertex in layer:
                 if vertex.id is not None:
-                    rect = Rect(columns[vertex] - reach[vertex], self.height, 2 * reach[vertex] + 1, BOX_HEIGHT)
+                    rect = Rect(columns[vertex] - radius[vertex], self.height, 2 * radius[vertex] + 1, BOX_HEIGHT)
                     self.rects[vertex.id] = rect
-                    self.cut_cells += max(2 * (self._size(vertex).full - reach[vertex]), 0)
+                    self.cut_cells += max(2 * (self._size(vertex).full - radius[vertex]), 0)
                     for y in range(rect.y, rect.y + BOX_HEIGHT):
                         self._boxes_on[y].append(vertex.id)
             self.height += BOX_HEIGHT
             if layer is not layers[-1]:
-                self._connect(layer, columns, reach)
+                self._connect(layer, columns, radius)
 
-    def _connect(self, layer: list[Vertex], columns: Columns, reach: Reach) -> None:
+    def _connect(self, layer: list[Vertex], columns: Columns, radius: Radii) -> None:
         """Add the rows under a layer: its tracks, then a row of arrowheads."""
-        nets = route(layer, columns, reach)
+        nets = route(layer, columns, radius)
         first = self.height
         self.height += max((net.track for net in nets), default=-1) + 2
         for net in nets:

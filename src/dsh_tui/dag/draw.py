@@ -17,7 +17,7 @@ from dsh_tui.i18n import _
 
 MAX_WIRES = 12_000  # edges passing a layer, which is what makes boxes slow and large
 _SMALLEST_BOX = 8  # columns, with the gap beside it
-_SIDEWAYS_REACHES = (1, 2, 3)  # boxes with one, three and five lines of title
+_SIDEWAYS_RADII = (1, 2, 3)  # boxes with one, three and five lines of title
 
 _graph = lru_cache(maxsize=4)(Graph)
 
@@ -68,9 +68,9 @@ def _candidates(
     # Where the height has no limit, as in a shell, a plan reads downwards like any other output.
     if depth * _SMALLEST_BOX > width or height == math.inf:
         return
-    for reach in _SIDEWAYS_REACHES:
-        if breadth * (2 * reach + 2) <= height:
-            yield SidewaysBoxes(graph, all_edges, _layers(graph, all_edges), width, reach)
+    for radius in _SIDEWAYS_RADII:
+        if breadth * (2 * radius + 2) <= height:
+            yield SidewaysBoxes(graph, all_edges, _layers(graph, all_edges), width, radius)
 
 
 @lru_cache(maxsize=4)

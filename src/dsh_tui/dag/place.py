@@ -9,16 +9,16 @@ from itertools import pairwise
 from dsh_tui.dag.layers import Layers, Vertex
 
 Columns = dict[Vertex, int]
-Reach = Mapping[Vertex, int]  # cells on each side of a vertex's centre
+Radii = Mapping[Vertex, int]  # cells on each side of a vertex's centre
 
 
-def place(layers: Layers, reach: Reach) -> Columns:
+def place(layers: Layers, radius: Radii) -> Columns:
     """Every centre is even, which leaves the odd columns free for routing."""
-    leanings = [_lean(layers, reach, downward, side) for downward in (True, False) for side in (1, -1)]
-    narrowest = min(leanings, key=lambda columns: span(columns, reach))
-    left, right = extent(narrowest, reach)
+    leanings = [_lean(layers, radius, downward, side) for downward in (True, False) for side in (1, -1)]
+    narrowest = min(leanings, key=lambda columns: span(columns, radius))
+    left, right = extent(narrowest, radius)
     shifts = [
-        left - extent(columns, reach)[0] if side == 1 else right - extent(columns, reach)[1]
+        left - extent(columns, radius)[0] if side == 1 else right - extent(columns, radius)[1]
         for columns, side in zip(leanings, (1, -1, 1, -1), strict=True)
     ]
     balanced = {}
@@ -33,19 +33,19 @@ def gap(left: int, right: int) -> int:
     return (left + right + 3) // 2 * 2
 
 
-def span(columns: Columns, reach: Reach) -> int:
-    left, right = extent(columns, reach)
+def span(columns: Columns, radius: Radii) -> int:
+    left, right = extent(columns, radius)
     return right - left + 1
 
 
-def extent(columns: Columns, reach: Reach) -> tuple[int, int]:
+def extent(columns: Columns, radius: Radii) -> tuple[int, int]:
     return (
-        min(x - reach[vertex] for vertex, x in columns.items()),
-        max(x + reach[vertex] for vertex, x in columns.items()),
+        min(x - radius[vertex] for vertex, x in columns.items()),
+        max(x + radius[vertex] for vertex, x in columns.items()),
     )
 
 
-def _lean(layers: Layers, reach: Reach, downward: bool, side: int) -> Columns:
+def _lean(layers: Layers, radius: Radii, downward: bool, side: int) -> Columns:
     """One of the four placements: lined up with the layer above or below, and packed to the left or right."""
     view = [layer[::side] for layer in (layers if downward else layers[::-1])]
     heads = _line_up(view, downward)
@@ -53,7 +53,7 @@ def _lean(layers: Layers, reach: Reach, downward: bool, side: int) -> Columns:
     after = defaultdict(list)
     for layer in view:
         for left, right in pairwise(layer):
-            apart = gap(reach[left], reach[right])
+            apart = gap(radius[left], radius[right])
             before[heads[right]][heads[left]] = max(apart, before[heads[right]].get(heads[left], 0))
             after[heads[left]].append((heads[right], apart))
     order = list(TopologicalSorter(before).static_order())

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from dsh_tui.dag.layers import Vertex, trunks
-from dsh_tui.dag.place import Columns, Reach
+from dsh_tui.dag.place import Columns, Radii
 
 
 @dataclass(eq=False, slots=True)
@@ -21,8 +21,8 @@ class Net:
     track: int = -1  # a straight drop needs none
 
 
-def port_reach(vertex: Vertex) -> int:
-    """The least reach that gives each trunk entering a box a port of its own."""
+def port_radius(vertex: Vertex) -> int:
+    """The least radius that gives each trunk entering a box a port of its own."""
     return len({top.trunk for top in vertex.above}) // 2 * 2 + 2
 
 
@@ -33,17 +33,17 @@ class TooFewPorts(Exception):
         self.boxes = boxes
 
 
-def route(layer: list[Vertex], columns: Columns, reach: Reach) -> list[Net]:
+def route(layer: list[Vertex], columns: Columns, radius: Radii) -> list[Net]:
     nets = _nets_leaving(layer, columns)
     for bottom, entering in _arriving(nets).items():
-        _choose_ports(bottom, entering, columns[bottom], max(reach[bottom] - 2, 0) // 2 * 2)
+        _choose_ports(bottom, entering, columns[bottom], max(radius[bottom] - 2, 0) // 2 * 2)
     inlets = {x for net in nets for x in net.inlets}
     for net in nets:
         _step_aside(net, inlets)
     return _with_tracks(nets)
 
 
-def route_sideways(layer: list[Vertex], rows: Columns, reach: Reach) -> list[Net]:
+def route_sideways(layer: list[Vertex], rows: Columns, radius: Radii) -> list[Net]:
     """For boxes drawn left to right. Rows are scarce, so ports may lie on neighbouring ones."""
     nets = _nets_leaving(layer, rows)
     inlets = {row for net in nets for row in net.inlets}
@@ -51,7 +51,7 @@ def route_sideways(layer: list[Vertex], rows: Columns, reach: Reach) -> list[Net
     for bottom, entering in _arriving(nets).items():
         centre = rows[bottom]
         # A wire has no rows of its own, but the one below it is always free.
-        free = list(range(centre - reach[bottom] + 1, centre + reach[bottom] + 1)) or [centre, centre + 1]
+        free = list(range(centre - radius[bottom] + 1, centre + radius[bottom] + 1)) or [centre, centre + 1]
         if len(entering) == 1:
             free.sort(key=lambda row: (row not in entering[0].inlets, abs(row - centre)))
         for net in entering:

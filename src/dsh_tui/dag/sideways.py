@@ -25,13 +25,13 @@ class SidewaysBoxes(Drawing):
 
     Each layer is a column. A box has its id on its first line, and its title wrapped under that.
 
-    Placing and routing are those of the upright boxes, with rows for columns. A box of reach R has 2R lines inside,
-    and `least_reach` makes every box taller, so that long titles fit in narrow columns.
+    Placing and routing are those of the upright boxes, with rows for columns. A box of radius R has 2R lines inside,
+    and `least_radius` makes every box taller, so that long titles fit in narrow columns.
     """
 
     view = "boxes"
 
-    def __init__(self, graph: Graph, all_edges: bool, layers: Layers, width: int, least_reach: int) -> None:
+    def __init__(self, graph: Graph, all_edges: bool, layers: Layers, width: int, least_radius: int) -> None:
         super().__init__(graph, all_edges)
         self._titles = {node.id: title_of(node) for node in graph.nodes}
         self._strokes = Strokes()
@@ -39,7 +39,7 @@ class SidewaysBoxes(Drawing):
         self._boxes_on: defaultdict[int, list[str]] = defaultdict(list)
         self._outlets: dict[str, int] = {}
         self._title_lines: dict[str, list[str]] = {}
-        self._reach = {vertex: least_reach if vertex.id is not None else 0 for layer in layers for vertex in layer}
+        self._radius = {vertex: least_radius if vertex.id is not None else 0 for layer in layers for vertex in layer}
         self.rects = {}
         self.width = 0
 
@@ -70,14 +70,14 @@ class SidewaysBoxes(Drawing):
     def _place_and_route(self, layers: Layers) -> tuple[Columns, list[list[Net]]]:
         """Each vertex's row, and the nets after each layer. Boxes grow until every line has a row to enter on."""
         while True:
-            rows = place(layers, self._reach)
-            top = min(row - self._reach[vertex] for vertex, row in rows.items())
+            rows = place(layers, self._radius)
+            top = min(row - self._radius[vertex] for vertex, row in rows.items())
             rows = {vertex: row - top for vertex, row in rows.items()}
             try:
-                return rows, [route_sideways(layer, rows, self._reach) for layer in layers[:-1]]
+                return rows, [route_sideways(layer, rows, self._radius) for layer in layers[:-1]]
             except TooFewPorts as crowded:
                 for box in crowded.boxes:
-                    self._reach[box] += 1
+                    self._radius[box] += 1
 
     def _column_widths(self, layers: Layers, room: int) -> list[int]:
         """As wide as their titles. While that is too much, the column with the most to spare gives way."""
@@ -103,7 +103,7 @@ class SidewaysBoxes(Drawing):
     def _whole_title_width(self, name: str, box: Vertex, room: int) -> int:
         """The narrowest box in which the title loses nothing, and no word of it is split."""
         title = self._titles[name]
-        lines = 2 * self._reach[box] - 1
+        lines = 2 * self._radius[box] - 1
         width = max([cell_len(title) // lines, 1, *(len(word) for word in title.split() if word.isascii())])
         while width < room and len(wrap(title, width)) > lines:
             width += 1
@@ -113,11 +113,11 @@ class SidewaysBoxes(Drawing):
         for vertex in layer:
             if vertex.id is None:
                 continue
-            reach = self._reach[vertex]
-            rect = Rect(self.width, self._rows[vertex] - reach, width, 2 * reach + 2)
+            radius = self._radius[vertex]
+            rect = Rect(self.width, self._rows[vertex] - radius, width, 2 * radius + 2)
             self.rects[vertex.id] = rect
             self._outlets[vertex.id] = self._rows[vertex]
-            self._wrap_title(vertex.id, width - _FRAME, 2 * reach - 1)
+            self._wrap_title(vertex.id, width - _FRAME, 2 * radius - 1)
             for y in range(rect.y, rect.y + rect.height):
                 self._boxes_on[y].append(vertex.id)
         self.width += width

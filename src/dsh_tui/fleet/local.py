@@ -179,4 +179,4 @@ class LocalSource:
 
 def _costs_since(report: Report, since: int) -> tuple[tuple[int, float | None], ...]:
     recent = [bucket for bucket in report.state.ledger.buckets if bucket.start >= since]
-    return tuple((bucket.start, price_bucket(bucket, report.around.price).cost) for bucket in recent)
+    return tuple((bucket.start, price_bucket(bucket, report.surroundings.price).cost) for bucket in recent)

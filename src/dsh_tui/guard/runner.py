@@ -137,7 +137,7 @@ class Guard:
         if _lock_is_silent(report):
             return is_running
         # A request is paid for before its cost is known, so a budget must be watched closely.
-        enforces = report.around.budget.is_set and "budget" not in report.around.plugin_jobs
+        enforces = report.surroundings.budget.is_set and "budget" not in report.surroundings.plugin_jobs
         return bool(report.live) and is_running and enforces and not report.state.inbox.is_headless
 
     def _is_held(self, controller: SessionController) -> bool:

@@ -114,5 +114,5 @@ def _report(root: HostedSession, subagents: Iterable[SessionState]) -> Report:
     now = now_ms()
     prices = current_prices()
     children = [assess("", state, Surroundings(live=True, price=prices), [], now) for state in subagents]
-    around = Surroundings(live=True, price=prices, budget=Budgets(now).of(root.id), waived=read_waivers(root.id))
-    return assess(root.id, root.state, around, children, now)
+    surroundings = Surroundings(live=True, price=prices, budget=Budgets(now).of(root.id), waived=read_waivers(root.id))
+    return assess(root.id, root.state, surroundings, children, now)

@@ -13,7 +13,7 @@ from dsh_tui.state.report import Report
 def decide(root: Report, rules: Rules, sight: RuleContext) -> list[Act | Remark]:
     """Acts may be due later. Subagents come first, since one that goes on will wake its parent."""
     # What our plugin does in a running host is left to it.
-    plugin_jobs = root.around.plugin_jobs
+    plugin_jobs = root.surroundings.plugin_jobs
     if act := _restraint(root, plugin_jobs):
         if sight.held:
             return [act]

@@ -40,7 +40,7 @@ def nudge(root: Report, rules: Rules, sight: RuleContext) -> Act | Remark | None
     since = turn.ended or state.last_time
     request_id = f"{GUARD_NUDGE}{root.id}-{state.turns}"
     is_inherited = since < state.header.created_at
-    if is_inherited or state.has_request(request_id) or request_id in root.around.waived:
+    if is_inherited or state.has_request(request_id) or request_id in root.surroundings.waived:
         return None
 
     if end == "error" and not will_pass(turn.error):

@@ -7,7 +7,7 @@ from dsh_tui.state.report import Report
 def is_in_doubt(report: Report) -> bool:
     """Whether the log may hide what really happened."""
     state = report.state
-    if report.status == "unreadable" or report.around.warnings:
+    if report.status == "unreadable" or report.surroundings.warnings:
         return True
     return bool(state.ends_in_damage) or state.in_doubt
 

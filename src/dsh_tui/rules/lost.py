@@ -9,7 +9,7 @@ from dsh_tui.state.report import Report
 def owed(report: Report) -> list[InboxMessage]:
     """The lost messages that have been neither sent again nor let go, oldest first."""
     lost = report.state.inbox.lost(host_gone=report.live is False)
-    return [message for message in lost if message.id not in report.around.waived]
+    return [message for message in lost if message.id not in report.surroundings.waived]
 
 
 def is_urgent(message: InboxMessage) -> bool:

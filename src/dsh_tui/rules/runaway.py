@@ -17,7 +17,7 @@ _GRACE = 3
 def budget_act(root: Report) -> Act | None:
     """The pause that a budget calls for."""
     need = root.need("budget")
-    if need is None or root.around.budget.overrun(root.spent.total.known_cost) is None:
+    if need is None or root.surroundings.budget.overrun(root.spent.total.known_cost) is None:
         return None
     return _pause(root, need, "budget")
 
@@ -28,7 +28,7 @@ def loop_act(root: Report) -> Act | None:
     # A task has its own reviews of progress, and its own limits.
     if need is None or is_supervised(root):
         return None
-    for loop, state in loops_in(root.state, root.children, root.around):
+    for loop, state in loops_in(root.state, root.children, root.surroundings):
         steered = state.loops.steered
         if steered and steered.id == loop.id:
             has_begun_again = loop.since > steered.since

@@ -115,7 +115,7 @@ class LiveSession(Observable):
             return self.report is not None and self.report.state.has_reached(host_seq)
 
         def is_behind() -> bool:
-            return self.report is not None and self.report.around.behind is not None
+            return self.report is not None and self.report.surroundings.behind is not None
 
         await self.wait_until(lambda: has_reached() or is_behind(), _BEHIND_SECONDS)
         return has_reached()

@@ -31,7 +31,7 @@ class _Member(NamedTuple):
 
     session: Session
     state: SessionState
-    around: Surroundings
+    surroundings: Surroundings
     children: list[Session]
 
 
@@ -135,7 +135,7 @@ class ReportBuilder:
             last = None
         if last and not _has_deadline(last):
             return last
-        report = assess(member.session.name, member.state, member.around, children, now)
+        report = assess(member.session.name, member.state, member.surroundings, children, now)
         if last and last.task == report.task:
             report = last
         followed.report = report
@@ -155,7 +155,11 @@ def _created_at(report: Report) -> int:
 
 
 def _has_same_inputs(last: Report, member: _Member, children: list[Report]) -> bool:
-    if last.state is not member.state or last.around != member.around or len(last.children) != len(children):
+    if (
+        last.state is not member.state
+        or last.surroundings != member.surroundings
+        or len(last.children) != len(children)
+    ):
         return False
     return all(old is new for old, new in zip(last.children, children, strict=True))
 

@@ -69,7 +69,7 @@ class Report(Struct, frozen=True):
 
     id: str
     state: SessionState
-    around: Surroundings
+    surroundings: Surroundings
     children: "list[Report]"
     task: TaskStatus | None
     gate: GateOutlook
@@ -92,11 +92,11 @@ class Report(Struct, frozen=True):
 
     @property
     def live(self) -> bool | None:
-        return self.around.live
+        return self.surroundings.live
 
     @property
     def archived(self) -> bool:
-        return self.around.archived
+        return self.surroundings.archived
 
     @property
     def blank(self) -> bool:
@@ -105,8 +105,8 @@ class Report(Struct, frozen=True):
     @property
     def due_nudge(self) -> DueNudge | None:
         """The nudge that a guard will send unless it is called off. The guard's word may be a moment old."""
-        nudge = self.around.guard.nudge if self.around.guard else None
-        if nudge is None or nudge.turns != self.state.turns or nudge.request_id in self.around.waived:
+        nudge = self.surroundings.guard.nudge if self.surroundings.guard else None
+        if nudge is None or nudge.turns != self.state.turns or nudge.request_id in self.surroundings.waived:
             return None
         if self.pause.state != "none":
             return None

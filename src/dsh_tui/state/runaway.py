@@ -28,9 +28,9 @@ class Looping(NamedTuple):
     state: SessionState
 
 
-def loops_in(state: SessionState, children: list[Report], around: Surroundings) -> Iterator[Looping]:
+def loops_in(state: SessionState, children: list[Report], surroundings: Surroundings) -> Iterator[Looping]:
     """The loops of a session, and of the subagents that run or that we paused, unless a person lets them be."""
-    own = around.own
+    own = surroundings.own
     is_paused = own is not None and (own.is_attended or (state.turn is not None and state.turn.number == own.turn))
     paused_subagents = own.subagents if own and is_paused else []
     family = [state]
@@ -43,7 +43,7 @@ def loops_in(state: SessionState, children: list[Report], around: Surroundings) 
             family.append(child.state)
     for member in family:
         loop = member.loops.loop
-        if loop and loop.id not in around.waived:
+        if loop and loop.id not in surroundings.waived:
             yield Looping(loop, member)
 
 

@@ -57,7 +57,7 @@ class _Facts(Struct):
     """All that the rules go by."""
 
     state: SessionState
-    around: Surroundings
+    surroundings: Surroundings
     children: list[Report]
     task: TaskStatus | None
     gate: GateOutlook
@@ -78,18 +78,18 @@ class _Verdict(NamedTuple):
     concerns: tuple[Concern, ...] = ()
 
 
-def assess(name: str, state: SessionState, around: Surroundings, children: list[Report], now: int) -> Report:
+def assess(name: str, state: SessionState, surroundings: Surroundings, children: list[Report], now: int) -> Report:
     """Say how a session stands. `name` stands in for its id if the header is lost."""
-    if around.live is False and state.inbox.is_headless:
+    if surroundings.live is False and state.inbox.is_headless:
         state = _after_headless_exit(state)
     history = state.supervisor.current
-    task = status_of_task(state.supervisor, history, now, around.panel) if history else None
-    gate = gate_outlook(state, around.gate.settings)
-    pause = pause_of(state, around.control, around.own, around.live, wakers_of(state, children))
-    needs = needs_of(state, task, gate, around.live)
-    schedules = _schedules(state, around)
-    facts = _Facts(state, around, children, task, gate, pause, needs, schedules)
-    own = price_buckets(state.ledger.buckets, around.price)
+    task = status_of_task(state.supervisor, history, now, surroundings.panel) if history else None
+    gate = gate_outlook(state, surroundings.gate.settings)
+    pause = pause_of(state, surroundings.control, surroundings.own, surroundings.live, wakers_of(state, children))
+    needs = needs_of(state, task, gate, surroundings.live)
+    schedules = _schedules(state, surroundings)
+    facts = _Facts(state, surroundings, children, task, gate, pause, needs, schedules)
+    own = price_buckets(state.ledger.buckets, surroundings.price)
     spent = Spent(own, sum((child.spent.total for child in children), own))
     # A subagent's loop and its spending are its main session's concern, since that is where a person can act.
     if not state.is_subagent:
@@ -98,7 +98,7 @@ def assess(name: str, state: SessionState, around: Surroundings, children: list[
     return Report(
         id=state.id_or(name),
         state=state,
-        around=around,
+        surroundings=surroundings,
         children=children,
         task=task,
         gate=gate,
@@ -111,7 +111,7 @@ def assess(name: str, state: SessionState, around: Surroundings, children: list[
         concerns=list(verdict.concerns),
         schedules=schedules,
         spent=spent,
-        warnings=[*warnings_of(state), *around.warnings],
+        warnings=[*warnings_of(state), *surroundings.warnings],
     )
 
 
@@ -140,9 +140,9 @@ def _after_headless_exit(state: SessionState) -> SessionState:
     return state
 
 
-def _schedules(state: SessionState, around: Surroundings) -> list[Schedule]:
+def _schedules(state: SessionState, surroundings: Surroundings) -> list[Schedule]:
     """The soonest first."""
-    schedules = list(around.schedules)
+    schedules = list(surroundings.schedules)
     # A host that writes format 4 ignores the schedules in a log that it has migrated.
     if state.header and state.header.version < 4:
         schedules += state.schedules.values()
@@ -151,13 +151,13 @@ def _schedules(state: SessionState, around: Surroundings) -> list[Schedule]:
 
 def _runaway_needs(facts: _Facts, spent: float) -> list[Need]:
     state = facts.state
-    looping = next(loops_in(state, facts.children, facts.around), None)
-    if not (looping or facts.around.budget.is_set or facts.pause.cause):
+    looping = next(loops_in(state, facts.children, facts.surroundings), None)
+    if not (looping or facts.surroundings.budget.is_set or facts.pause.cause):
         return []
     has_work = state.turn_open or _subagents_out(facts) or _driven_by_plugin(facts) or _continuation(facts)
-    goes_on = bool(has_work) and facts.around.live is not False
+    goes_on = bool(has_work) and facts.surroundings.live is not False
     needs = [
-        budget_need(state, facts.around.budget, spent, facts.pause, goes_on=goes_on),
+        budget_need(state, facts.surroundings.budget, spent, facts.pause, goes_on=goes_on),
         loop_need(state, looping, facts.pause, goes_on=goes_on),
     ]
     return [need for need in needs if need]
@@ -172,8 +172,8 @@ def _judge(facts: _Facts) -> _Verdict:
 
 def _unreadable(facts: _Facts) -> _Verdict | None:
     state = facts.state
-    if facts.around.trouble:
-        reason = facts.around.trouble
+    if facts.surroundings.trouble:
+        reason = facts.surroundings.trouble
     elif state.header or state.events:
         return None
     elif state.flaws:
@@ -186,7 +186,7 @@ def _unreadable(facts: _Facts) -> _Verdict | None:
 def _end_of_turn_may_be_lost(facts: _Facts) -> _Verdict | None:
     state = facts.state
     is_damaged = state.ends_in_damage or state.in_doubt
-    if state.turn_open and is_damaged and not facts.around.live:
+    if state.turn_open and is_damaged and not facts.surroundings.live:
         return _Verdict("unknown", _("damage to the log may hide the end of its turn"), state.last_time)
     return None
 
@@ -197,7 +197,7 @@ def _is_held(facts: _Facts) -> bool:
 
 
 def _crashed(facts: _Facts) -> _Verdict | None:
-    if facts.around.live is not False or _is_held(facts):
+    if facts.surroundings.live is not False or _is_held(facts):
         return None
     work = _activity(facts)
     if not work and not _has_failed(facts.state):
@@ -218,7 +218,7 @@ def _needs_you(facts: _Facts) -> _Verdict | None:
 
 
 def _host_may_be_gone(facts: _Facts) -> _Verdict | None:
-    if facts.state.turn_open and facts.around.live is None and not _is_held(facts):
+    if facts.state.turn_open and facts.surroundings.live is None and not _is_held(facts):
         return _Verdict("unknown", _("a turn is open, and nothing tells whether its host lives"), facts.state.last_time)
     return None
 
@@ -301,7 +301,7 @@ def _ended(facts: _Facts) -> _Verdict:
         reason = _ABORT_CAUSES.get(turn.cause or "", N_("the turn was aborted"))
         return _Verdict("stopped", _(reason), since, concerns=concerns)
     if turn and turn.end in _FAILURES:
-        return _Verdict("failed", _failure_reason(turn, facts.around), since, concerns=concerns)
+        return _Verdict("failed", _failure_reason(turn, facts.surroundings), since, concerns=concerns)
     if concerns:
         return _Verdict("done", concerns[0].summary, since, concerns[0].detail, concerns)
     if facts.task and facts.task.task.phase == "complete":
@@ -318,8 +318,8 @@ def _has_failed(state: SessionState) -> bool:
     return state.turn is not None and state.turn.end in _FAILURES
 
 
-def _failure_reason(turn: Turn, around: Surroundings) -> str:
-    if turn.end == "blocked" and around.archived:
+def _failure_reason(turn: Turn, surroundings: Surroundings) -> str:
+    if turn.end == "blocked" and surroundings.archived:
         return _("it is archived, so the host refused to ask the model")
     return failure_text(turn.error) or _(_FAILURES[turn.end or "error"])
 
@@ -400,14 +400,14 @@ def _continuation(facts: _Facts) -> str | None:
     if goal and goal.phase == "active":
         return _("the goal goes on by itself")
     nudge_is_due = facts.gate.action == "nudge" and facts.gate.due_at
-    if nudge_is_due and facts.around.live is not False:
+    if nudge_is_due and facts.surroundings.live is not False:
         return _("the gate will nudge it")
     return None
 
 
 def _next_schedule(facts: _Facts) -> str | None:
     """A host loads the session when a schedule is due, so it need not hold the session until then."""
-    if not facts.schedules or facts.around.archived:
+    if not facts.schedules or facts.surroundings.archived:
         return None
     due = epoch_ms(facts.schedules[0].scheduled_at)
     if due is None:

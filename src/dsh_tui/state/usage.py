@@ -53,7 +53,7 @@ def charges_of(roots: Iterable[Report], since: int = 0) -> Iterator[Charge]:
         for report in root.family():
             for bucket in report.state.ledger.buckets:
                 if bucket.start + SLOT_MS > since:
-                    yield Charge(root, bucket, price_bucket(bucket, report.around.price))
+                    yield Charge(root, bucket, price_bucket(bucket, report.surroundings.price))
 
 
 def total_of(charges: Iterable[Charge]) -> Spend:
@@ -92,5 +92,5 @@ def node_spend(report: Report, task: TaskStatus, node_id: str) -> Spend:
             sessions.update(attempt.workers)
     sessions.update(job.reviewer_session_id for job in task.jobs if job.kind == "stage" and job.stage_id == node_id)
     own_buckets = (bucket for bucket in report.state.ledger.buckets if bucket.node == f"{task.task.id}/{node_id}")
-    own = price_buckets(own_buckets, report.around.price)
+    own = price_buckets(own_buckets, report.surroundings.price)
     return sum((child.spent.total for child in report.children if child.id in sessions), own)

@@ -32,12 +32,14 @@ def _was_created_by(report: Report, time: int) -> bool:
 
 def _assess_then(present: Report, state: SessionState, past: dict[str, Report], now: int) -> Report:
     children = [past[child.id] for child in present.children if child.id in past]
-    own = present.around.own
+    own = present.surroundings.own
     if own and own.since > now:
         own = None
     control = logged_control_pause(state)
-    around = Surroundings(live=True, control=control, own=own, gate=present.around.gate, price=present.around.price)
-    return assess(present.id, state, around, children, now)
+    surroundings = Surroundings(
+        live=True, control=control, own=own, gate=present.surroundings.gate, price=present.surroundings.price
+    )
+    return assess(present.id, state, surroundings, children, now)
 
 
 def state_after(session: Session, seq: int) -> SessionState:

@@ -8,7 +8,7 @@ from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, par
 
 def budget_pane(context: ViewContext) -> PaneContent:
     report = context.report
-    budget = report.around.budget
+    budget = report.surroundings.budget
     if not budget.is_set:
         return PaneContent(Room.NONE, [], [])
     spent = report.spent.total.known_cost

@@ -140,7 +140,7 @@ def _timer(context: ViewContext) -> Span:
 
 def _background(context: ViewContext) -> Document:
     state = context.report.state
-    config = context.report.around.gate
+    config = context.report.surroundings.gate
     notes = []
     is_ours = state.plugin.gate is not None
     if state.goal and state.goal.phase == "active" and not is_ours:
