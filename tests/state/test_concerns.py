@@ -65,6 +65,10 @@ def test_todos_from_an_earlier_turn_are_marked_and_are_no_concern(cli):
     ("runs", "failed"),
     [
         ([("pytest -q", FAILED)], True),
+        ([("pytest -q", FAILED), ("pytest -q tests/test_cart.py", "3 passed")], True),
+        ([("pytest -q", FAILED), ("pytest -k 'not dst'", "3 passed")], True),
+        ([("pytest", FAILED), ("pytest test_cart.py", FAILED), ("pytest tests | python sum.py", "4 passed")], False),
+        ([("pytest test_cart.py", FAILED), ("pytest test_cart.py::test_total", "1 passed")], False),
         ([("pytest -q", "[timed out after 1000ms]")], True),
         ([("cargo build", "[Command finished with exit code 101]")], True),
         ([("pytest -q", FAILED), ("ruff check .", "All checks passed!"), ("git status", "clean")], True),

@@ -44,6 +44,8 @@ _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 _HIDES_EXIT_CODE = re.compile(r"[|;\n]")
 # A search at the end of the pipe exits with 1 when it finds nothing, as in `pytest | grep FAILED`.
 _ENDS_IN_SEARCH = re.compile(r"\| *(?:e?grep|rg) [^|;&\n]*\Z")
+# Arguments that pick out some of the tests: a source file, a test's id or a filter.
+_PICKS_SOME = re.compile(r"[^|;&\n]*(?:\w\.(?:py|[jt]sx?|go|rb|exs|php)\b|::| (?:-k|-t|-run|--filter|--grep)[ =])")
 _FAILURE_SUMMARY = re.compile(
     r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|^(?:FAILED|FAIL|BUILD FAILED)\b|^make.*: \*\*\*"
     r"|^error(?:\[E\d+\]|: could not compile)|\berror TS\d+:",
@@ -60,6 +62,8 @@ class CheckRun(Struct, frozen=True):
     ending: Ending
     # Also when a pipe hid the exit code, and only the output tells.
     failed: bool
+    # It ran only some of the tests.
+    is_partial: bool
 
 
 class CheckCommand(Struct, frozen=True):
@@ -69,13 +73,14 @@ class CheckCommand(Struct, frozen=True):
     programs: tuple[str, ...]
     hides_exit_code: bool
     ends_in_search: bool
+    is_partial: bool
 
     def ran(self, ending: Ending, output: str, time: int) -> CheckRun:
         found_nothing = self.ends_in_search and ending == Ending("exit", "1")
         failed = ending.failed and not found_nothing
         if self.hides_exit_code and not failed:
             failed = _FAILURE_SUMMARY.search(output[-_OUTPUT_TAIL:]) is not None
-        return CheckRun(self.command, self.programs, time, ending, failed)
+        return CheckRun(self.command, self.programs, time, ending, failed, self.is_partial)
 
 
 class _ShellArguments(Struct):
@@ -83,9 +88,16 @@ class _ShellArguments(Struct):
 
 
 def with_check(checks: list[CheckRun], latest: CheckRun) -> list[CheckRun]:
-    """The last run of each program, oldest first. A passing linter says nothing of the tests that failed before it."""
-    others = [check for check in checks if set(check.programs).isdisjoint(latest.programs)]
+    """The runs that still count, oldest first."""
+    others = [check for check in checks if not _replaces(latest, check)]
     return [*others, latest][-_KEPT:]
+
+
+def _replaces(later: CheckRun, earlier: CheckRun) -> bool:
+    """A linter says nothing of the tests that failed before it, and one file's tests say nothing of the whole suite."""
+    if later.is_partial and earlier.failed and not earlier.is_partial:
+        return False
+    return not set(earlier.programs).isdisjoint(later.programs)
 
 
 def check_in_call(arguments: str) -> CheckCommand | None:
@@ -109,4 +121,10 @@ def check_in(command: str) -> CheckCommand | None:
         return None
     programs = tuple(match["program"].replace(" run ", " ") for match in found)
     rest = code[found[0].end() :]
-    return CheckCommand(command, programs, bool(_HIDES_EXIT_CODE.search(rest)), bool(_ENDS_IN_SEARCH.search(rest)))
+    return CheckCommand(
+        command,
+        programs,
+        hides_exit_code=bool(_HIDES_EXIT_CODE.search(rest)),
+        ends_in_search=bool(_ENDS_IN_SEARCH.search(rest)),
+        is_partial=bool(_PICKS_SOME.match(rest)),
+    )
