@@ -1,5 +1,6 @@
 """What a session changed, in real repositories."""
 
+import hashlib
 import os
 import shutil
 
@@ -48,6 +49,17 @@ def test_edits_commands_and_commits_are_all_found(shop):
     ]
     assert [call.tool for call in changes.files[0].calls] == ["edit"]
     assert "sed -i" in changes.files[3].calls[0].command
+
+
+def test_a_file_under_git_lfs_has_changed_only_if_its_content_has(tmp_path):
+    content = "weights\n"
+    digest = hashlib.sha256(content.encode()).hexdigest()
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize {len(content)}\n"
+    models = make_repository(tmp_path / "models", {"touched.bin": pointer, "trained.bin": pointer})
+    write_files(models, {"touched.bin": content, "trained.bin": content})
+    log = WorkingLog(models).prompt().run("touch touched.bin trained.bin")
+    assert origins(log.changes()) == {}
+    assert origins(log.run("echo WEIGHTS > trained.bin").changes()) == {"trained.bin": "session"}
 
 
 def test_what_was_there_before_and_what_others_did_is_marked(shop):

@@ -4,9 +4,12 @@ The agent controls the repository, and we run outside its sandbox. git itself wo
 fsmonitor that the repository names, and would refresh the index. libgit2 does none of that.
 """
 
+import hashlib
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -24,6 +27,8 @@ ERRORS = (pygit2.GitError, OSError, KeyError, ValueError)
 
 # git knows the empty tree without storing it.
 _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+_LFS_POINTER = re.compile(rb"version \S+git-lfs\S+\noid sha256:(?P<digest>[0-9a-f]{64})\nsize (?P<size>\d+)\n")
+_LFS_POINTER_BYTES = 200
 _ON_DISK = (
     DiffOption.INCLUDE_UNTRACKED
     | DiffOption.RECURSE_UNTRACKED_DIRS
@@ -143,7 +148,7 @@ def files_in(git: pygit2.Repository, diff: pygit2.Diff) -> list[FileChange]:
                 _fill(file, diff[index])
         except ERRORS:  # the agent may be at work on it
             file.omitted = "unreadable"
-    return [file for file, delta in zip(files, deltas, strict=True) if _differs(file, delta)]
+    return [file for file, delta in zip(files, deltas, strict=True) if _differs(git, file, delta)]
 
 
 def _size(git: pygit2.Repository, side: pygit2.DiffFile) -> int:
@@ -197,6 +202,32 @@ def _hunk(hunk: pygit2.DiffHunk) -> Hunk:
     return Hunk(lines, hunk.old_start, hunk.new_start, heading)
 
 
-def _differs(file: FileChange, delta: pygit2.DiffDelta) -> bool:
+def _differs(git: pygit2.Repository, file: FileChange, delta: pygit2.DiffDelta) -> bool:
     """A file can differ from the index, and the index from the commit, while the file is as it was."""
-    return file.change != "modified" or bool(file.hunks or file.omitted) or delta.old_file.mode != delta.new_file.mode
+    if file.change != "modified" or delta.old_file.mode != delta.new_file.mode:
+        return True
+    if not (file.hunks or file.omitted):
+        return False
+    with suppress(*ERRORS):
+        return not _matches_its_lfs_pointer(git, delta)
+    return True
+
+
+def _matches_its_lfs_pointer(git: pygit2.Repository, delta: pygit2.DiffDelta) -> bool:
+    """Git LFS commits a pointer in place of the content. No filter runs here, so a file that was touched differs."""
+    if not git.workdir or _size(git, delta.old_file) > _LFS_POINTER_BYTES:
+        return False
+    pointer = _LFS_POINTER.fullmatch(git[delta.old_file.id].read_raw())
+    if not pointer:
+        return False
+    path = Path(os.path.realpath(Path(git.workdir, os.fsdecode(delta.new_file.raw_path))))
+    if not (path.is_relative_to(git.workdir) and path.is_file()):
+        return False
+    stat = path.stat()
+    return stat.st_size == int(pointer["size"]) and _sha256(path, stat.st_ctime_ns) == pointer["digest"].decode()
+
+
+@lru_cache(maxsize=1024)  # such files are large, and a running session's changes are read again and again
+def _sha256(path: Path, _changed_at: int) -> str:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
