@@ -187,6 +187,11 @@ def test_without_a_repository_the_edits_of_the_log_are_shown(shop, mishap, said)
     assert said in changes.notes[0]
 
 
+def test_what_a_sparse_checkout_leaves_out_is_not_deleted(shop):
+    shell(shop, "git sparse-checkout set --no-sparse-index app")
+    assert origins(WorkingLog(shop).prompt().run("rm app/cart.py").changes()) == {"app/cart.py": "session"}
+
+
 def test_a_workspace_that_is_gone_is_named(shop):
     log = skip_a_test_and_commit(shop)
     shutil.rmtree(shop)

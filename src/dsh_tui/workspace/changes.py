@@ -36,6 +36,9 @@ def read_changes(session: Session, report: Report, scope: Scope = WHOLE, *, ask_
     for file in changes.files:
         origin, touching[file.path] = attribution.judge(file)
         file.set_origin(origin)
+    if git and git.is_sparse:
+        # libgit2 takes every file that is not checked out for deleted.
+        changes.files = [file for file in changes.files if file.by_session or file.change != "deleted"]
     for commit in changes.commits:
         commit.by_session = attribution.made(commit)
     if scope == WHOLE:

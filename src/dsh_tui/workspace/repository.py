@@ -70,6 +70,11 @@ class GitRepository:
             return None
         return self._git.head.shorthand
 
+    @property
+    def is_sparse(self) -> bool:
+        config = self._git.config
+        return "core.sparseCheckout" in config and config["core.sparseCheckout"] == "true"
+
     def ignores(self, path: str) -> bool:
         return self._git.path_is_ignored(path)
 
