@@ -43,6 +43,12 @@ def finish(request, declaration="Aurorix_complete"):
     return Reply("Done.") if "Accepted." in last and NUDGE not in last else call(declaration)
 
 
+def story(host, session):
+    """The log in short, for a failure's message: the home is gone once the run ends."""
+    lines = [f"{event['time']} {event['type']} {str(event['data'])[:300]}" for event in logged_events(host, session)]
+    return "\n".join(lines)
+
+
 class Paused:
     """A session of three steps, each of which leaves a line in a file. It is paused, and sent a message."""
 
@@ -91,7 +97,7 @@ class Paused:
         steps = self.file.read_text().split()
         assert len(steps) == len(set(steps)), f"{self.id} ran a step twice"
         prompts = requests_of(self.host, self.id)[-1].prompts
-        assert (prompts.count("Do three steps"), prompts.count("Mind this")) == (1, 1), self.id
+        assert (prompts.count("Do three steps"), prompts.count("Mind this")) == (1, 1), story(self.host, self.id)
 
 
 def forgetful(request):

@@ -1,6 +1,7 @@
 """The gate job on the real host."""
 
 import signal
+import threading
 import uuid
 
 import pytest
@@ -183,6 +184,10 @@ def test_after_a_restart_only_unfinished_sessions_are_revived(launcher):
         wait_for(tool.started)
         host.with_client(lambda client: client.load_and_prompt(cut, "Mind the index", "steer"))
         wait_for_report(host, cut, lambda report: report.state.queued)
+        closing = started(host, COMPLETE, Reply("All done", hold=threading.Event()), COMPLETE)
+        wait_for(lambda: len(requests_of(host, closing)) == 2)
+        host.prompt(closing, "One more thing")
+        wait_for_report(host, closing, lambda report: report.state.queued)
         kill_plugin(host)
         host.kill(signal.SIGTERM)
         logged = [logged_events(host, session) for session in finished]
@@ -192,6 +197,7 @@ def test_after_a_restart_only_unfinished_sessions_are_revived(launcher):
         for session in (cut, undeclared, waiting):
             in_state(host, session, "complete")
         assert requests_of(host, cut)[-1].prompts.count("Mind the index") == 1
+        wait_for(lambda: "One more thing" in requests_of(host, closing)[-1].prompts)
         assert len(reminders(host, undeclared)) == 1
         assert "host has been restarted" in reminders(host, waiting)[0]
         assert [logged_events(host, session) for session in finished] == logged

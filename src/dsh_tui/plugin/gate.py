@@ -59,6 +59,8 @@ class GateJob(Job):
 
     async def loaded(self, session: HostedSession) -> None:
         state = session.state
+        if self._covers(session) and _has_stranded_mail(state, self.host.settings.gate):
+            self.host.spawn(self._deliver_mail(session))
         if session.id in self.host.report.revived and self._covers(session):
             self.host.spawn(self._revive(session))
         elif state.turn_open or state.gate.governed:
@@ -89,7 +91,9 @@ class GateJob(Job):
         if self.status() != "on" or state.inbox.is_headless or state.plugin.pause:
             return False
         settings = self.host.settings.gate
-        return would_revive(state, settings, now_ms()) or bool(_subagents_to_revive(state, settings))
+        if would_revive(state, settings, now_ms()) or _has_stranded_mail(state, settings):
+            return True
+        return bool(_subagents_to_revive(state, settings))
 
     async def _note_settings(self, session: HostedSession) -> None:
         """Keep the settings in the log, so that any reader knows the timer, on this machine or another."""
@@ -148,6 +152,10 @@ class GateJob(Job):
         message_id = f"gate-{session.id}-{session.state.last_seq}"
         return await session.send(self.name, text, message_id, if_unchanged=True)
 
+    async def _deliver_mail(self, session: HostedSession) -> None:
+        await session.requeue_lost(doubtful_too=True)
+        await session.wake()
+
     async def _revive(self, session: HostedSession) -> None:
         state = session.state
         await self._note_settings(session)
@@ -178,6 +186,16 @@ class GateJob(Job):
         if not await self._remind(session):
             raise Refusal(_("It has just gone on by itself."))
         return _("Nudged.")
+
+
+def _has_stranded_mail(state: SessionState, settings: GateSettings) -> bool:
+    """Whether the host ended just after a declaration, so that no nudge will bring on the messages that waited."""
+    turn = state.turn
+    if turn is None or state.gate.state not in ("complete", "blocked") or state.gate.silenced or state.plugin.pause:
+        return False
+    host_ended_it = turn.end == "interrupted" or turn.cause == "disposed"
+    is_recent = now_ms() - turn.ended <= settings.boot_resume_max_age_minutes * 60_000
+    return host_ended_it and is_recent and bool(state.inbox.waiting or state.inbox.lost(host_gone=True))
 
 
 def _subagents_to_revive(state: SessionState, settings: GateSettings) -> list[str]:
