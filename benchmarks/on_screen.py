@@ -156,7 +156,7 @@ def waking(homes, scratch):
     subprocess.run([DSH_TUI, "ls", "--home", home], check=True, stdout=subprocess.DEVNULL)
     with Timed(DSH_TUI, "--home", home) as terminal:
         terminal.wait("5000 sessions")
-        terminal.watch(10)
+        terminal.watch(30)  # until the watches are set and the changes counted
         cpu = terminal.cpu_seconds()
         terminal.watch(30)
         report("Idle CPU, the fleet of 5,000", 100 * (terminal.cpu_seconds() - cpu) / 30, "%", goal=0.5)
