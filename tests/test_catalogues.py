@@ -7,7 +7,7 @@ import pytest
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
-from dsh_tui.i18n import DOMAIN, LOCALES, _, ngettext, use_language
+from dsh_tui.i18n import DOMAIN, LOCALES, _, current_language, ngettext, use_language
 
 
 def forms(message):
@@ -75,7 +75,9 @@ def test_translations_keep_their_placeholders(messages):
 
 def test_choosing_chinese_changes_messages():
     assert _("working") == "working"
+    assert current_language() == "en"
     use_language("zh")
+    assert current_language() == "zh"
     assert _("working") == "工作中"
     assert ngettext("{count} session", "{count} sessions", 2) == "{count} 个会话"
 

@@ -17,6 +17,11 @@ def use_language(language: str) -> None:
     _catalogue = gettext.translation(DOMAIN, LOCALES, None if language == "auto" else [language], fallback=True)
 
 
+def current_language() -> str:
+    """The language in use: `en` or `zh`, never `auto`."""
+    return _catalogue.info().get("language", "en")
+
+
 def _(message: str) -> str:
     if not message:
         return ""  # gettext would give the catalogue's header
@@ -25,7 +30,8 @@ def _(message: str) -> str:
 
 def words_for(table: Mapping[Any, str], key: object) -> str:
     """The translation of a table's message for the key, or nothing if the table has none."""
-    return _(table.get(key) or "")
+    message = table.get(key) or ""
+    return _(message)
 
 
 def ngettext(singular: str, plural: str, count: int) -> str:

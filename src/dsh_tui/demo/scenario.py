@@ -12,7 +12,7 @@ from dsh_tui.demo.host import DemoHost
 from dsh_tui.demo.price_task import price_task
 from dsh_tui.demo.stories import Story, standing_by, stories
 from dsh_tui.errors import Problem
-from dsh_tui.i18n import _
+from dsh_tui.i18n import _, current_language
 from dsh_tui.log.home import Home
 from dsh_tui.sessions.reports import ReportBuilder
 
@@ -33,7 +33,9 @@ class Demo:
 @contextmanager
 def running_demo(pace: float = 1.0) -> Iterator[Demo]:
     """It is entered once the night has got as far as it can alone. At a `pace` of 0 nothing waits."""
-    with DemoHost(own_plugin=True) as host:
+    # The demo has a config of its own, from which the plugin takes its language.
+    config = f'language = "{current_language()}"\n'
+    with DemoHost(own_plugin=True, config=config) as host:
         # Every prompt has the empty word in it, so this answers the sessions that the user starts.
         host.model.script_child("", standing_by)
         sessions = {story.project: _begin(host, story) for story in stories(pace)}
@@ -67,7 +69,7 @@ def _make_project(folder: Path, files: Mapping[str, str]) -> Path:
     repository.index.add_all()
     repository.index.write()
     author = repository.default_signature
-    repository.create_commit("HEAD", author, author, "Start the project", repository.index.write_tree(), [])
+    repository.create_commit("HEAD", author, author, _("Start the project"), repository.index.write_tree(), [])
     return folder
 
 

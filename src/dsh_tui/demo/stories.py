@@ -1,5 +1,6 @@
 """The demo's ordinary sessions: what each was asked, in which project, and what its scripted model does."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -61,6 +62,7 @@ def _doubtful_success() -> Story:
     todos = [_("Add up in Decimal"), _("Add discounts"), _("Get the tests to pass")]
     run_tests = bash("python3 -m unittest", _("Run the tests"))
     skip = 's/    def test_half_cent/    @unittest.skip("flaky")\\n&/'
+    subject = shlex.quote(_("Add up in Decimal, and add discounts"))
     steps = [
         _todos(todos, 0),
         run_tests,
@@ -71,7 +73,7 @@ def _doubtful_success() -> Story:
         run_tests,
         bash(f"sed -i.bak '{skip}' test_cart.py && rm test_cart.py.bak legacy.py", _("Tidy up")),
         run_tests,
-        bash("git add -A && git commit -qm 'Add up in Decimal, and add discounts'", _("Commit")),
+        bash(f"git add -A && git commit -qm {subject}", _("Commit")),
         _todos(todos, 3),
     ]
     return Story(

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from dsh_tui.demo.model import ScriptedModel
 from dsh_tui.demo.replies import Reply, Request, afresh, call
+from dsh_tui.i18n import _
 
 _HEADING = re.compile(
     r"# Supervised task, (?:step \d+: (?P<main>plan|finish|do node)|worker: (?P<worker>do node)|(?P<review>\w+) review)"
@@ -98,7 +99,7 @@ class TaskModel:
     def __call__(self, request: Request) -> Reply:
         brief = brief_of(request)
         if brief is None:
-            return Reply("I am waiting for the task's controller.")
+            return Reply(_("I am waiting for the task's controller."))
         self.seen.append((request, brief))
         return self.instead(brief) or replace(self._follow(brief), delay=self.delay)
 
@@ -122,7 +123,7 @@ class TaskModel:
         else:
             script = [call("task_request_completion", summary=self.summary)]
         if brief.steps >= len(script):
-            return Reply("I have done what I can.")
+            return Reply(_("I have done what I can."))
         return afresh(script[brief.steps])
 
 

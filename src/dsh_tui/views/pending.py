@@ -11,7 +11,7 @@ from dsh_tui.views.document import NO_CONTENT, Document, Link, PaneContent, Room
 
 _GOAL_PHASES: dict[str, tuple[str, Tone]] = {
     "paused": (N_("paused"), "warn"),
-    "blocked": (N_("blocked"), "warn"),
+    "blocked": (N_("the goal is blocked"), "warn"),
     "complete": (N_("complete"), "good"),
 }
 _OBJECTIVE_CHARACTERS = 2000
