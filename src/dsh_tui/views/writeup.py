@@ -71,12 +71,12 @@ def _session(session: SessionWriteup) -> list[str]:
     )
     blocks = [f"## {_name(session)}", facts]
     if session.request:
-        blocks += [f"### {_('Request')}", _fenced(session.request)]
+        blocks += ["### " + _("Request"), _fenced(session.request)]
     if session.answer:
         heading = _("Answer") if session.status == "done" else _("Last words")
         blocks += [f"### {heading}", _fenced(session.answer)]
-    blocks += [f"### {_('Changes')}", *_changes(session.changes)]
-    blocks += [f"### {_('Last checks')}", _checks(session)]
+    blocks += ["### " + _("Changes"), *_changes(session.changes)]
+    blocks += ["### " + _("Last checks"), _checks(session)]
     return blocks
 
 
