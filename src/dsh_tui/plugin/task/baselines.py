@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 # The baselines that are not a node's. No node's id has a space.
 WHOLE_TASK = "the task"
 FINISH = "the finish"
+# Kept where the first baseline came after some of the work, as in a fork.
+_LATE = "a late start"
 _MOST_DOUBTS = 50
 _MOST_FILES = 200
 _FILE_CHARACTERS = 8000
@@ -42,7 +44,9 @@ class Baselines:
     A node's baseline is from before its first attempt: a test that one attempt weakened still shows in the next.
     """
 
-    def __init__(self, session_id: str, task_id: str, workspace: str) -> None:
+    def __init__(self, session_id: str, task_id: str, workspace: str, *, work_has_begun: bool) -> None:
+        self._work_has_begun = work_has_begun
+        self._began_late = False
         self.task_id = task_id
         self._store = note_path("task-snapshots", f"{task_id}-{session_id}", ".git")
         self._workspace = Path(workspace)
@@ -68,6 +72,8 @@ class Baselines:
             files = [file for file in files if covers(only, file.path) or covers(only, file.old_path or "")]
         weakened = weakened_tests(files)
         doubts = [f"{test.path}: {test.detail}" for test in weakened[:_MOST_DOUBTS]]
+        if self._began_late:
+            doubts.append("Earlier changes of this task are missing from those shown, so look at the tests yourself.")
         return SeenChanges(_as_text(files, {test.path for test in weakened}), doubts)
 
     async def all_changes(self) -> SeenChanges:
@@ -91,6 +97,9 @@ class Baselines:
         with self._lock:
             try:
                 self._snapshots = self._snapshots or WorkspaceSnapshots(make_private(self._store), self._workspace)
+                if self._work_has_begun and not self._snapshots.has(WHOLE_TASK):
+                    self._snapshots.keep(_LATE)
+                self._began_late = self._snapshots.has(_LATE)
                 if not compare:
                     self._snapshots.keep(name)
                     return []
