@@ -69,3 +69,15 @@ def test_half_a_character_costs_only_itself(broken):
     event = decode(b'{"type":"session/title","data":{"title":"cart ' + broken + b'"}}')
     assert isinstance(event, events.Title)
     assert event.data.title == "cart �"
+
+
+@pytest.mark.parametrize("usage", [{"usage": {"inputTokens": 7, "outputTokens": 2}}, {}], ids=["whole", "interrupted"])
+@pytest.mark.parametrize("block", [{}, {"stream": [{"type": "chunk"}]}], ids=["plain", "with a stream of its own"])
+def test_a_reply_reads_the_same_whether_or_not_its_stream_is_skipped(usage, block):
+    words = 'It has ,"stream":[{ in it'
+    data = {"message": {"content": [{"type": "text", "text": words} | block]}} | usage
+    data["stream"] = [{"type": "chunk", "chunk": {"type": "usage", "usage": {"inputTokens": 7, "outputTokens": 2}}}]
+    log = Log().prompt()
+    log.pending.append(line({"type": "assistant/message", "seq": log.seq, "data": data, "surfaceOp": "append"}))
+    state = log.report().state
+    assert (state.turn.answer, state.tokens.input, state.tokens.output, state.flaws) == (words, 7, 2, {})

@@ -16,6 +16,14 @@ STRETCH = 1 << 17
 # Content that expands more than this is left to be read frame by frame, where the limits are checked.
 _EXPANSION = 32
 
+_has_a_spare_core = True
+
+
+def keep_to_one_core() -> None:
+    """For one process of a pool. With every core busy, a second thread only adds switching."""
+    global _has_a_spare_core
+    _has_a_spare_core = False
+
 
 class _Stretch(threading.Thread):
     """A thread that decompresses a run of frames into a buffer."""
@@ -26,7 +34,10 @@ class _Stretch(threading.Thread):
         self._buffer = buffer
         self.end = end
         self.size: int | None = None
-        self.start()
+        if _has_a_spare_core:
+            self.start()
+        else:
+            self.run()
 
     def run(self) -> None:
         with suppress(cramjam.DecompressionError):
@@ -48,7 +59,8 @@ def sound_stretches(file: BinaryIO, offset: int) -> Iterator[tuple[bytes, int]]:
     buffer = mmap.mmap(-1, _EXPANSION * STRETCH, access=mmap.ACCESS_COPY)  # only what is written to takes memory
     stretch = begin(offset)
     while stretch:
-        stretch.join()
+        if _has_a_spare_core:
+            stretch.join()
         if stretch.size is None:
             return
         content = buffer[: stretch.size]

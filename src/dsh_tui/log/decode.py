@@ -15,6 +15,10 @@ from dsh_tui.log.shapes import OWN_RECORD_KIND, Block, Count, Failure, ResultMes
 
 T = TypeVar("T")
 _RECORD_KINDS = ("task-supervisor-record", OWN_RECORD_KIND)
+_REPLY_START = b'{"type":"assistant/message","seq":'
+# Inside a string these quotes would be escaped.
+_STREAM = b',"stream":[{'
+_REPLY_END = b'}]},"surfaceOp":"append"}\n'
 _QUIET_TYPES = """
     step/start step/end system/message developer/message llm/retry-started
     session/title-llm-request session-log-deepseek/delivery-accepted deliverables/presented team/message/delivered
@@ -110,13 +114,23 @@ _decode_known: Callable[[bytes], Event] = msgspec.json.Decoder(reduce(or_, _KNOW
 def decode(line: bytes, position: int = 0) -> Event:
     """Never raises: what cannot be understood becomes `Other` or `Damage`."""
     try:
-        event = _decode_known(line)
+        event = _decode_reply(line) if line.startswith(_REPLY_START) else _decode_known(line)
     except (ValueError, RecursionError):
         event = _decode_awkward(line)
     if convert := _CONVERTERS.get(type(event)):
         event = convert(event)
     event.position = position
     return event
+
+
+def _decode_reply(line: bytes) -> Event:
+    """A reply ends with every piece that was streamed, a third of a log. They matter only if it has no usage."""
+    stream_at = line.find(_STREAM)
+    if stream_at > 0 and line.endswith(_REPLY_END):
+        reply = _decode_known(line[:stream_at] + b"}}")
+        if isinstance(reply, events.AssistantMessage) and reply.data.usage:
+            return reply
+    return _decode_known(line)
 
 
 def _decode_awkward(line: bytes) -> Event:

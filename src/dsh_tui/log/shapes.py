@@ -29,6 +29,9 @@ class Block(Shape):
 
 
 def text_of(blocks: list[Block], kind: str = "text") -> str:
+    # Nearly every tool's result is one block.
+    if len(blocks) == 1 and blocks[0].type == kind:
+        return blocks[0].text
     return "\n".join([block.text for block in blocks if block.type == kind])
 
 

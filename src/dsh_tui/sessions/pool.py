@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
+from dsh_tui.log.bulk import keep_to_one_core
 from dsh_tui.log.home import Session
 from dsh_tui.sessions.follower import LogFollower
 from dsh_tui.sessions.worker import Worker, serve
@@ -64,4 +65,5 @@ def _fold(session: Session) -> bytes:
 
 if __name__ == "__main__":
     tune_for_folding()
+    keep_to_one_core()
     serve(_fold)

@@ -25,9 +25,8 @@ _PROGRAMS = r"""
   | (?:run[_-])?tests?\.(?:sh|py)|test_\w+\.py
 """
 # Each of those has one of these in it. Looking for them first spares the fold the full search on most commands.
-_HINTS = (
-    *("test", "build", "check", "lint", "make", "tox", "nox", "mypy", "pyright", "flake8"),
-    *("jest", "mocha", "tsc", "clippy", "vet", "mvn", "gradle", "ninja", "rspec", "phpunit"),
+_HINT = re.compile(
+    "test|build|check|lint|make|tox|nox|mypy|pyright|flake8|jest|mocha|tsc|clippy|vet|mvn|gradle|ninja|rspec|phpunit"
 )
 _CHECK = re.compile(
     rf"""(?:^|[;&|(])\ *
@@ -100,15 +99,20 @@ def _replaces(later: CheckRun, earlier: CheckRun) -> bool:
     return not set(earlier.programs).isdisjoint(later.programs)
 
 
+def essence_of(arguments: str) -> str:
+    """A call's arguments without the description of a command, which a model words freely."""
+    before = arguments.partition('"description"')[0]
+    return before if '"command"' in before else arguments
+
+
 def check_in_call(arguments: str) -> CheckCommand | None:
     """The check in a shell tool's arguments, if they hold one."""
-    for hint in _HINTS:
-        if hint in arguments:
-            parsed = parse(arguments, _ShellArguments)
-            if parsed is None:
-                return None
-            return check_in(parsed.command[:_COMMAND_HEAD])
-    return None
+    if not _HINT.search(essence_of(arguments)):
+        return None
+    parsed = parse(arguments, _ShellArguments)
+    if parsed is None:
+        return None
+    return check_in(parsed.command[:_COMMAND_HEAD])
 
 
 @lru_cache(maxsize=256)  # an agent runs the same few commands again and again

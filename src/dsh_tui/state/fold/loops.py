@@ -8,6 +8,7 @@ import re
 from zlib import crc32
 
 from dsh_tui.log.endings import SHELL_TOOLS
+from dsh_tui.state.checks import essence_of
 from dsh_tui.state.inbox import is_made_once
 from dsh_tui.state.loops import FailureStreak, Loop, LoopKind, LoopWatch, RepeatedCall
 from dsh_tui.state.messages import Sender
@@ -82,7 +83,7 @@ def on_result(watch: LoopWatch, call: Call, output: str, time: int, *, failed: b
     watch.idle_rounds = 0
     watch.in_idle_round = False
     tail = output[-_TAIL:]
-    checksum = crc32(f"{call.name}{_essence(call.arguments)}{len(output)}{tail}".encode())
+    checksum = crc32(f"{call.name}{essence_of(call.arguments)}{len(output)}{tail}".encode())
     if checksum in watch.sums:
         was_slow = not failed and time - call.time >= _WAITED_MS
         _count_repeat(watch, checksum, RepeatedCall(_gist(call), was_slow or _waits(call)))
@@ -145,12 +146,6 @@ def _continued(watch: LoopWatch, kind: LoopKind, calls: tuple[str, ...], count: 
     if watch.loop and watch.loop.id == loop_id:
         since = watch.loop.since
     return Loop(kind, loop_id, calls, count, since)
-
-
-def _essence(arguments: str) -> str:
-    """A call's arguments without the description of a command, which a model rewords freely."""
-    before = arguments.partition('"description"')[0]
-    return before if '"command"' in before else arguments
 
 
 def _gist(call: Call) -> str:
