@@ -4,7 +4,18 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 import dsh_tui
-from benchmarks import against_host, in_host, inputs, layout, morning, on_screen, reviewing, scaling, tasks
+from benchmarks import (
+    against_host,
+    against_peer,
+    in_host,
+    inputs,
+    layout,
+    morning,
+    on_screen,
+    reviewing,
+    scaling,
+    tasks,
+)
 from benchmarks.bench import use_folder
 
 GROUPS = {
@@ -12,6 +23,7 @@ GROUPS = {
     for group in (
         against_host.status,
         against_host.ls,
+        against_peer.peer,
         on_screen.start_up,
         on_screen.live,
         on_screen.memory,
