@@ -29,7 +29,7 @@ class HostLink:
         self._chosen: HostConnection | None = None
         self._without_hosts = LinkState()
         self._changed = asyncio.Event()
-        self._look_again = asyncio.Event()
+        self._logins_changed = asyncio.Event()
 
     @property
     def client(self) -> HostClient:
@@ -41,11 +41,11 @@ class HostLink:
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             while True:
-                self._look_again.clear()
+                self._logins_changed.clear()
                 self._track_logins(tasks)
                 with suppress(TimeoutError):
                     async with asyncio.timeout(LOGIN_CHECK_SECONDS):
-                        await self._look_again.wait()
+                        await self._logins_changed.wait()
 
     def relogin(self) -> None:
         """Read the logins now, and try at once every host that is not connected."""
@@ -53,7 +53,7 @@ class HostLink:
             if tracker.state.problem:
                 task.cancel()
                 del self._trackers[login]
-        self._look_again.set()
+        self._logins_changed.set()
 
     async def until(self, condition: Callable[[LinkState], object]) -> LinkState:
         while not condition(self.state):

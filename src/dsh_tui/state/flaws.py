@@ -31,9 +31,11 @@ def warnings_of(state: SessionState) -> list[str]:
         message = _("log format {version} is newer than {known}, the newest known; some events may be misread")
         warnings.append(message.format(version=state.header.version, known=NEWEST_FORMAT))
     for kind, flaw in state.flaws.items():
-        where = flaw.detail if kind == "shape" else _("at event {seq}").format(seq=flaw.detail)
+        where = str(flaw.detail)
+        if kind != "shape":
+            where = _("at event {seq}").format(seq=flaw.detail)
         if flaw.count > 1:
-            where = f"{where}" + _(", {count} times in all").format(count=flaw.count)
+            where += _(", {count} times in all").format(count=flaw.count)
         warnings.append(f"{describe_flaw(kind)} ({where})")
     if state.supervisor.broken_chain:
         warnings.append(_("a revision of the supervised task is missing or repeated"))

@@ -247,10 +247,8 @@ def _waiting(facts: _Facts) -> _Verdict | None:
     state = facts.state
     since = state.turn_ended_at
     continuation = _driven_by_plugin(facts) or _continuation(facts)
-    if _has_failed(state) and not continuation:
-        return None
-    if _has_failed(state) and continuation:
-        return _Verdict("waiting", continuation, since)
+    if _has_failed(state):
+        return _Verdict("waiting", continuation, since) if continuation else None
     reason = _background_work(facts) or continuation or _next_schedule(facts)
     if reason is None:
         return None
