@@ -38,7 +38,7 @@ def after(*keys, says):
 
 @pytest.mark.parametrize("size", SIZES, ids=lambda size: "x".join(map(str, size)))
 def test_fleet(snap_compare, home, logs, size):
-    run = after(says=["2 need you", "▸ ◆ NEEDS YOU", "plan awaits approval", "翻译结账页面"])
+    run = after(says=["2 need you", "▸ ◆", "◆ NEEDS YOU", "plan awaits approval", "翻译结账页面"])
     assert snap_compare(fleet_app(home), terminal_size=size, run_before=run)
 
 
