@@ -1,3 +1,3 @@
 """Watch and control DeepSeek Harness agents from a terminal."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
