@@ -1,6 +1,7 @@
 import shlex
 import shutil
 import sys
+import threading
 from contextlib import suppress
 
 import pytest
@@ -155,7 +156,9 @@ async def test_approving_from_the_fleet(start_host, monkeypatch):
 
 async def test_marked_sessions_pause_and_resume_together_with_a_result_each(start_host, monkeypatch):
     host = log_in(start_host(), monkeypatch)
-    busy = [busy_session(host, *[Reply("On it. " * 20, delay=0.1)] * 2) for _number in range(7)]
+    # No reply ends before every pause has landed, however slow the machine is.
+    paused = threading.Event()
+    busy = [busy_session(host, Reply("On it.", hold=paused)) for _number in range(7)]
     started_session(host, Reply("Done."), event="turn/end")
     async with fleet_shown(host.home) as (app, pilot):
         await pilot.press("asterisk", "p")
@@ -166,6 +169,7 @@ async def test_marked_sessions_pause_and_resume_together_with_a_result_each(star
         await shown_for_all(app, "in effect")
         assert "left out" in screen_text(app)
         assert [endings(host, session) for session, _tool in busy] == [["aborted"]] * 7
+        paused.set()
 
         await pilot.press("escape", "/", *"paused", "enter")
         await until(lambda: len(order(app)) == 7)
