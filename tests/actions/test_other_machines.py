@@ -28,10 +28,10 @@ from tests.support.controlling import (
     commands,
     decisions,
     endings,
+    endless_reply,
     given_to_model,
     log_in,
     prompts,
-    slow_to_ask,
     started_session,
 )
 from tests.support.fleets import ssh_to_here
@@ -249,7 +249,7 @@ async def test_what_has_changed_over_there_is_not_acted_on(host):
 
 
 async def test_a_pause_goes_on_waiting_over_there_when_the_connection_drops(host):
-    session, tool = busy_session(host, slow_to_ask("echo next"))
+    session, tool = busy_session(host, endless_reply())
     async with RemoteController(BOX, session).running() as controller:
         offer = await controller.offer(ACTIONS["pause"], ActionInput())
         result = await controller.send(ACTIONS["pause"], ActionInput(), offer, "y")

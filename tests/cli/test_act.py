@@ -18,6 +18,7 @@ from tests.support.controlling import (
     commands,
     decisions,
     endings,
+    endless_reply,
     given_to_model,
     log_in,
     prompts,
@@ -48,7 +49,7 @@ def exit_code(process):
 
 
 def test_own_pause_lets_the_tool_finish_and_starts_no_other(cli, stock):
-    session, tool = busy_session(stock, slow_to_ask("echo next"))
+    session, tool = busy_session(stock, endless_reply())
     process = pausing(cli, session)
     assert "already waiting" in cli("pause", session).err
     tool.release()
@@ -176,7 +177,7 @@ def test_cancel_before_the_models_first_word(cli, stock):
 
 
 def test_goal_pause_resume_and_cancel(cli, stock):
-    session, tool = busy_session(stock, slow_to_ask("echo next"), line="/goal Ship the shop")
+    session, tool = busy_session(stock, endless_reply(), line="/goal Ship the shop")
     process = pausing(cli, session)
     assert commands(stock, session) == ["/goal Ship the shop"]
     tool.release()

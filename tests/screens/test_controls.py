@@ -16,9 +16,9 @@ from tests.support.controlling import (
     commands,
     decisions,
     endings,
+    endless_reply,
     log_in,
     prompts,
-    slow_to_ask,
     started_session,
 )
 from tests.support.hosts import logged_events
@@ -66,7 +66,7 @@ async def test_the_keys_run_task_controls_commands(plugins):
 
 
 async def test_a_stock_pause_can_be_withdrawn_and_quitting_warns_of_it(stock):
-    session, tool = busy_session(stock, slow_to_ask("echo next"))
+    session, tool = busy_session(stock, endless_reply())
     async with using(stock, session, SMALL) as user:
         await user.press("p")
         await user.can("resume")
@@ -85,7 +85,7 @@ async def test_a_stock_pause_can_be_withdrawn_and_quitting_warns_of_it(stock):
 
 
 async def test_a_goal_is_paused_at_a_safe_point(stock):
-    session, tool = busy_session(stock, slow_to_ask("echo next"), line="/goal Ship")
+    session, tool = busy_session(stock, endless_reply(), line="/goal Ship")
     async with using(stock, session) as user:
         await user.press("p")
         await user.outcome("waiting")

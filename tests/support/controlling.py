@@ -1,5 +1,7 @@
 """Sessions on a real host that stand still until the test lets them go, and what the host logged for them."""
 
+import threading
+from dataclasses import replace
 from uuid import uuid4
 
 import pytest
@@ -48,6 +50,11 @@ class HeldTool:
 
     def release(self):
         self._flag.touch()
+
+
+def endless_reply():
+    """A reply that only a stop ends, so that a pause lands in it however slow the machine is."""
+    return replace(bash("echo next"), text="Next.", hold=threading.Event())
 
 
 def slow_to_ask(command):
