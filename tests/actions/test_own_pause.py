@@ -1,7 +1,9 @@
 """Our own pause on the real host, judged by what the model was given and by what ran."""
 
 import asyncio
+import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,6 +13,7 @@ from uuid import uuid4
 import pytest
 
 from dsh_tui.demo.replies import Reply, bash, call
+from dsh_tui.host.models import Image
 from dsh_tui.store.pauses import pauses_dir
 from tests.support import wait_for
 from tests.support.acting import driving, requests, times_given
@@ -172,6 +175,25 @@ async def test_what_a_clean_shutdown_dropped_is_sent_again_in_its_own_way(gappy)
     resumed, last = ("\n".join(request.prompts) for request in requests(gappy, session)[1:])
     assert (resumed.count("do not touch prod"), resumed.count("then the changelog")) == (1, 0)
     assert (last.count("do not touch prod"), last.count("then the changelog")) == (1, 1)
+
+
+@pytest.mark.parametrize(("delivery", "is_stored"), [("steer", True), ("queue", True), ("steer", False)])
+async def test_a_lost_message_is_sent_again_with_its_image(gappy, delivery, is_stored):
+    pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+    image = Image(media_type="image/png", name="mockup.png", data=pixel)
+    session, _tool = busy_session(gappy)
+    gappy.with_client(lambda client: client.load_and_prompt(session, "make it look so", delivery, images=[image]))
+    gappy.kill(signal.SIGTERM)
+    if not is_stored:
+        shutil.rmtree(gappy.home / "attachments")
+    gappy.restart()
+    async with driving(gappy, session) as driver:
+        result = await driver.do("resume", key="s")
+        await driver.until(lambda report: report.status == "done" and not report.state.queued)
+    given = json.dumps(requests(gappy, session)[-1].body["messages"])
+    assert given.count('"type": "image"') == int(is_stored)
+    assert times_given(gappy, session, "make it look so") == times_given(gappy, session, "came with: mockup.png") == 1
+    assert ("Attach them anew" in result.detail) is not is_stored
 
 
 def test_a_pause_names_the_schedule_that_it_cannot_hold(cli, stock_host, monkeypatch):

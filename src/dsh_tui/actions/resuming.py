@@ -15,7 +15,7 @@ from dsh_tui.actions.plugin_jobs import PluginResumeCommand
 from dsh_tui.actions.send_once import MessageOnce
 from dsh_tui.actions.steps import Command, Outcome, Receipt, Sent, Step
 from dsh_tui.i18n import _, ngettext
-from dsh_tui.rules.lost import is_urgent, owed, with_lost
+from dsh_tui.rules.lost import images_of, is_urgent, owed, with_lost
 from dsh_tui.rules.pause import named
 from dsh_tui.state.inbox import SENT_AGAIN, InboxMessage
 from dsh_tui.state.messages import RESUME
@@ -202,9 +202,14 @@ def _continuing(context: ActionContext, cut: Sequence[CutCall], rerun: bool) -> 
     delivery: Delivery = "steer" if state.queued else "queue"
     request_id = f"{RESUME}{context.report.id}-{state.turns}-{state.loaded_at}"
     session_id = context.report.id
-    text = with_lost(filter(is_urgent, lost), instruction)
+    urgent = list(filter(is_urgent, lost))
+    text = with_lost(urgent, instruction)
+
+    def is_same_turn(later: ActionContext) -> bool:
+        return later.state.turns == state.turns
+
     return [
-        MessageOnce(session_id, None, text, delivery, request_id, lambda later: later.state.turns == state.turns),
+        MessageOnce(session_id, None, text, delivery, request_id, is_same_turn, images=images_of(urgent)),
         *(_copy(context, message) for message in lost if not is_urgent(message)),
         *(MessageOnce(child, session_id, _CONTINUE, "queue", request_id, lambda _later: True) for child in subagents),
     ]
@@ -231,7 +236,7 @@ def _again(context: ActionContext, lost: list[InboxMessage], text: str, delivery
     def are_still_lost(later: ActionContext) -> bool:
         return all(message.id in later.state.inbox.owed for message in lost)
 
-    return MessageOnce(context.report.id, None, text, delivery, request_id, are_still_lost)
+    return MessageOnce(context.report.id, None, text, delivery, request_id, are_still_lost, images=images_of(lost))
 
 
 def _lost_warnings(lost: list[InboxMessage]) -> list[str]:
@@ -243,4 +248,7 @@ def _lost_warnings(lost: list[InboxMessage]) -> list[str]:
     )
     doubt = _('The log cannot tell whether "{text}" was withdrawn, or dropped when the host shut down.')
     doubts = [doubt.format(text=one_line(message.text, 60)) for message in lost if message.doubtful]
-    return [summary.format(count=count), *doubts]
+    file = _("The host cannot attach {name} again, and the model is told so. Attach it anew if it matters.")
+    attachments = (attached for message in lost for attached in message.attachments)
+    files = [file.format(name=one_line(attached.name, 60)) for attached in attachments if not attached.image_id]
+    return [summary.format(count=count), *doubts, *files]

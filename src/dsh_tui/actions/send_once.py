@@ -7,7 +7,7 @@ covers the time in between. Hosts cannot be relied on to drop a repeated request
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -27,7 +27,7 @@ from dsh_tui.actions.steps import (
     in_effect_if,
 )
 from dsh_tui.errors import Problem
-from dsh_tui.host.errors import HostProblem, OutcomeUnknown
+from dsh_tui.host.errors import HostProblem, OutcomeUnknown, Refused, Unsupported
 from dsh_tui.i18n import _
 from dsh_tui.rules.acts import Rules
 from dsh_tui.state.session import SessionState
@@ -72,6 +72,8 @@ class MessageOnce(Step):
     still_wanted: Check = field(compare=False)
     # How long a message that is not in the log may still be on its way, in seconds.
     recheck: float = Rules().recheck
+    # The ids of images in the session's log, to attach again.
+    images: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -92,7 +94,12 @@ class MessageOnce(Step):
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         if self.parent_id:
             return in_effect_if(self._state(context).has_request(self.request_id))
-        return delivery_outcome(context, self.request_id)
+        outcome = delivery_outcome(context, self.request_id)
+        logged = context.state.inbox.by_request(self.request_id)
+        if outcome and logged and len(logged.attachments) < len(self.images):
+            missing = _("The host would not take its images again, and the model is told so. Attach them anew.")
+            return Outcome(outcome.stage, f"{outcome.detail} {missing}".strip())
+        return outcome
 
     async def _send_alone(self, via: Channel, note: Path) -> None:
         tries = await self._lost_tries(via, _read(note))
@@ -115,8 +122,14 @@ class MessageOnce(Step):
             await client.load_and_prompt_subagent(
                 self.parent_id, self.target_id, self.message, self.delivery, self.request_id
             )
-        else:
-            await client.load_and_prompt(self.target_id, self.message, self.delivery, self.request_id)
+            return
+        if self.images:
+            # An image may be gone from the store, or the model changed for one that takes none. The words still go.
+            with suppress(Refused, Unsupported):
+                images = [await client.image(self.target_id, image_id) for image_id in self.images]
+                await client.load_and_prompt(self.target_id, self.message, self.delivery, self.request_id, images)
+                return
+        await client.load_and_prompt(self.target_id, self.message, self.delivery, self.request_id)
 
     async def _catch_up(self, via: Channel) -> bool:
         """Whether the target's log comes to hold all that the host has of it now."""

@@ -5,7 +5,7 @@ sent twice. Every failure is a `HostProblem`; after `OutcomeUnknown` the host ma
 """
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from typing import Any, Literal, Self
 from uuid import uuid4
@@ -18,6 +18,7 @@ from dsh_tui.host.models import (
     Delivery,
     GoalRef,
     HostCommand,
+    Image,
     JobChunk,
     ListedSession,
     PauseSettings,
@@ -134,13 +135,28 @@ class HostClient:
         return reply
 
     async def load_and_prompt(
-        self, session_id: str, text: str, delivery: Delivery = "queue", request_id: str | None = None
+        self,
+        session_id: str,
+        text: str,
+        delivery: Delivery = "queue",
+        request_id: str | None = None,
+        images: Sequence[Image] = (),
     ) -> str:
         """Send a message and return its id, the log's `source.rpcId`. Only wire 0.2 ignores an id it has seen."""
         request_id = request_id or str(uuid4())
+        content = _content(text)
+        content += [{"type": "image", **image.model_dump(by_alias=True, exclude_none=True)} for image in images]
         async with self._loading(session_id):
-            await self._wire.prompt({"sessionId": session_id, "mode": delivery, "content": _content(text)}, request_id)
+            await self._wire.prompt({"sessionId": session_id, "mode": delivery, "content": content}, request_id)
         return request_id
+
+    async def image(self, session_id: str, attachment_id: str) -> Image:
+        """An image that the session's log names."""
+        with self._if_supported():
+            stored = await self._wire.session_call(
+                "attachment", {"sessionId": session_id, "attachmentId": attachment_id}
+            )
+        return self._wire.parse(Image, stored)
 
     async def load_and_prompt_subagent(
         self, parent_id: str, child_id: str, text: str, delivery: Delivery = "queue", request_id: str | None = None

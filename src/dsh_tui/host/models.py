@@ -15,6 +15,15 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, alias_generator=to_camel, populate_by_name=True, defer_build=True)
 
 
+class Image(Model):
+    """An image from the host's store, as a prompt takes it."""
+
+    media_type: str = Field(validation_alias=AliasPath("attachment", "mediaType"))
+    name: str | None = Field(default=None, validation_alias=AliasPath("attachment", "name"))
+    # In base64.
+    data: str
+
+
 class ListedSession(Model):
     """One session in a host's listing."""
 

@@ -17,8 +17,15 @@ class Shape(Struct, rename="camel", gc=False):
     """Base of everything that DSH and its plugins write: camelCase keys, unknown keys ignored."""
 
 
+class Attachment(Shape):
+    """An image or a file in the host's store."""
+
+    attachment_id: str = ""
+    name: str = ""
+
+
 class Block(Shape):
-    """One part of a message's content: text, reasoning or a tool's result."""
+    """One part of a message's content: text, reasoning, an attachment or a tool's result."""
 
     type: str = ""
     text: str = ""
@@ -26,6 +33,7 @@ class Block(Shape):
     content: "list[Block] | str | None" = None
     tool_call_id: str = ""
     is_error: bool = False
+    attachment: Attachment | None = None
 
 
 def text_of(blocks: list[Block], kind: str = "text") -> str:

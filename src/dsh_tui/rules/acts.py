@@ -69,6 +69,8 @@ class Act(Struct, frozen=True):
     revival: bool = False
     # What a pause is for.
     cause: PauseCause = ""
+    # The ids of the images of the lost messages that `text` quotes.
+    images: tuple[str, ...] = ()
 
 
 class Remark(Struct, frozen=True):

@@ -26,3 +26,8 @@ def with_lost(messages: Iterable[InboxMessage], instruction: str) -> str:
     if instruction and not any(part.endswith(instruction) for part in parts):
         parts.append(instruction)
     return "\n\n".join(parts)
+
+
+def images_of(messages: Iterable[InboxMessage]) -> tuple[str, ...]:
+    """The ids of the images that go with these messages when they are sent again."""
+    return tuple(attached.image_id for message in messages for attached in message.attachments if attached.image_id)

@@ -12,7 +12,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dsh_tui.log.events import Event, Splice
-from dsh_tui.log.shapes import EndReason, Message
+from dsh_tui.log.shapes import Block, EndReason, Message
 from dsh_tui.state.messages import GUARD_NUDGE, RESUME, Sender, sender_of
 
 MessageDelivery = Literal["queued", "delivered", "withdrawn", "lost"]
@@ -35,6 +35,14 @@ def is_made_once(source_kind: str) -> bool:
     return any(word in source_kind for word in _MADE_ONCE)
 
 
+class Attached(Struct, frozen=True):
+    """Something that came with a message, other than its text."""
+
+    name: str
+    # Only of an image: the host gives nothing else back.
+    image_id: str = ""
+
+
 class InboxMessage(Struct):
     """One message, and how far it got."""
 
@@ -49,7 +57,7 @@ class InboxMessage(Struct):
     # Those of the event that last queued it, which also has its whole source and any attachments.
     seq: int
     time: int
-    attachments: int = 0
+    attachments: tuple[Attached, ...] = ()
     delivery: MessageDelivery = "queued"
     # A step has taken it. Though still `queued`, it can no longer be edited or withdrawn. It may be `lost` from there.
     taken: bool = False
@@ -81,8 +89,11 @@ class InboxMessage(Struct):
         if self.quotes_lost or self.request_id.startswith(RESUME):
             return self.text
         author = "The user sent you this" if self.sender is Sender.HUMAN else "This notice was sent to you"
-        gone = " Its attachments are gone." if self.attachments else ""
-        return f"{author} earlier, and it did not reach you.{gone}\n<message>\n{self.text}\n</message>"
+        introduction = f"{author} earlier, and it did not reach you."
+        if self.attachments:
+            names = ", ".join(attached.name for attached in self.attachments)
+            introduction += f" It came with: {names}. Whatever of that is not attached here is lost, so ask for it."
+        return f"{introduction}\n<message>\n{self.text}\n</message>"
 
 
 class SessionInbox(Struct):
@@ -301,5 +312,14 @@ def _new_message(message: Message, key: str, sender: Sender, target: str, event:
         target=target,
         seq=event.seq or 0,
         time=event.time,
-        attachments=sum(block.type != "text" for block in message.content),
+        attachments=tuple(_attached(block) for block in message.content if block.type != "text"),
     )
+
+
+def _attached(block: Block) -> Attached:
+    if block.attachment is None:
+        return Attached(block.type)
+    name = block.attachment.name or block.type
+    if block.type == "image":
+        return Attached(name, block.attachment.attachment_id)
+    return Attached(name)
