@@ -195,9 +195,7 @@ class TaskDriver:
 
     def _baselines_of(self, history: TaskHistory) -> Baselines:
         if not self._baselines or self._baselines.task_id != history.task.id:
-            # What a repair keeps was accepted in an earlier cycle.
-            has_results = history.nodes.settled > 0 and history.task.acceptance_cycle == 1
-            has_begun = has_results or bool(history.open_attempts)
+            has_begun = history.has_unaccepted_work
             workspace = self.session.state.cwd or ""
             self._baselines = Baselines(self.session.id, history.task.id, workspace, work_has_begun=has_begun)
         return self._baselines

@@ -69,8 +69,8 @@ _VERDICT = (
     "what to change, or `needs-user` if only the person can decide."
 )
 _WEAKENED = (
-    "These changes make tests weaker. Unless the objective asks for that, a check that passes thanks to them "
-    "proves nothing, and the verdict is `revise`."
+    "Look into each of these. If a test was made weaker and the objective does not ask for that, a check that passes "
+    "thanks to it proves nothing, and the verdict is `revise`."
 )
 _NAMED = 10
 _LISTED = 200

@@ -63,6 +63,8 @@ class TaskHistory(Struct):
     attempts: list[Attempt] = []
     # Where in `attempts` each node's unended one is.
     open_attempts: dict[str, int] = {}
+    # How many of `attempts` it had when it last ended. Any later ones belong to a repair.
+    attempts_at_end: int = 0
     open_jobs: dict[str, None] = {}
     # How many records our plugin has written of it, and when the last.
     updates: int = 0
@@ -108,9 +110,15 @@ class TaskHistory(Struct):
 
         if task.finished:
             self._close_all(event)
+            self.attempts_at_end = len(self.attempts)
         elif task.phase == "paused" or not task.enabled:
             self.stop_work(event.time)
         return changes
+
+    @property
+    def has_unaccepted_work(self) -> bool:
+        """Whether any node was tried since the task began or was last complete, under whichever plan."""
+        return len(self.attempts) > self.attempts_at_end
 
     def stop_work(self, time: int) -> None:
         for index in self.open_attempts.values():
