@@ -217,6 +217,13 @@ def test_usage_by_each_grouping(cli):
     assert "estimates" in notes[-1]
 
 
+def test_usage_states_where_its_period_really_starts(cli):
+    spend(session())
+    assert "Counted from 2026-09-21 12:00." in cli("usage", "--since", "2026-09-21 12:14").out
+    assert cli("usage", "--since", "2026-09-21 12:14", "--json").json["since"] == NOON
+    assert cli("usage", "--since", "2026-09-21 12:15", "--json").out == ""
+
+
 def test_the_usage_pane_has_a_chart_and_the_share_of_cache_hits(cli):
     log = spend(session(), cacheReadTokens=MILLION)
     log.time += HOUR

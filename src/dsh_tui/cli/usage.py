@@ -8,7 +8,7 @@ from dsh_tui.errors import Exit
 from dsh_tui.i18n import _
 from dsh_tui.sessions.home_reports import read_home
 from dsh_tui.state.status_object import spend_json
-from dsh_tui.state.usage import charges_of, group_charges, topmost
+from dsh_tui.state.usage import charges_of, counted_from, group_charges, topmost
 from dsh_tui.units import now_ms
 
 
@@ -19,16 +19,16 @@ def run(call: Invocation) -> int:
         if report.surroundings.trouble:
             complain(_("{session} is left out: {reason}").format(session=report.id, reason=report.reason))
     roots = list(topmost(reports).values())
-    groups = group_charges(charges_of(roots, call.args.since or 0), by)
+    since = None if call.args.since is None else counted_from(call.args.since)
+    groups = group_charges(charges_of(roots, since or 0), by)
     if call.args.json:
-        call.output.json(
-            *({"key": key, by: key, **msgspec.structs.asdict(spend_json(spend))} for key, spend in groups.items())
-        )
+        for key, spend in groups.items():
+            call.output.json({"key": key, by: key, "since": since, **msgspec.structs.asdict(spend_json(spend))})
     elif groups:
         from dsh_tui.views.usage import usage_lines  # scripts want JSON, and want it fast
 
-        call.output.lines(usage_lines(groups, by, roots, now_ms(), call.output.width))
-    elif call.args.since is None:
+        call.output.lines(usage_lines(groups, by, roots, since, now_ms(), call.output.width))
+    elif since is None:
         complain(_("No session in {home} has used a model.").format(home=call.home().path))
     else:
         complain(_("No session has used a model in that time."))

@@ -47,12 +47,18 @@ def topmost(reports: Mapping[Session, Report]) -> dict[Session, Report]:
     return {session: reports[session] for session_id, session in by_id.items() if session_id not in descendants}
 
 
+def counted_from(since: int) -> int:
+    """Where a period really starts: requests are kept by the quarter of an hour."""
+    return since - since % SLOT_MS
+
+
 def charges_of(roots: Iterable[Report], since: int = 0) -> Iterator[Charge]:
-    """Those of some sessions and all their descendants, from the quarter of an hour that `since` falls in."""
+    """Those of some sessions and all their descendants, from `counted_from(since)`."""
+    start = counted_from(since)
     for root in roots:
         for report in root.family():
             for bucket in report.state.ledger.buckets:
-                if bucket.start + SLOT_MS > since:
+                if bucket.start >= start:
                     yield Charge(root, bucket, price_bucket(bucket, report.surroundings.price))
 
 
@@ -73,7 +79,7 @@ def group_charges(charges: Iterable[Charge], by: Grouping) -> dict[str, Spend]:
 
 def hourly_rate(roots: Iterable[Report], now: int) -> float:
     """USD an hour, going by this quarter of an hour and the one before."""
-    since = now - now % SLOT_MS - SLOT_MS
+    since = counted_from(now) - SLOT_MS
     recent = [charge for charge in charges_of(roots, since) if charge.bucket.start <= now]
     if not recent:
         return 0.0

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.report import Report
 from dsh_tui.state.spending import Spend
-from dsh_tui.state.usage import Charge, Grouping, charges_of, group_charges, hourly_rate, total_of
+from dsh_tui.state.usage import Grouping, charges_of, counted_from, group_charges, hourly_rate, total_of
 from dsh_tui.text import Line, Span, Tone, dotted, if_any, one_line
 from dsh_tui.units import amount, clock, dollars
 from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading
@@ -84,27 +84,34 @@ def estimate_notes(spend: Spend) -> list[Line]:
 
 
 def usage_lines(
-    groups: Mapping[str, Spend], by: Grouping, roots: Sequence[Report], now: int, width: int | None
+    groups: Mapping[str, Spend], by: Grouping, roots: Sequence[Report], since: int | None, now: int, width: int | None
 ) -> list[Line]:
     """What `usage` prints. `width` is None where nothing must be cut."""
     total = sum(groups.values(), Spend())
-    return [*_table(groups, by, roots, width), [], *_rate_lines(roots, now), *estimate_notes(total)]
+    lines = [*_table(groups, by, roots, width), []]
+    if since is not None:
+        lines.append(_period_line(since))
+    return [*lines, *_rate_lines(roots, now), *estimate_notes(total)]
+
+
+def _period_line(since: int) -> Line:
+    start = clock(counted_from(since) or 1, "%Y-%m-%d %H:%M")
+    return [(_("Counted from {time}.").format(time=start), "dim")]
 
 
 def home_usage_document(roots: Sequence[Report], now: int, width: int) -> Document:
     """The last day by hour and by session, and the last month by day, project and model."""
-    day = list(charges_of(roots, now - _DAY_MS))
     month = list(charges_of(roots, now - 30 * _DAY_MS))
     if not month:
         return [[(_("No session has used a model in the last 30 days."), "dim")]]
-    sections: list[tuple[str, list[Charge], tuple[Grouping, ...]]] = [
-        (_("The last 24 hours"), day, ("hour", "session")),
-        (_("The last 30 days"), month, ("day", "project", "model")),
+    sections: list[tuple[str, int, tuple[Grouping, ...]]] = [
+        (_("The last 24 hours"), now - _DAY_MS, ("hour", "session")),
+        (_("The last 30 days"), now - 30 * _DAY_MS, ("day", "project", "model")),
     ]
     document: Document = [*_rate_lines(roots, now), *estimate_notes(total_of(month))]
-    for title, charges, groupings in sections:
-        if charges:
-            document += heading(title)
+    for title, since, groupings in sections:
+        if charges := list(charges_of(roots, since)):
+            document += [*heading(title), _period_line(since)]
             for by in groupings:
                 document += [*_table(group_charges(charges, by), by, roots, width), []]
             document.pop()
