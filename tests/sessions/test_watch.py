@@ -121,6 +121,34 @@ def test_with_no_lock_table_the_holder_is_found_by_its_open_files(monkeypatch, t
     assert builder.report(log.session).status == "crashed"
 
 
+@pytest.mark.parametrize(
+    ("namespace", "file_system", "command", "status"),
+    [
+        (4026531836, "ext4", "python", "crashed"),
+        (4026532999, "ext4", "python", "unknown"),
+        (4026532999, "ext4", "dsh", "crashed"),
+        (4026532999, "ext4", "node", "crashed"),
+        (4026531836, "nfs4", "python", "unknown"),
+        (4026531836, "nfs4", "dsh", "crashed"),
+    ],
+)
+def test_a_missing_lock_proves_nothing_if_the_host_must_be_elsewhere(
+    tmp_path, monkeypatch, namespace, file_system, command, status
+):
+    log = Log().prompt().flush()
+    with log.held():
+        device = log.folder.stat().st_dev
+    process = tmp_path / "process"
+    (process / "ns").mkdir(parents=True)
+    (process / "ns/pid").symlink_to(f"pid:[{namespace}]")
+    (process / "mountinfo").write_text(f"36 35 {os.major(device)}:{os.minor(device)} / / rw - {file_system} x rw\n")
+    (process / command).touch(mode=0o755)
+    monkeypatch.setattr(locks, "OWN_PROCESS", process)
+    monkeypatch.setattr("sys.executable", str(process / "python"))
+    monkeypatch.setenv("PATH", str(process))
+    assert ReportBuilder(log.session.home).report(log.session).status == status
+
+
 def test_a_lock_listed_under_another_device_is_checked_with_its_holder(tmp_path, monkeypatch):
     monkeypatch.setattr(locks, "KERNEL_TABLE", tmp_path / "locks")
     log = Log()

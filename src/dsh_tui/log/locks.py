@@ -1,6 +1,8 @@
 """Who holds a session's lock, found without touching it. Taking the lock to find out would make the host fail."""
 
 import os
+import shutil
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +13,10 @@ KERNEL_TABLE = Path("/proc/locks")
 # Asking every process for its open files is slow, so between such searches only the known holders are asked.
 _SEARCH_SECONDS = 10
 _TCP_LISTEN = "0A"
+OWN_PROCESS = Path("/proc/self")
+# The kernel gives this number to the namespace that holds every process, containers' too.
+_FIRST_PID_NAMESPACE = "pid:[4026531836]"
+_SHARED_FILE_SYSTEMS = {"nfs", "nfs4", "cifs", "smb3", "9p", "virtiofs", "ceph", "lustre", "fuse.sshfs"}
 
 
 class _Lock(NamedTuple):
@@ -33,6 +39,8 @@ class LockTable:
         self.complete_at = 0.0
         self._locks: dict[int, list[_Lock]] = {}
         self._from_kernel = True
+        # By device: whether its sessions' hosts run where their locks do not show.
+        self._is_foreign: dict[int, bool] = {}
         self.read()
 
     def read(self) -> None:
@@ -64,7 +72,11 @@ class LockTable:
         if self._pid_holding(lock_file) is not None:
             return True
         can_see_holder = self._from_kernel or os.geteuid() in (0, lock_file.st_uid)
-        return False if can_see_holder and log_format > 0 else None
+        if not can_see_holder or log_format == 0:
+            return None
+        if lock_file.st_dev not in self._is_foreign:
+            self._is_foreign[lock_file.st_dev] = _is_written_from_elsewhere(folder, lock_file.st_dev)
+        return None if self._is_foreign[lock_file.st_dev] else False
 
     def holder(self, folder: Path) -> int | None:
         """The id of the process that holds the session."""
@@ -101,6 +113,38 @@ def is_listening(pid: int) -> bool | None:
     except OSError:
         return None
     return any(row[3] == _TCP_LISTEN and f"socket:[{row[9]}]" in opened for row in rows)
+
+
+def _is_written_from_elsewhere(folder: Path, device: int) -> bool:
+    """Whether the folder's host must be in another container or on another machine, so that its lock cannot show.
+
+    A container or a network file system alone proves nothing: most people run the host beside us there, and their
+    crashes must still be called crashes. So it must also be that no host could have written the folder from here.
+    """
+    try:
+        in_container = str((OWN_PROCESS / "ns/pid").readlink()) != _FIRST_PID_NAMESPACE
+        if not in_container and _file_system(device) not in _SHARED_FILE_SYSTEMS:
+            return False
+        is_read_only = bool(os.statvfs(folder).f_flag & os.ST_RDONLY)
+    except OSError:
+        return False
+    return is_read_only or not _can_run_a_host()
+
+
+def _file_system(device: int) -> str:
+    """The type of the file system on a device. Linux only."""
+    number = f"{os.major(device)}:{os.minor(device)}"
+    for line in (OWN_PROCESS / "mountinfo").read_text(errors="replace").splitlines():
+        mount, _separator, source = line.partition(" - ")
+        if mount.split()[2] == number:
+            return source.split()[0]
+    return ""
+
+
+def _can_run_a_host() -> bool:
+    """DSH comes as a command from PyPI, perhaps into our own environment, or runs on Node."""
+    path = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
+    return any(shutil.which(command, path=path) for command in ("dsh", "node"))
 
 
 def _listed_by_kernel() -> list[_Lock] | None:
