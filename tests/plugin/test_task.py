@@ -8,10 +8,12 @@ import pytest
 from dsh_tui.demo.replies import Reply, bash, call
 from dsh_tui.demo.task_model import TaskModel, verdict
 from dsh_tui.state.task.records import WORKER
+from dsh_tui.workspace.changes import read_changes
 from tests.support import wait_for
 from tests.support.hosts import logged_events
 from tests.support.own_plugin import requests_of
 from tests.support.own_tasks import HostedTask, diamond, file_node, write
+from tests.support.workspaces import make_repository
 
 MAIN_TOOLS = {"task_submit_plan", "task_start_node", "task_report_stage", "task_rework_node", "task_request_completion"}
 
@@ -47,6 +49,15 @@ def test_a_task_goes_from_its_objective_to_a_checked_result(own_host):
     assert "bash" not in tools["node", "reader"]
     assert tools["node", "cli"] >= MAIN_TOOLS
     wait_for(lambda: not list((own_host.root / "state").glob(f"task-snapshots/{task.task.id}*")))
+
+
+def test_what_a_check_writes_is_the_sessions_change(own_host, tmp_path):
+    node = file_node("schema", check="sh generate.sh")
+    folder = make_repository(tmp_path / "shop", {"generate.sh": "echo made > generated.txt\n"})
+    task = HostedTask(own_host, [node], folder).approve().reach("complete")
+    files = {file.path: file for file in read_changes(task.session, task.report()).own_files}
+    assert set(files) == {"schema.txt", "generated.txt"}
+    assert [call.command for call in files["generated.txt"].calls] == ["sh generate.sh"]
 
 
 def test_a_session_with_no_task_has_no_task_tools_and_a_typo_starts_none(own_host):

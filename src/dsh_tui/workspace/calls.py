@@ -66,11 +66,29 @@ class SessionCalls(Struct):
 def read_calls(session: Session, report: Report) -> SessionCalls:
     """The calls of the whole tree in order of time, with the turns of its root."""
     found = _calls_of(session, report)
+    found.calls += _checks_of(report)
     for subagent in report.subagents():
         if child := session.relative(subagent.report.id):
             found.calls += _calls_of(child, subagent.report).calls
     found.calls.sort(key=lambda call: call.started)
     return found
+
+
+def _checks_of(report: Report) -> list[WritingCall]:
+    """The runs of its tasks' checks. They are no tool's calls, but one may format or generate files."""
+    checks = [
+        check
+        for history in report.state.supervisor.tasks.values()
+        for runs in history.checks.values()
+        for check in runs
+    ]
+    calls = []
+    for check in checks:
+        is_inherited = check.started < report.state.created_at
+        if not (is_inherited or _only_reads(check.command)):
+            place = CallPlace(report.id, check.position, check.started, "check", check.command[:_COMMAND_CHARACTERS])
+            calls.append(WritingCall(place, check.started, check.started + check.milliseconds))
+    return calls
 
 
 def _calls_of(session: Session, report: Report) -> SessionCalls:

@@ -20,6 +20,7 @@ from dsh_tui.rules.task.transition import Transition
 from dsh_tui.state.session import Turn
 from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import Check
+from dsh_tui.units import now_ms
 
 Rule = Callable[[Transition], object]
 
@@ -80,11 +81,13 @@ class WorkRunner:
         command = self._history.nodes.stages[node_id].check
         if not command:
             return None
+        started_at = now_ms()
         started = time.monotonic()
         ran = await self._session.run_check(command, self._host.settings.task.check_timeout_sec)
         milliseconds = int((time.monotonic() - started) * 1000)
         attempt = self._history.nodes.runs[node_id].attempt
         check = Check(node_id, attempt, command, ran.exit_code, timed_out=ran.timed_out, milliseconds=milliseconds)
+        check.started = started_at
         limit = _OUTPUT_OF_A_PASS if check.passed else _OUTPUT_OF_A_FAILURE
         check.output = prompts.command_output(ran.stdout, ran.stderr, limit)
         return check

@@ -207,6 +207,7 @@ def _changed(task: Task, changed: dict[str, Any]) -> Task:
 
 def _note_check(history: TaskHistory, check: Check, event: SupervisorRecord) -> Change:
     check.time = event.time
+    check.position = event.position
     history.checks.setdefault(check.node, []).append(check)
     outcome = "check-passed" if check.passed else "check-failed"
     return Change("check", check.node, outcome, check.command[:200], check.milliseconds)

@@ -355,11 +355,13 @@ class Check(Shape, omit_defaults=True):
     # The end of it.
     output: str = ""
     timed_out: bool = False
+    started: Count = 0
     milliseconds: Count = 0
     # Run again before the task could complete.
     final: bool = False
-    # When it was recorded. Set by the fold.
+    # When it was recorded, and where in the log. Set by the fold.
     time: Count = 0
+    position: int = 0
 
     @property
     def passed(self) -> bool:
