@@ -12,7 +12,7 @@ from typing import TextIO
 from dsh_tui.errors import Problem
 from dsh_tui.i18n import _
 from dsh_tui.terminal.hangup import when_hung_up
-from dsh_tui.text import ASCII, UNSAFE, Line, Tone, printable
+from dsh_tui.text import ASCII, UNSAFE, Line, Tone, plain, printable
 
 _SGR: dict[Tone, int] = {"dim": 2, "bold": 1, "good": 32, "warn": 33, "bad": 31, "accent": 36}
 _TOKEN = re.compile(r"(?<=[?&]token=)[\w.~%-]+")
@@ -37,7 +37,7 @@ class Output:
         self._ascii_only = ascii_only or not speaks_utf8(sys.stdout)
 
     def lines(self, lines: Iterable[Line]) -> None:
-        text = "".join("".join(self._span(*span) for span in line).rstrip(" ") + "\n" for line in lines)
+        text = "".join(self._text_of(line).rstrip(" ") + "\n" for line in lines)
         if self._ascii_only:
             text = text.translate(ASCII)
         _write(sys.stdout, text)
@@ -58,6 +58,12 @@ class Output:
     def on_reader_gone(self, callback: Callable[[], object]) -> None:
         """For commands that follow: `| head` must end them even if they have nothing more to print."""
         when_hung_up(sys.stdout, callback)
+
+    def _text_of(self, line: Line) -> str:
+        text = plain(line)
+        if text.isprintable() and not self._coloured:
+            return text
+        return "".join(self._span(*span) for span in line)
 
     def _span(self, text: str, tone: Tone) -> str:
         text = printable(text).replace("\n", " ")

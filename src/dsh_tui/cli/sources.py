@@ -1,6 +1,6 @@
 """From `--on` to the machines that a command listens to."""
 
-import dataclasses
+import msgspec
 
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.fleet.entry import HERE
@@ -32,4 +32,4 @@ def _remote(call: Invocation, name: str) -> Source:
 
     machine = call.settings.machines.get(name, Machine())
     home = machine.home or getattr(call.args, "home", None)
-    return RemoteSource(Remote(name, dataclasses.replace(machine, home=home)).check())
+    return RemoteSource(Remote(name, msgspec.structs.replace(machine, home=home)).check())

@@ -1,10 +1,11 @@
 """What the commands that open a screen share."""
 
-import dataclasses
 import os
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain, speaks_utf8
@@ -41,6 +42,6 @@ def run_app(call: Invocation, first_screen: "Callable[[], Screen[None]]", *, dem
     from dsh_tui.app import MonitorApp
     from dsh_tui.terminal.running import run_in_terminal
 
-    settings = dataclasses.replace(call.settings, ascii=call.ascii or not speaks_utf8(sys.stdout))
+    settings = msgspec.structs.replace(call.settings, ascii=call.ascii or not speaks_utf8(sys.stdout))
     app = MonitorApp(first_screen, settings, read_only="read_only" in call.args, demo=demo)
     return run_in_terminal(app, mouse=settings.mouse, complain=complain)

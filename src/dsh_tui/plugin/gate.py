@@ -1,8 +1,9 @@
 """The gate job: the four declarations, and a reminder whenever the gate's outlook says that one is due."""
 
 import asyncio
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import asdict, replace
 
 from dsh_tui.i18n import _
 from dsh_tui.log import events
@@ -99,7 +100,7 @@ class GateJob(Job):
         """Keep the settings in the log, so that any reader knows the timer, on this machine or another."""
         settings = None
         if self.status() != "aside" and (session.state.plugin.gate or self._covers(session)):
-            settings = GateSettings(**vars(self.host.settings.gate))
+            settings = GateSettings(**asdict(self.host.settings.gate))
         if session.is_loaded and settings != session.state.plugin.gate:
             await session.record(NAMESPACE, "gate", GateRecord(settings))
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
@@ -13,18 +13,20 @@ from dsh_tui.log.tail import Cursor, Stamp, open_log, read_on, still_holds
 from dsh_tui.state.fold import apply
 from dsh_tui.state.session import SessionState, pack_state, unpack_state
 from dsh_tui.store import cache
-from dsh_tui.timeline.index import PackedTimeline, Timeline
+
+if TYPE_CHECKING:
+    from dsh_tui.timeline.index import Timeline
 
 Progress = Callable[[float], None]
 _PROGRESS_BYTES = 1 << 19
 
 
-class _Cached(msgspec.Struct):
+class _Cached(msgspec.Struct, omit_defaults=True):
     """A follower's place in its log and what it has folded, as the cache keeps them."""
 
     cursor: Cursor
     state: SessionState
-    timeline: PackedTimeline | None
+    timeline: msgspec.Raw = msgspec.Raw()
 
 
 class LogFollower:
@@ -81,7 +83,9 @@ class LogFollower:
         cursor = self._cursor
         if not self._settled:
             cursor = msgspec.structs.replace(cursor, stamp=None)
-        return _Cached(cursor, self.state, self.timeline.pack() if self.timeline else None)
+        if self.timeline:
+            return _Cached(cursor, self.state, self.timeline.pack())
+        return _Cached(cursor, self.state)
 
     def _read(self, path: Path, progress: Progress | None) -> bool:
         was_following = path == self._path
@@ -110,10 +114,12 @@ class LogFollower:
         self._path = path
         self._from_cache = cached is not None
         self._settled = cached is not None
-        start = cached or _Cached(Cursor(), SessionState(), None)
+        start = cached or _Cached(Cursor(), SessionState())
         self._cursor = start.cursor
         self.state = start.state
         if self._cache_kind == "timeline":
+            from dsh_tui.timeline.index import Timeline  # `status` and `ls` do without rows
+
             self.timeline = Timeline(path, start.timeline)
 
     def _fold(self, file: BinaryIO, size: int, progress: Progress | None) -> SessionState:

@@ -11,7 +11,6 @@ from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session, newest_first
 from dsh_tui.log.storages import HostStorages
 from dsh_tui.sessions.follower import LogFollower
-from dsh_tui.sessions.home_reports import read_home
 from dsh_tui.sessions.lineage import MAIN_PREFIX
 from dsh_tui.state.report import Report
 from dsh_tui.text import one_line
@@ -31,6 +30,8 @@ def resolve(wanted: str, locate_home: Callable[[], Home]) -> Session:
         return found[0]
     if wanted == "latest" and not found and (latest := _latest(home, sessions)):
         return latest
+
+    from dsh_tui.sessions.home_reports import read_home  # only now must every session be read
 
     reports = read_home(home)
     if not found and wanted.strip() not in ("", "latest"):

@@ -42,6 +42,8 @@ class SurroundingsReader:
         self._storages = HostStorages(home.path) if home else None
         self._guard_posts: list[GuardPost] = []
         self._plugin_jobs: frozenset[str] = frozenset()
+        self._has_own_pauses = False
+        self._has_control_pauses = False
         self._has_waivers = False
         self._budgets = Budgets(now_ms())
         self._prices = current_prices()
@@ -50,7 +52,10 @@ class SurroundingsReader:
     def refresh(self) -> None:
         """Read again the files that all sessions share."""
         self._prices = current_prices()
-        self._has_waivers = waivers_dir().is_dir()
+        # Most of these folders are missing or empty, which spares looking for a file for each session.
+        self._has_own_pauses = _may_have_files(pauses_dir())
+        self._has_control_pauses = _may_have_files(control_dir())
+        self._has_waivers = _may_have_files(waivers_dir())
         self._budgets = Budgets(now_ms())
         if self._home:
             self._guard_posts = read_posts(self._home.path)
@@ -76,9 +81,9 @@ class SurroundingsReader:
         if not state.is_subagent:
             guard = guarding(self._guard_posts, session_id)
             budget = self._budgets.of(session_id)
-            own = read_own_pause(session_id)
+            own = read_own_pause(session_id) if self._has_own_pauses else None
             try:
-                control = read_control_pause(session_id)
+                control = read_control_pause(session_id) if self._has_control_pauses else None
             except (OSError, ValueError):
                 warnings.append(_("task-control's state file cannot be read, so a pause may be missed"))
         if follower.cut_short:
@@ -111,3 +116,12 @@ class SurroundingsReader:
             self._gate_config = read_gate_config(self._home.path)
             self._gate_config_read_at = now_ms()
         return self._gate_config
+
+
+def _may_have_files(folder: Path) -> bool:
+    try:
+        return any(folder.iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError:
+        return True

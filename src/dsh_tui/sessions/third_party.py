@@ -18,7 +18,7 @@ from dsh_tui.state.pause import ControlPause
 from dsh_tui.state.session import Call, CutCall
 
 _GATE = "task-gate"
-_GATE_DEFAULTS: dict[str, object] = vars(GateSettings())
+_GATE_DEFAULTS: dict[str, object] = msgspec.structs.asdict(GateSettings())
 
 
 class Installed(NamedTuple):

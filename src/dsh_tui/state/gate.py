@@ -1,7 +1,6 @@
 """The gate's state, folded from declarations and reminders. Ours and dsh-task-gate leave the same kinds."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from msgspec import Struct
@@ -27,8 +26,7 @@ _HISTORY = 50
 OUTAGE = "TRANSPORT"
 
 
-@dataclass(frozen=True)
-class GateSettings:
+class GateSettings(Struct, frozen=True):
     """A gate's settings, with dsh-task-gate's defaults. A limit of 0 means none, and an interval of 0 never."""
 
     enabled: bool = True

@@ -1,5 +1,9 @@
 """A disposable, bounded cache. Any trouble with it only costs time."""
 
+# A listing opens two entries for each session, and making a Path costs more than opening a file.
+# ruff: noqa: PTH123, PTH207
+
+import glob
 import hashlib
 import os
 import zlib
@@ -27,24 +31,30 @@ def _fold_version() -> bytes:
     """A change to the code that folds makes every entry stale, with no number to remember to raise."""
     package = Path(__file__).parents[1]
     checksum = 0
-    for source in sorted(path for pattern in _FOLDING_CODE for path in package.glob(pattern)):
-        checksum = zlib.crc32(source.read_bytes(), checksum)
+    for pattern in _FOLDING_CODE:
+        for source in sorted(glob.glob(pattern, root_dir=package, recursive=True)):
+            checksum = zlib.crc32(_read(f"{package}/{source}"), checksum)
     return checksum.to_bytes(4)
 
 
-def _path(log: Path, kind: str) -> Path:
-    return cache_dir() / f"{hashlib.sha256(os.fsencode(log)).hexdigest()[:32]}.{kind}"
+def _read(path: str, size: int = -1) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read(size)
+
+
+def _path(log: Path, kind: str) -> str:
+    return f"{cache_dir()}/{hashlib.sha256(os.fsencode(log)).hexdigest()[:32]}.{kind}"
 
 
 def has(log: Path, kind: str) -> bool:
-    with suppress(OSError), _path(log, kind).open("rb", buffering=0) as file:
-        return file.read(4) == _fold_version()
+    with suppress(OSError):
+        return _read(_path(log, kind), 4) == _fold_version()
     return False
 
 
 def load(log: Path, kind: str, shape: type[T]) -> T | None:
     with suppress(OSError, zstandard.ZstdError, msgspec.DecodeError):
-        content = _path(log, kind).read_bytes()
+        content = _read(_path(log, kind))
         if content.startswith(_fold_version()):
             return msgspec.msgpack.decode(zstandard.decompress(content[4:]), type=shape)
     return None
@@ -54,7 +64,7 @@ def save(log: Path, kind: str, entry: object) -> None:
     global _unmeasured
     packed = zstandard.ZstdCompressor(level=1, write_checksum=True).compress(msgspec.msgpack.encode(entry))
     with suppress(OSError):
-        write_private(_path(log, kind), _fold_version() + packed)
+        write_private(Path(_path(log, kind)), _fold_version() + packed)
         _unmeasured += len(packed)
         if _unmeasured > LIMIT_BYTES // 16:
             _unmeasured = 0

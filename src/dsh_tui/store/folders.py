@@ -1,6 +1,7 @@
 """Where our own files live, and how they are written. Nothing here is ever inside a DSH home."""
 
 import os
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,7 +20,12 @@ def state_dir() -> Path:
 
 
 def cache_dir() -> Path:
-    return Path(os.environ.get("DSHMON_CACHE_DIR") or platformdirs.user_cache_dir(NAME))
+    return _cache_dir_for(os.environ.get("DSHMON_CACHE_DIR"))
+
+
+@cache  # a listing asks for every session, and working it out takes as long as reading the session's entry
+def _cache_dir_for(chosen: str | None) -> Path:
+    return Path(chosen or platformdirs.user_cache_dir(NAME))
 
 
 def note_path(folder: str, name: str, suffix: str = ".json") -> Path:

@@ -1,9 +1,11 @@
 """The one optional config file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
+
+import msgspec
 
 from dsh_tui.errors import UsageProblem
 from dsh_tui.i18n import _
@@ -12,14 +14,23 @@ from dsh_tui.state.gate import GateSettings
 from dsh_tui.store.folders import config_dir
 
 
-class _Strict:
+class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The base of every table in config.toml. An unknown key is an error."""
 
-    __pydantic_config__: ClassVar[Any] = {"extra": "forbid"}
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _source: type, schema_of: Any) -> Any:
+        """Describe the table to pydantic, which does not know msgspec's structs."""
+        from pydantic_core import core_schema
+
+        fields = {
+            field.name: core_schema.typed_dict_field(schema_of.generate_schema(field.type), required=field.required)
+            for field in msgspec.structs.fields(cls)
+        }
+        keys = core_schema.typed_dict_schema(fields, extra_behavior="forbid")
+        return core_schema.no_info_after_validator_function(lambda values: cls(**values), keys)
 
 
-@dataclass(frozen=True)
-class Machine(_Strict):
+class Machine(_Table, frozen=True):
     """How to reach another machine."""
 
     # What to give `ssh`, if that is not the machine's name here.
@@ -28,8 +39,7 @@ class Machine(_Strict):
     home: str | None = None
 
 
-@dataclass(frozen=True)
-class Notifications(_Strict):
+class Notifications(_Table, frozen=True):
     """The ways in which a screen calls for the user."""
 
     bell: bool = True
@@ -37,8 +47,7 @@ class Notifications(_Strict):
     terminal: bool = True
 
 
-@dataclass(frozen=True)
-class Price(_Strict):
+class Price(_Table, frozen=True):
     """What a model costs, in USD for a million tokens. Cached tokens cost as much as input, by default."""
 
     input: float
@@ -56,8 +65,7 @@ class Price(_Strict):
 ReviewKind = Literal["planning", "plan", "progress", "node", "stage", "completion"]
 
 
-@dataclass(frozen=True)
-class TaskSettings(_Strict):
+class TaskSettings(_Table, frozen=True):
     """How our plugin runs a supervised task."""
 
     # With none, the main agent does every node.
@@ -78,26 +86,23 @@ class TaskSettings(_Strict):
             raise ValueError(_("a time limit must be above zero, and at most a day"))
 
 
-@dataclass(frozen=True)
-class OwnGateSettings(GateSettings, _Strict):
+class OwnGateSettings(GateSettings, _Table, frozen=True, forbid_unknown_fields=True):
     """Our plugin's gate. By default it leaves subagents alone, and soon gives up on a model that never declares."""
 
     scope: Literal["roots", "all"] = "roots"
     max_undeclared_turns: float = 5
 
     def __post_init__(self) -> None:
-        for key, value in vars(self).items():
+        for key, value in msgspec.structs.asdict(self).items():
             if not isinstance(value, str) and not 0 <= value < 1e9:
                 raise ValueError(_("{key} must be a number, and not below zero").format(key=key))
 
 
-@dataclass(frozen=True)
-class WatchdogSettings(_Strict):
+class WatchdogSettings(_Table, frozen=True):
     enabled: bool = True
 
 
-@dataclass(frozen=True)
-class BudgetSettings(_Strict):
+class BudgetSettings(_Table, frozen=True):
     """In USD: for each session with its subagents, and for all sessions in a day."""
 
     session: float | None = None
@@ -108,24 +113,23 @@ class BudgetSettings(_Strict):
             raise ValueError(_("a budget must be an amount above zero"))
 
 
-@dataclass(frozen=True)
-class Settings(_Strict):
-    """All of config.toml. These are plain dataclasses, so that pydantic is imported only when there is a file."""
+class Settings(_Table, frozen=True):
+    """All of config.toml."""
 
     home: str | None = None
     language: Literal["auto", "en", "zh"] = "auto"
     theme: Literal["dark", "light", "colour-blind"] = "dark"
     ascii: bool = False
     mouse: bool = True
-    keys: dict[str, str] = field(default_factory=dict)
+    keys: dict[str, str] = {}
     notifications: Notifications = Notifications()
-    machines: dict[str, Machine] = field(default_factory=dict)
+    machines: dict[str, Machine] = {}
     task: TaskSettings = TaskSettings()
     gate: OwnGateSettings = OwnGateSettings()
     watchdog: WatchdogSettings = WatchdogSettings()
     budget: BudgetSettings = BudgetSettings()
     # By MODEL, or by PROVIDER/MODEL.
-    prices: dict[str, Price] = field(default_factory=dict)
+    prices: dict[str, Price] = {}
 
 
 def settings_path() -> Path:
@@ -183,18 +187,27 @@ def load_settings() -> Settings:
         raise UsageProblem(f"{path}: {error.strerror}") from None
     import tomllib
 
-    from pydantic import TypeAdapter, ValidationError
-
     try:
-        return TypeAdapter(Settings).validate_python(_with_flat_keys(tomllib.loads(content.decode("utf-8-sig"))))
+        document = _with_flat_keys(tomllib.loads(content.decode("utf-8-sig")))
     except UnicodeDecodeError:
         raise UsageProblem(_("{path} is not UTF-8. Save it again as UTF-8.").format(path=path)) from None
     except tomllib.TOMLDecodeError as error:
         raise UsageProblem(f"{path}: {error}") from None
+    with suppress(msgspec.ValidationError):
+        return msgspec.convert(document, Settings)
+    return _read_leniently(document, path)
+
+
+def _read_leniently(document: dict[str, Any], path: Path) -> Settings:
+    """pydantic takes "4" for 4, and names every fault by its key. But importing it doubles a command's time."""
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        return TypeAdapter(Settings).validate_python(document)
     except ValidationError as error:
         lines = []
         for fault in error.errors():
             key = ".".join(map(str, fault["loc"]))
-            message = _("no such setting") if "unexpected" in fault["type"] else fault["msg"]
+            message = _("no such setting") if fault["type"] == "extra_forbidden" else fault["msg"]
             lines.append(f"{path}: {key}: {message}")
         raise UsageProblem("\n".join(lines)) from None

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import zstandard
-from msgspec import Struct
+from msgspec import Raw, Struct, msgpack
 
 from dsh_tui.log.decode import decode
 from dsh_tui.log.events import Event
@@ -61,7 +61,7 @@ class _Checkpoint(NamedTuple):
     state: bytes
 
 
-class PackedTimeline(Struct):
+class _PackedTimeline(Struct):
     """A timeline as the cache keeps it."""
 
     columns: list[bytes]
@@ -76,7 +76,7 @@ class PackedTimeline(Struct):
 class Timeline:
     """The rows of one log. It grows by `fold`, and reads a row's content back from the log when asked."""
 
-    def __init__(self, path: Path, packed: PackedTimeline | None = None) -> None:
+    def __init__(self, path: Path, packed: Raw | None = None) -> None:
         self.path = path
         self.rows = Rows()
         self.table = SeekTable()
@@ -84,19 +84,20 @@ class Timeline:
         self._checkpoints = [_checkpoint(0, SessionState())]
         self._spacing = _CHECKPOINT_SPACING
         if packed:
-            self._unpack(packed)
+            self._unpack(msgpack.decode(packed, type=_PackedTimeline))
 
     def _columns(self) -> "list[array[int]]":
         return [self.table.positions, self.table.offsets, self.rows.positions, self.rows.partners, self.rows.seconds]
 
-    def pack(self) -> PackedTimeline:
+    def pack(self) -> Raw:
         rows = self.rows
         columns = [bytes(column) for column in self._columns()]
-        return PackedTimeline(
+        packed = _PackedTimeline(
             columns, bytes(rows.codes), rows.changes, rows.facts, self._builder, self._checkpoints, self._spacing
         )
+        return Raw(msgpack.encode(packed))
 
-    def _unpack(self, packed: PackedTimeline) -> None:
+    def _unpack(self, packed: _PackedTimeline) -> None:
         for column, content in zip(self._columns(), packed.columns, strict=True):
             del column[:]
             column.frombytes(content)

@@ -12,7 +12,11 @@ _WORD = re.compile(r" *[^ ]+?(?:(?<=[\u4e00-\u9fff，。：；、）])(?![，。
 
 
 def width_of(line: Line) -> int:
-    return sum(cell_len(text) for text, _tone in line)
+    width = 0
+    for text, _tone in line:
+        # Printable ASCII takes a cell a character, and is most of what a table holds.
+        width += len(text) if text.isascii() and text.isprintable() else cell_len(text)
+    return width
 
 
 def fit(line: Line, width: int) -> Line:

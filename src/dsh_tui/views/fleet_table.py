@@ -206,10 +206,13 @@ def listing(rows: Sequence[FleetRow], fleet: Fleet, width: int | None, now: int)
         room = width - _ID.width - 1
         columns = [_ID, *_sized(_wanted(fleet, room, without=[_CHANGES]), rows, fleet, room)]
     else:
-        cells = [_cell(row, fleet, now) for row in rows]
-        columns = [_measured(column, cells) for column in (_ID, *_wanted(fleet, sys.maxsize, without=[_CHANGES]))]
+        columns = [_ID, *_wanted(fleet, sys.maxsize, without=[_CHANGES])]
+    cells = [_cell(row, fleet, now) for row in rows]
+    drawn = [[column.draw(cell) for cell in cells] for column in columns]
+    if not width:
+        columns = list(map(_measured, columns, drawn))
     yield heading_line(columns)
-    yield from (row_line(columns, row, fleet, now) for row in rows)
+    yield from (_joined(columns, row) for row in zip(*drawn, strict=True))
 
 
 def _wanted(fleet: Fleet, width: int, without: list[Column]) -> list[Column]:
@@ -223,7 +226,7 @@ def _sized(columns: list[Column], rows: Sequence[FleetRow], fleet: Fleet, width:
     spare = max(width - sum(column.width + 1 for column in columns) + 1, 0)
     for_titles = spare
     if sum(column.stretches for column in columns) > 1:
-        needed = _measured(_TITLE, [_cell(row, fleet, 0) for row in rows[:_TITLES_MEASURED]]).width
+        needed = _measured(_TITLE, [_title(_cell(row, fleet, 0)) for row in rows[:_TITLES_MEASURED]]).width
         for_titles = min(needed, round(spare * _MOST_FOR_TITLES))
     sized = []
     for column in columns:
@@ -233,10 +236,10 @@ def _sized(columns: list[Column], rows: Sequence[FleetRow], fleet: Fleet, width:
     return sized
 
 
-def _measured(column: Column, cells: list[Cell]) -> Column:
+def _measured(column: Column, cells: list[Line]) -> Column:
     """As wide as its widest cell."""
     heading: Line = [(_(column.title), "")]
-    widest = max(map(width_of, [heading, *map(column.draw, cells)]))
+    widest = max(map(width_of, [heading, *cells]))
     return column._replace(width=widest + 1 if column.stretches else widest)
 
 
@@ -249,9 +252,8 @@ def _joined(columns: Sequence[Column], cells: Sequence[Line]) -> Line:
     for column, cell in zip(columns, cells, strict=True):
         # Running text gets a wider gap after it.
         gap = 1 if column.stretches and column is not columns[-1] else 0
-        fits_right = column.right and width_of(cell) <= column.width
-        if fits_right:
-            line += spread([], cell, column.width)
+        if column.right and (spare := column.width - width_of(cell)) >= 0:
+            line += [(" " * spare, ""), *cell]
         else:
             line += fit(cell, column.width - gap)
         line.append((" " * (gap + 1), ""))
