@@ -2,12 +2,13 @@
 
 import re
 import shlex
-from dataclasses import fields, is_dataclass
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
+from msgspec import Struct
+from msgspec.structs import fields
 
 from dsh_tui.cli.parser import build_parser
 from dsh_tui.store.settings import Settings, load_settings, settings_path
@@ -73,6 +74,6 @@ def test_every_example_of_a_config_is_accepted():
 
 def test_every_setting_is_documented():
     manual = "".join(page.read_text(encoding="utf-8") for page in DOCS)
-    tables = [Settings, *(field.type for field in fields(Settings) if is_dataclass(field.type))]
+    tables = [Settings, *(field.type for field in fields(Settings) if isinstance(field.default, Struct))]
     names = [field.name for table in tables for field in fields(table)]
     assert [name for name in names if not re.search(rf"`{name}`|^{name} =|\[{name}\]", manual, re.MULTILINE)] == []

@@ -36,6 +36,9 @@ def test_settings_are_read(saved):
         (b"mose = true", "mose: no such setting"),
         (b"[machines.box]\nhome = 3", "machines.box.home: Input should be a valid string"),
         (b"[notifications]\nbel = false", "notifications.bel: no such setting"),
+        (b"[gate]\nmax_nuge = 1", "gate.max_nuge: no such setting"),
+        (b"[gate]\nmax_nudge = -1", "max_nudge must be a number, and not below zero"),
+        (b"[prices.m]\ninput = 1", "prices.m.output: Field required"),
         (b"theme = \n", "line 1"),
         ("ascii = true".encode("utf-16"), "not UTF-8"),
     ],
@@ -44,6 +47,12 @@ def test_an_error_names_the_key(content, message, cli):
     write_private(settings_path(), content)
     code, _out, err = cli("status", "latest")
     assert (code, message in err, "config.toml" in err) == (2, True, True)
+
+
+def test_a_number_or_a_switch_may_be_quoted():
+    write_private(settings_path(), b'ascii = "yes"\n[task]\nworkers = "2"')
+    settings = load_settings()
+    assert (settings.ascii, settings.task.workers, settings.task.max_attempts) == (True, 2, 3)
 
 
 def test_the_option_beats_the_variable_which_beats_the_setting(cli, tmp_path, monkeypatch):

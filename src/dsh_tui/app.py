@@ -68,7 +68,7 @@ class MonitorApp(TerminalApp):
         self.animation_level = "none"
         for theme in THEMES:
             self.register_theme(theme)
-        self.theme = settings.theme
+        self.start_with_theme(settings.theme)
 
     def get_default_screen(self) -> Screen[None]:
         return self.with_its_styles(self._first_screen())

@@ -2,6 +2,8 @@
 
 import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 # Parameters of glibc's mallopt.
 _M_TOP_PAD = -2
@@ -30,6 +32,17 @@ def tune_for_folding() -> None:
 def keep_what_is_loaded() -> None:
     """Spare the collector all present objects. Searching thousands of sessions would stop a screen, or slow an exit."""
     gc.freeze()
+
+
+@contextmanager
+def loading_code() -> Iterator[None]:
+    """For a large import. All that it makes stays in use, so the collector would search it in vain."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        keep_what_is_loaded()
+        gc.enable()
 
 
 def _set_allocator(parameter: int, value: int) -> None:

@@ -1,8 +1,18 @@
 """`search` across every session."""
 
+import pytest
+
+from dsh_tui.sessions import home_reports
 from tests.support.logs import Log
 
 
+@pytest.fixture(params=["alone", "in a pool"])
+def either_way(request, monkeypatch):
+    if request.param == "in a pool":
+        monkeypatch.setattr(home_reports, "POOL_WORTH", 0)
+
+
+@pytest.mark.usefixtures("either_way")
 def test_rows_of_every_session_are_found_with_their_ids(cli):
     first = Log().title("Cart").prompt("Fix the cart").call(command="make").result("ok\nno such Coupon here\n").flush()
     second = first.child().prompt("看看 coupon").flush()
@@ -36,6 +46,7 @@ def test_since_and_limit(cli):
     assert texts("--limit", "1") == ["coupon three"]
 
 
+@pytest.mark.usefixtures("either_way")
 def test_a_log_that_cannot_be_read_is_named_and_hides_no_other(cli):
     good = Log().turn("coupon")
     bad = Log().turn("coupon")

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 
@@ -33,6 +33,11 @@ def read_home(home: Home) -> dict[Session, Report]:
     reports = dict(reader.read_all(reader.find_all()))
     reader.save()
     return reports
+
+
+def is_worth_a_pool(tasks: Collection[int]) -> bool:
+    """Tasks are in bytes of log. One process takes a whole one, so the largest gains nothing from the others."""
+    return sum(tasks) - max(tasks, default=0) >= POOL_WORTH
 
 
 class HomeReader:
@@ -111,8 +116,7 @@ class HomeReader:
     def _as_folded(self, families: Families) -> Iterator[Session]:
         """The top of each family, once there is little left to do for it."""
         work = {top: sum(map(self._work_to_fold, members)) for top, members in families.items()}
-        # One process takes a whole family, so the largest gains nothing from the others.
-        if sum(work.values()) - max(work.values(), default=0) < POOL_WORTH:
+        if not is_worth_a_pool(work.values()):
             yield from families
             return
         from dsh_tui.sessions.pool import Pool  # most listings come from the cache

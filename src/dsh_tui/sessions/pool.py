@@ -1,9 +1,9 @@
-"""Folding many logs with a process per core. Run as a program, this module is one of those processes."""
+"""Reading many logs with a process per core. Run as a program, this module is a process that folds them."""
 
 import os
 import queue
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from dsh_tui.log.bulk import keep_to_one_core
@@ -21,19 +21,24 @@ def cores() -> int:
 
 
 class Pool:
-    """Folds groups of logs, in their order, starting at once. Whatever a worker fails to fold is simply left out."""
+    """Asks workers about groups of sessions, in their order, starting at once. What they fail at is simply left out.
 
-    def __init__(self, groups: Mapping[Session, Sequence[Session]]) -> None:
-        self._workers = [Worker(__name__) for _core in range(cores())]
+    `module` is the workers' program, and `details` go with every question. By default they fold, and each answer is
+    what `LogFollower.take_over` needs.
+    """
+
+    def __init__(self, groups: Mapping[Session, Sequence[Session]], module: str = __name__, *details: str) -> None:
+        self._details = details
+        self._workers = [Worker(module) for _core in range(cores())]
         self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
         for worker in self._workers:
             self._idle.put(worker)
-        self._threads = ThreadPoolExecutor(len(self._workers), "fold")
-        self._futures = {self._threads.submit(self._fold_group, group): name for name, group in groups.items()}
+        self._threads = ThreadPoolExecutor(len(self._workers), "pool")
+        self._futures = {self._threads.submit(self._ask_about, group): name for name, group in groups.items()}
 
-    def results(self) -> Iterator[tuple[Session, dict[Session, bytes]]]:
-        """Each group as it is finished, with what `LogFollower.take_over` needs for each of its logs."""
-        for future in as_completed(self._futures):
+    def results(self, *, in_order: bool = False) -> Iterator[tuple[Session, dict[Session, bytes]]]:
+        """Each group with its answers. They come as they are finished, unless `in_order`."""
+        for future in list(self._futures) if in_order else as_completed(self._futures):
             yield self._futures.pop(future), future.result()
 
     def kill(self) -> None:
@@ -47,11 +52,11 @@ class Pool:
         for worker in self._workers:
             worker.close()
 
-    def _fold_group(self, group: Sequence[Session]) -> dict[Session, bytes]:
+    def _ask_about(self, group: Sequence[Session]) -> dict[Session, bytes]:
         worker = self._idle.get()
-        folded = {session: state for session in group if (state := worker.ask(session))}
+        answers = {session: answer for session in group if (answer := worker.ask(session, *self._details))}
         self._idle.put(worker)
-        return folded
+        return answers
 
 
 def _fold(session: Session) -> bytes:
@@ -63,7 +68,12 @@ def _fold(session: Session) -> bytes:
     return follower.hand_over()
 
 
-if __name__ == "__main__":
+def serve_in_pool(answer: Callable[..., bytes]) -> None:
+    """Be one of a pool's workers."""
     tune_for_folding()
     keep_to_one_core()
-    serve(_fold)
+    serve(answer)
+
+
+if __name__ == "__main__":
+    serve_in_pool(_fold)

@@ -1,19 +1,23 @@
 """From what a person typed for SESSION to one session."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
 from dsh_tui.errors import Problem
 from dsh_tui.i18n import _
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session, newest_first
 from dsh_tui.log.storages import HostStorages
-from dsh_tui.sessions.follower import LogFollower
 from dsh_tui.sessions.lineage import MAIN_PREFIX
-from dsh_tui.state.report import Report
 from dsh_tui.text import one_line
+
+if TYPE_CHECKING:
+    from dsh_tui.state.report import Report
 
 _SHOWN = 8
 _UUID_LENGTH = 36
@@ -69,6 +73,8 @@ def _latest(home: Home, sessions: list[Session]) -> Session | None:
 def _is_blank(session: Session) -> bool:
     if read_head(session).has_turn:
         return False  # which spares us the rest of a long log
+    from dsh_tui.sessions.follower import LogFollower  # `attach` paints its first frame without the fold
+
     follower = LogFollower(session)
     follower.catch_up()
     return follower.state.is_blank

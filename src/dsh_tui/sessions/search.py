@@ -1,17 +1,23 @@
-"""Searching every session of a home. Only a log that has the text is folded."""
+"""Searching every session of a home. Only a log that has the text is folded.
+
+Run as a program, this module is one of the processes that share a large search.
+"""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from functools import partial
 from typing import NamedTuple
 
+import msgspec
+
 from dsh_tui.log.home import Home, Session
 from dsh_tui.sessions.follower import LogFollower
+from dsh_tui.sessions.home_reports import is_worth_a_pool
+from dsh_tui.sessions.pool import Pool, serve_in_pool
+from dsh_tui.sessions.scanner import sight
 from dsh_tui.timeline.index import Row
 from dsh_tui.timeline.search import Hit, Query, changes_with, rows_of, scan
 
-# Decompressing lets go of the interpreter's lock, and scanning does not, so more threads gain nothing.
-_THREADS = 2
 _PAGE = 200
 
 
@@ -50,13 +56,21 @@ class HomeSearch:
         written = {session: self._written_at(session) for session in self._home.sessions()}
         recent = [session for session, time in written.items() if time and time >= self._since]
         recent.sort(key=written.__getitem__, reverse=True)
-        threads = ThreadPoolExecutor(_THREADS, "search")
-        try:
-            for session, hits in zip(recent, threads.map(self._scan, recent), strict=True):
-                if hits and (matches := self._matches(session, hits)):
-                    yield matches
-        finally:
-            threads.shutdown(cancel_futures=True)
+        for session, hits in self._scan_all(recent):
+            if hits and (matches := self._matches(session, hits)):
+                yield matches
+
+    def _scan_all(self, sessions: list[Session]) -> Iterator[tuple[Session, list[Hit]]]:
+        if not is_worth_a_pool([sight(session).size for session in sessions]):
+            yield from ((session, self._scan(session)) for session in sessions)
+            return
+        groups = {session: [session] for session in sessions}
+        with closing(Pool(groups, __name__, self._query.text)) as pool:
+            for session, answers in pool.results(in_order=True):
+                if session in answers:
+                    yield session, msgspec.msgpack.decode(answers[session], type=list[Hit])
+                else:
+                    yield session, self._scan(session)
 
     def _written_at(self, session: Session) -> int:
         try:
@@ -67,18 +81,13 @@ class HomeSearch:
 
     def _scan(self, session: Session) -> list[Hit]:
         try:
-            log = session.log()
-            if log is None:
-                return []
-            return [hit for hits in scan(log, self._query) for hit in hits]
+            return _hits_in(session, self._query)
         except OSError as error:
             self._leave_out(session, error)
             return []
 
     def _matches(self, session: Session, hits: list[Hit]) -> SessionMatches | None:
-        follower = LogFollower(session, with_timeline=True)
-        follower.catch_up()
-        follower.save()
+        follower = _folded(session)
         timeline = follower.timeline
         if timeline is None:
             return None
@@ -97,3 +106,31 @@ class HomeSearch:
 
     def _leave_out(self, session: Session, error: OSError) -> None:
         self.left_out.append(f"{session.name}: {error.strerror}")
+
+
+def _hits_in(session: Session, query: Query) -> list[Hit]:
+    log = session.log()
+    if log is None:
+        return []
+    return [hit for hits in scan(log, query) for hit in hits]
+
+
+def _folded(session: Session) -> LogFollower:
+    follower = LogFollower(session, with_timeline=True)
+    follower.catch_up()
+    follower.save()
+    return follower
+
+
+def _scan_for_parent(session: Session, text: str) -> bytes:
+    """A log that cannot be read gets no answer, so that the parent tries it and says why."""
+    with suppress(OSError):
+        hits = _hits_in(session, Query(text))
+        if hits:
+            _folded(session)  # the parent then finds the rows in the cache
+        return msgspec.msgpack.encode(hits)
+    return b""
+
+
+if __name__ == "__main__":
+    serve_in_pool(_scan_for_parent)

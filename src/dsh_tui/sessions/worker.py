@@ -24,12 +24,13 @@ class Worker:
         # -P keeps the working directory off the import path.
         self._process = subprocess.Popen([sys.executable, "-P", "-m", module], stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
 
-    def ask(self, session: Session) -> bytes | None:
+    def ask(self, session: Session, *details: str) -> bytes | None:
         """None if the worker has no answer, or has died."""
         assert self._process.stdin
         assert self._process.stdout
+        paths = [path and str(path) for path in session]
         try:
-            self._process.stdin.write(json.dumps([path and str(path) for path in session]).encode() + b"\n")
+            self._process.stdin.write(json.dumps([paths, details]).encode() + b"\n")
             self._process.stdin.flush()
         except BrokenPipeError:
             return None
@@ -49,9 +50,10 @@ class Worker:
             pass
 
 
-def serve(answer: Callable[[Session], bytes]) -> None:
-    """The worker's end: a session's paths come in as a line of JSON, and its answer goes out after its length."""
+def serve(answer: Callable[..., bytes]) -> None:
+    """The worker's end: a question comes in as a line of JSON, and its answer goes out after its length."""
     for line in sys.stdin:
-        content = answer(Session(*(path and Path(path) for path in json.loads(line))))
+        paths, details = json.loads(line)
+        content = answer(Session(*(path and Path(path) for path in paths)), *details)
         sys.stdout.buffer.write(len(content).to_bytes(_LENGTH_BYTES) + content)
         sys.stdout.buffer.flush()

@@ -43,8 +43,8 @@ class Attached(Struct, frozen=True):
     image_id: str = ""
 
 
-class InboxMessage(Struct):
-    """One message, and how far it got."""
+class InboxMessage(Struct, array_like=True, gc=False):
+    """One message, and how far it got. These make up most of a cached state, so they are stored without names."""
 
     id: str
     sender: Sender

@@ -37,6 +37,7 @@ class TerminalApp(App[None], inherit_bindings=False):
         self._ascii = AsciiOnly() if ascii_only else None
         self._few_colours: FewColours | None = None
         self._is_probing = False
+        self._parsed_theme: str | None = None
         self._terminal_title: str | None = None
 
     def fit_terminal(self, encoding: str) -> None:
@@ -59,6 +60,18 @@ class TerminalApp(App[None], inherit_bindings=False):
         """For the default screen: Textual loads the stylesheet only of a screen that is pushed."""
         self._load_screen_css(screen)
         return screen
+
+    def start_with_theme(self, name: str) -> None:
+        """Call before running, so that the stylesheets are parsed with this theme from the first."""
+        self.theme = name
+        self._parsed_theme = name
+        self.stylesheet.set_variables(self.get_css_variables())
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual parses every stylesheet again as it starts and for each new stack. Only another theme needs that."""
+        if self.theme != self._parsed_theme:
+            self._parsed_theme = self.theme
+            super().refresh_css(animate)
 
     def on_mount(self) -> None:
         self.app_resume_signal.subscribe(self, lambda _app: self._repaint())

@@ -20,8 +20,8 @@ from dsh_tui.timeline.row_text import RESULTS, full_text, row_texts
 from dsh_tui.timeline.rows import NO_FACTS, Kind, Rows
 
 # Runs of letters that JSON may write as they are, and that have no case outside ASCII.
-_ASCII_WORD = re.compile(r"[a-z0-9_]+")
-_WIDE_WORD = re.compile(r"[\u3040-\ud7ff]+")
+_ASCII_WORD = r"[a-z0-9_]+"
+_WIDE_WORD = r"[\u3040-\ud7ff]+"
 # A colour code can stand inside a word.
 _ESCAPE = rb"\u001b"
 _BATCH_BYTES = 1 << 20
@@ -47,8 +47,8 @@ class Query:
     def __init__(self, text: str) -> None:
         self.text = text.lower()
         # Word by word, since emphasis marks and JSON's escapes may stand between them. The longest is the rarest.
-        self._words = sorted((word.encode() for word in _ASCII_WORD.findall(self.text)), key=len, reverse=True)
-        wide = max(_WIDE_WORD.findall(self.text), key=len, default="")
+        self._words = sorted((word.encode() for word in re.findall(_ASCII_WORD, self.text)), key=len, reverse=True)
+        wide = max(re.findall(_WIDE_WORD, self.text), key=len, default="")
         self._wide_forms = (wide.encode(), json.dumps(wide)[1:-1].encode())
 
     def may_be_in(self, raw: bytes) -> bool:

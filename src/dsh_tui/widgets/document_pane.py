@@ -13,6 +13,8 @@ from dsh_tui.widgets.document_view import DocumentView
 
 # The frame, the cursor's mark and the scrollbar.
 _MARGINS = 4
+# The first load imports much, and would hold up the painting of the other panes.
+_FIRST_LOAD_DELAY_S = 0.1
 
 
 class DocumentPane(DocumentView):
@@ -50,13 +52,15 @@ class DocumentPane(DocumentView):
             return
         version = self.pane.reload_on(context)
         if self._wanted is None or version != self._wanted[0]:
+            delay = 0 if self._wanted else _FIRST_LOAD_DELAY_S
             self._wanted = (version, context)
             if not self._is_loading:
                 self._is_loading = True
-                self.run_worker(self._load())
+                self.run_worker(self._load(delay))
 
-    async def _load(self) -> None:
+    async def _load(self, delay: float) -> None:
         """One load at a time. Of the changes that come meanwhile, only the last is loaded next."""
+        await asyncio.sleep(delay)
         loaded = None
         while self._wanted and self._wanted is not loaded:
             loaded = self._wanted

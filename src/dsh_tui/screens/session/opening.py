@@ -7,6 +7,7 @@ from textual.screen import Screen
 from dsh_tui.app import MonitorApp
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Session
+from dsh_tui.tuning import loading_code
 from dsh_tui.views.banner import loading_banner
 from dsh_tui.widgets.lines import Lines
 
@@ -29,8 +30,9 @@ class OpeningScreen(Screen[None]):
         yield header
 
     def on_ready(self) -> None:
-        from dsh_tui.screens.session.screen import SessionScreen
-        from dsh_tui.views.document import Target, ToFile, ToRow
+        with loading_code():
+            from dsh_tui.screens.session.screen import SessionScreen
+            from dsh_tui.views.document import Target, ToFile, ToRow
 
         first: Target | None = None
         if self._row is not None:
