@@ -1,5 +1,6 @@
 """`report`: a night, written up for a colleague."""
 
+import pytest
 from markdown_it import MarkdownIt
 
 from dsh_tui.units import now_ms
@@ -80,3 +81,24 @@ def test_credentials_are_masked_everywhere(cli):
         for printed in (cli("report").out, cli("report", "--json").out):
             assert "a1b2" not in printed
             assert printed.count("[masked") >= 6
+
+
+@pytest.mark.parametrize("wait", ["approval", "question", "pause"])
+@pytest.mark.parametrize("is_over", [True, False])
+def test_a_wait_for_a_person_is_not_time_worked(cli, wait, is_over):
+    log = tonight().prompt().call("ask_user_question" if wait == "question" else "bash")
+    pause = {"session": log.id, "stage": "paused", "mode": "safe-wait", "since": log.time}
+    if wait == "approval":
+        log.add("approval/asked", id="a", toolName="bash", callId=log.call_id)
+    elif wait == "pause":
+        log.own_record("pause", pause)
+    log.time += 1_800_000
+    if is_over and wait == "approval":
+        log.add("approval/decided", id="a", outcome="allowed-once")
+    elif is_over and wait == "pause":
+        log.own_record("pause", pause | {"stage": "over"})
+    if is_over:
+        log.result()
+        log.time += 60_000
+    log.end("completed" if is_over else "aborted").flush()
+    assert cli("report", "--json").json["totals"]["worked_ms"] // 60_000 == int(is_over)

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from dsh_tui.i18n import N_
 from dsh_tui.log.shapes import Shape
 from dsh_tui.state.gate import GateSettings
 
@@ -13,6 +14,7 @@ COMMAND_MARK = " (dsh-tui)"
 PauseMode = Literal["safe-wait", "safe-stop", "force"]
 # Empty where a person paused it.
 PauseCause = Literal["", "budget", "loop"]
+PAUSE_CAUSES = {"budget": N_("at its budget"), "loop": N_("for going round in a loop")}
 
 
 class HeldCall(Shape):
@@ -71,6 +73,8 @@ class PluginState(Struct):
     """What our plugin's records say of a session."""
 
     pause: PluginPause | None = None
+    # When the latest record of that pause was written.
+    recorded_at: int = 0
     # How many turns had begun when it was paused.
     paused_after: int = 0
     # It went on while the plugin was away, so the hold that the log still asks for is void.

@@ -33,6 +33,8 @@ _TELLING_ARGUMENTS = (
     "objective",
     "plan",
 )
+# Their result is a person's answer.
+ASKING_TOOLS = frozenset({"ask_user_question", "exit_plan_mode"})
 
 
 class Call(Struct):
@@ -91,6 +93,9 @@ class Turn(Struct):
     cut: list[CutCall] = []
     # The model's latest words in it, whole up to `ANSWER_LIMIT`.
     answer: str = ""
+    # How long it has waited for a person, in waits that are over, and when the last of those ended.
+    waited_ms: int = 0
+    waited_until: int = 0
 
 
 class RunningJob(Struct):
@@ -169,7 +174,7 @@ class SessionState(Struct):
     turn: Turn | None = None
     # Kept until the model replies in the next one.
     previous_turn: Turn | None = None
-    # The length of its own turns that have ended.
+    # The length of its own turns that have ended, less their waits for a person.
     worked_ms: int = 0
     tool_calls: int = 0
     checks: list[CheckRun] = []
@@ -307,11 +312,26 @@ class SessionState(Struct):
         return any(agent.child_id == child_id for workflow in workflows for agent in workflow.agents.values())
 
     def worked_by(self, time: int) -> int:
-        """The time spent inside turns, with an open turn counted up to `time`."""
+        """The time spent inside turns, less their waits for a person. An open turn is counted up to `time`."""
         in_open_turn = 0
         if self.turn and self.turn_open:
-            in_open_turn = time - self.turn.started
+            in_open_turn = time - self.turn.started - self.turn.waited_ms - self._open_wait(self.turn, time)
         return self.worked_ms + max(in_open_turn, 0)
+
+    def settle_wait(self, time: int) -> None:
+        """Add up the wait so far. Call it just before an approval, a question or a pause is struck off."""
+        if self.turn and self.turn_open:
+            self.turn.waited_ms += self._open_wait(self.turn, time)
+            self.turn.waited_until = time
+
+    def _open_wait(self, turn: Turn, time: int) -> int:
+        """How long the turn has waited for an approval, an answer or the end of a pause, beyond `waited_ms`."""
+        starts = [asked.time for asked in self.approvals.values()]
+        starts += [call.time for call in self.open_calls.values() if call.name in ASKING_TOOLS]
+        if self.plugin.pause and self.plugin.pause.stage == "paused":
+            starts.append(self.plugin.recorded_at)
+        since = max(min(starts, default=time), turn.started, turn.waited_until)
+        return max(time - since, 0)
 
     def has_reached(self, seq: int | None) -> bool:
         """Whether the log goes as far as a host's sequence number."""

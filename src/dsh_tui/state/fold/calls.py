@@ -9,7 +9,7 @@ from dsh_tui.state.checks import check_in, check_in_call, with_check
 from dsh_tui.state.fold import loops
 from dsh_tui.state.gate import DECLARATIONS
 from dsh_tui.state.recent import remember
-from dsh_tui.state.session import ANSWER_LIMIT, Call, CutCall, RunningJob, SessionState
+from dsh_tui.state.session import ANSWER_LIMIT, ASKING_TOOLS, Call, CutCall, RunningJob, SessionState
 from dsh_tui.state.task.history import Change
 
 # The codes of a call that a stop cut short, and whether it had started.
@@ -41,9 +41,12 @@ def call(state: SessionState, event: events.ToolCall) -> None:
 
 def result(state: SessionState, event: events.ToolResult) -> list[Change] | None:
     message = event.data.message
-    ended = state.open_calls.pop(message.tool_call_id, None)
+    ended = state.open_calls.get(message.tool_call_id)
     if ended is None:
         return None
+    if ended.name in ASKING_TOOLS:
+        state.settle_wait(event.time)
+    del state.open_calls[ended.call_id]
     if ended.name in SHELL_TOOLS and not message.is_error:
         _command_ended(state, ended, event)
         return None
@@ -102,6 +105,7 @@ def approval_asked(state: SessionState, event: events.ApprovalAsked) -> None:
 
 
 def approval_decided(state: SessionState, event: events.ApprovalDecided) -> None:
+    state.settle_wait(event.time)
     if asked := state.approvals.pop(event.data.id, None):
         remember(state.decided, asked.data.call_id or asked.data.id, event.data.outcome, _RECENT)
 

@@ -36,6 +36,8 @@ def message_delivered(state: SessionState) -> None:
 def _pause(state: SessionState, pause: PluginPause, time: int) -> None:
     if state.header is None or pause.session != state.header.id:
         return
+    state.settle_wait(time)
+    state.plugin.recorded_at = time
     state.plugin.has_void_hold = False
     if state.plugin.pause is None:
         state.plugin.paused_after = state.turns

@@ -23,13 +23,13 @@ def end(state: SessionState, event: events.TurnEnd) -> None:
     if state.turn is None or not state.turn_open:  # its start was lost
         state.turns += 1
         state.turn = Turn(state.turns, event.time)
+    state.worked_ms = state.worked_by(event.time)
     turn = state.turn
     turn.number = event.data.turn or turn.number
     turn.ended = event.time
     turn.end = reason.kind
     turn.error = reason.error
     turn.cause = reason.cause if reason.kind == "aborted" else None
-    state.worked_ms += max(turn.ended - turn.started, 0)
     state.previous_turn = None
     _drop_pending(state)
     if reason.kind == "interrupted":
