@@ -208,3 +208,13 @@ def test_a_listing_has_each_row_once_under_its_date(row_filter):
 )
 def test_tail_and_since(rows, options, expected):
     assert [row["row"] for row in rows(three_days(), *options.split())] == expected
+
+
+def test_what_our_plugin_does_by_itself_has_a_row_that_says_why(rows):
+    log = Log().prompt()
+    source = {"kind": "plugin:dsh-tui", "job": "gate", "summary": "dsh-tui gate"}
+    log.add("user/message", id="m", content=text("[dsh-tui gate] Todos are still open."), source=source)
+    for stage in ("pausing", "paused", "over"):
+        pause = {"session": log.id, "stage": stage, "mode": "safe-stop", "since": 5, "cause": "budget"}
+        log.own_record("pause", pause)
+    assert [row["summary"] for row in rows(log)[1:]] == ["Todos are still open.", "paused · at its budget"]

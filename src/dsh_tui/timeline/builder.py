@@ -51,6 +51,8 @@ class RowBuilder(Struct):
     # The latest value of each setting, by its event's class.
     settings: dict[str, str] = {}
     folder: str = ""
+    # When the latest pause that has a row began.
+    paused_at: int = 0
 
     def fold(self, rows: Rows, state: SessionState, event: events.Event) -> None:
         """Apply an event to the state, and to the rows."""
@@ -152,6 +154,13 @@ class RowBuilder(Struct):
         if is_change and not any(rows.kind(row) is Kind.COMMAND for row in self.open.values()):
             rows.append(Kind.OTHER, event)
 
+    def _record(self, rows: Rows, state: SessionState, event: events.SupervisorRecord) -> None:
+        """A row for a pause that our plugin made by itself. A person's has the row of its command."""
+        pause = state.plugin.pause
+        if pause and pause.cause and pause.since != self.paused_at:
+            self.paused_at = pause.since
+            rows.append(Kind.OTHER, event)
+
     def _hook(self, rows: Rows, _state: SessionState, event: events.HookResult) -> None:
         """Hooks run around every call, so only one that objects gets a row."""
         if event.data.exit_code or event.data.decision in ("block", "deny", "stop"):
@@ -234,6 +243,7 @@ _HANDLERS: dict[type[events.Event], _Handler] = {
     events.ApprovalDecided: RowBuilder._approval_decided,
     events.TurnEnd: RowBuilder._turn_end,
     events.SeedEnd: RowBuilder._reload,
+    events.SupervisorRecord: RowBuilder._record,
     events.ModelSelection: RowBuilder._setting,
     events.PermissionPreset: RowBuilder._setting,
     events.PlanMode: RowBuilder._setting,

@@ -74,6 +74,8 @@ def message_words(message: Message) -> str:
     if source.sender_session_id and source.kind.startswith(("subagent-settled", "subagent-report", "agent-message")):
         text = _SUBAGENT_FRAMING.sub("", text).replace(source.sender_session_id, source.sender_session_id[:8], 1)
         return _("subagent {report}").format(report=readable(text))
+    if source.summary == f"dsh-tui {source.job}":  # our plugin's label for the web page, which says only who sent it
+        return readable(text.removeprefix(f"[{source.summary}]").removeprefix("[dsh-tui]"))
     return readable(source.summary or text)
 
 

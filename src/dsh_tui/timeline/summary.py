@@ -11,6 +11,7 @@ from dsh_tui.state.answers import without_marks
 from dsh_tui.state.flaws import describe_flaw
 from dsh_tui.state.messages import Sender, sender_of
 from dsh_tui.state.needs import pause_reason
+from dsh_tui.state.plugin import PAUSE_CAUSES, PluginPause
 from dsh_tui.state.task.history import Change
 from dsh_tui.state.task.words import attempt_text, word
 from dsh_tui.text import Line, Span, Tone, dotted, if_any, one_line
@@ -210,6 +211,8 @@ def _text(row: Row, event: events.Event) -> Line:
             return [(_("inherited history ends here"), "dim")]
         case events.SeedEnd():
             return [(_("the session was loaded"), "dim")]
+        case events.SupervisorRecord() if pause := parse(event.data.payload, PluginPause):
+            return dotted((_("paused"), "warn"), words_for(PAUSE_CAUSES, pause.cause))
         case events.Damage():
             return [(describe_flaw(event.kind), "bad")]
         case events.Other():

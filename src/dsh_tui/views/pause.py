@@ -4,6 +4,7 @@ from dsh_tui.actions.context import ActionContext
 from dsh_tui.i18n import N_, _, ngettext, words_for
 from dsh_tui.rules.lost import owed
 from dsh_tui.state.pause import Mechanism, Pause
+from dsh_tui.state.plugin import PAUSE_CAUSES
 from dsh_tui.state.report import Report
 from dsh_tui.state.status import wakers_of
 from dsh_tui.state.task.records import epoch_ms
@@ -20,7 +21,6 @@ _MECHANISMS: dict[Mechanism, str] = {
     "own": N_("A pause here ends the turn, and resuming starts the next."),
 }
 _MODES = {"safe-wait": N_("safe wait"), "safe-stop": N_("safe stop"), "force": N_("force")}
-_CAUSES = {"budget": N_("at its budget"), "loop": N_("for going round in a loop")}
 
 
 def pause_pane(context: ViewContext) -> PaneContent:
@@ -133,7 +133,7 @@ def _state_word(pause: Pause) -> str:
 def _summary(pause: Pause) -> Line:
     return dotted(
         ("‖ " + _state_word(pause), "warn"),
-        words_for(_CAUSES, pause.cause),
+        words_for(PAUSE_CAUSES, pause.cause),
         _("forced") if pause.mode == "force" else None,
         (_("since {time}").format(time=clock(pause.since)), "dim"),
     )
