@@ -33,7 +33,8 @@ class SetBudget(Step):
 
     async def send(self, via: Channel, sent: Sent) -> Receipt:
         write_budget(via.session_id if self.of == "session" else day_name(now_ms()), self.usd)
-        return Receipt(text=unenforced(via.context.report) or "")
+        done = _("The budget is now {amount}.").format(amount=dollars(self.usd))
+        return Receipt(text=unenforced(via.context.report) or done)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         budget = context.report.surroundings.budget

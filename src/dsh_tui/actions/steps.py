@@ -261,7 +261,7 @@ def message_lost() -> Outcome:
 
 def when_read(context: ActionContext, target: str) -> str:
     """When the model will be given a message that waits for its `next-step` or its `next-turn`."""
-    if not context.running:
+    if not context.running or context.report.pause.state == "paused":
         return _("It will be read when the agent next runs.")
     if target == "next-turn":
         return _("It will be read when this turn has ended.")

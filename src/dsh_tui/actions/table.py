@@ -123,7 +123,7 @@ def is_offered(action: Action, known: ActionContext | str) -> bool:
         return action.likely is None or known in action.likely
     if action.id == "login":
         return known.link.connection not in (ConnectionStatus.CONNECTED, ConnectionStatus.CONNECTING)
-    if action.id in ("pause", "cancel") and not known.link.loaded:
+    if action.id in ("pause", "cancel") and (not known.link.loaded or known.report.status == "done"):
         return False  # nothing runs, so nobody looks for them
     if action.id == "task-menu" and not known.link.has_command("task"):
         return False

@@ -123,6 +123,8 @@ def _traps(name: str, context: ActionContext, task_status: TaskStatus) -> tuple[
     at_work = context.running or task_status.review or any(child.state.turn_open for child in context.report.children)
     if name in ("pause", "off", "clear") and at_work:
         traps.append(_("The supervisor has no safe point: the turn, the workers and any review are cut short at once."))
+        if name == "pause" and context.mechanism == "plugin":
+            traps.append(_("Pausing the session instead lets running tools finish, and cuts nothing short."))
     return tuple(traps)
 
 

@@ -45,7 +45,9 @@ def queue_pane(context: ViewContext) -> PaneContent:
 
 def _when_read(message: InboxMessage, report: Report) -> str:
     """When the model will be given a message that waits."""
-    if not report.state.turn_open or report.status in ("paused", "crashed"):
+    # At its budget or in a loop it is paused, though its status is `needs-you`.
+    is_standing = report.status in ("paused", "crashed") or report.pause.state == "paused"
+    if not report.state.turn_open or is_standing:
         return _("read when it goes on")
     if message.target == "next-step":
         return _("read after this step")
