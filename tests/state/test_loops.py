@@ -2,6 +2,10 @@
 
 import pytest
 
+from dsh_tui.actions.context import ActionContext
+from dsh_tui.actions.offer import ActionInput
+from dsh_tui.actions.table import ACTIONS, offer_for
+from dsh_tui.host.link_state import ConnectionStatus, LinkState
 from dsh_tui.rules.runaway import loop_act
 from dsh_tui.store.waivers import add_waivers
 from tests.support.logs import GATE_TOOLS, Log
@@ -171,3 +175,15 @@ def test_it_is_steered_once_and_paused_if_it_goes_on(goes_on, count):
     log.deliver("next-step")
     acts = [loop_act(report(goes_on[number % len(goes_on)](log, number))) for number in range(count)]
     assert [act and (act.kind, act.cause) for act in acts] == [*[None] * (count - 1), ("pause", "loop")]
+
+
+def test_the_question_about_a_loop_holds_still_while_the_loop_goes_on():
+    def terms(log):
+        link = LinkState(ConnectionStatus.CONNECTED, loaded=True, commands=(), running=True)
+        offer = offer_for(ACTIONS["approve"], ActionContext(report(log), link), ActionInput())
+        assert [choice.key for choice in offer.choices] == ["y", "p", "d"]
+        return offer.terms
+
+    log = times(5, same)
+    before = terms(log)
+    assert terms(same(log, 6)) == before

@@ -231,7 +231,7 @@ async def _prepare_session(client: HostClient, wanted: NewSession, workspace: Pa
     """Make a blank session with its limits in place. No model is chosen, since that would change the default."""
     session_id = await client.create_session(str(workspace))
     if wanted.kind == "task" and all(command.name != "task" for command in await client.load_commands(session_id)):
-        raise Unavailable(_("This host has no supervised tasks. Run `dsh-tui plugin install`, and restart it."))
+        raise Unavailable(_("This host has no supervised tasks. Run `dsh-tui plugin install` first."))
     if wanted.budget:
         write_budget(session_id, wanted.budget)
     if wanted.permission:

@@ -44,14 +44,14 @@ def loop_act(root: Report) -> Act | None:
 
 
 def steer_text(loop: Loop) -> str:
-    """For the model, so never translated."""
+    """For the model, so never translated. It gives no count, which would change while a person is asked to send it."""
     calls = "; ".join(f"`{one_line(call, 120)}`" for call in loop.calls)
     if loop.kind == "idle":
-        fact = f"Your last {loop.count} turns made no tool call, so nothing is changing."
+        fact = "Turn after turn you have made no tool call, so nothing is changing."
     elif loop.kind == "failure":
-        fact = f"{calls} has now failed in the same way {loop.count} times, whatever you changed in between."
+        fact = f"{calls} keeps failing in the same way, whatever you change in between."
     else:
-        fact = f"You have repeated {calls} {loop.count} times, with the same result each time."
+        fact = f"You keep repeating {calls}, with the same result each time."
     return (
         f"[dsh-tui] You seem to be in a loop. {fact} Work out why, and try another way. "
         "If you are waiting for something, wait with a sleep. If you are stuck, stop and say what you need."
