@@ -35,8 +35,8 @@ def keep_what_is_loaded() -> None:
 
 
 @contextmanager
-def loading_code() -> Iterator[None]:
-    """For a large import. All that it makes stays in use, so the collector would search it in vain."""
+def without_collecting() -> Iterator[None]:
+    """For a large import or a whole listing. What it makes stays in use, so the collector would search it in vain."""
     gc.disable()
     try:
         yield

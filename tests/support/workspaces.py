@@ -39,7 +39,9 @@ def make_repository(folder, files=SHOP):
     """With one commit, made a day ago."""
     write_files(folder, files)
     yesterday = f"{int(time.time()) - 86400} +0000"
-    shell(folder, "git init -qb main && git add -A && git commit -qm Begin", GIT_COMMITTER_DATE=yesterday)
+    # After a commit of many files, git would go on packing them in the background.
+    commit = "git -c maintenance.auto=false commit -qm Begin"
+    shell(folder, f"git init -qb main && git add -A && {commit}", GIT_COMMITTER_DATE=yesterday)
     return folder
 
 

@@ -2,12 +2,12 @@
 
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.terminal import run_app
-from dsh_tui.tuning import loading_code
+from dsh_tui.tuning import without_collecting
 
 
 def run(call: Invocation) -> int:
     session = call.session()
-    with loading_code():  # after a mistyped SESSION has had its quick answer
+    with without_collecting():  # after a mistyped SESSION has had its quick answer
         from dsh_tui.screens.session.opening import OpeningScreen
 
     return run_app(call, lambda: OpeningScreen(session, row=call.args.row, review=call.args.review))

@@ -17,6 +17,7 @@ from dsh_tui.fleet.order import FleetRow, families, rows
 from dsh_tui.fleet.receiver import FleetReceiver
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.store.dismissals import read_dismissals
+from dsh_tui.tuning import without_collecting
 from dsh_tui.units import now_ms
 
 
@@ -72,11 +73,12 @@ def _read_input(receiver: FleetReceiver, sources: Sequence[Source]) -> None:
 
 def _list(call: Invocation, receiver: FleetReceiver) -> None:
     fleet = receiver.fleet
-    while fleet.loading:
-        receiver.receive()
-        if receiver.closed:
-            return
-    _print_fleet(call, fleet)
+    with without_collecting():
+        while fleet.loading:
+            receiver.receive()
+            if receiver.closed:
+                return
+        _print_fleet(call, fleet)
     if not call.args.follow:
         return
     said = {key: _gist(entry) for key, entry in fleet.entries.items()}

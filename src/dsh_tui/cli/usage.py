@@ -9,12 +9,14 @@ from dsh_tui.i18n import _
 from dsh_tui.sessions.home_reports import read_home
 from dsh_tui.state.status_object import spend_json
 from dsh_tui.state.usage import charges_of, counted_from, group_charges, topmost
+from dsh_tui.tuning import without_collecting
 from dsh_tui.units import now_ms
 
 
 def run(call: Invocation) -> int:
     by = call.args.by
-    reports = read_home(call.home())
+    with without_collecting():
+        reports = read_home(call.home())
     for report in reports.values():
         if report.surroundings.trouble:
             complain(_("{session} is left out: {reason}").format(session=report.id, reason=report.reason))

@@ -28,16 +28,15 @@ _PROGRAMS = r"""
 _HINT = re.compile(
     "test|build|check|lint|make|tox|nox|mypy|pyright|flake8|jest|mocha|tsc|clippy|vet|mvn|gradle|ninja|rspec|phpunit"
 )
-_CHECK = re.compile(
-    rf"""(?:^|[;&|(])\ *
+# Compiled when it is first used, since that is slow, and a command that reads the cache never does.
+_CHECK = rf"""(?xm)
+    (?:^|[;&|(])\ *
     (?:\w+=\S*\ +){{0,8}}
     (?:(?:time|nice|sudo|env|timeout\ \S+|npx|bunx|uvx|(?:uv|poetry|pdm|hatch|pipenv)\ run|(?:bundle|pnpm)\ exec
         |(?:[\w./~-]*/)?python[\d.]*(?:\ -[A-Za-z]){{0,3}}|bash|sh)\ +){{0,3}}
     (?:[\w./~-]*/)?
     (?P<program>{_PROGRAMS})(?![\w./-])
-    (?!\ +--(?:version|help|collect-only))""",
-    re.VERBOSE | re.MULTILINE,
-)
+    (?!\ +--(?:version|help|collect-only))"""
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 # What follows a check and hides its exit code: a pipe, `||`, `;` or another line.
 _HIDES_EXIT_CODE = re.compile(r"[|;\n]")
@@ -120,7 +119,7 @@ def check_in(command: str) -> CheckCommand | None:
     """The check in a shell command, if it is one."""
     # A here-document and a quoted string are only text: `git commit -m "fix; make test pass"` runs no test.
     code = _QUOTED.sub("''", command.partition("<<")[0]).strip()
-    found = list(_CHECK.finditer(code))
+    found = list(re.finditer(_CHECK, code))
     if not found:
         return None
     programs = tuple(match["program"].replace(" run ", " ") for match in found)

@@ -66,6 +66,9 @@ class Pause(Struct, frozen=True):
     unattended: bool = False
 
 
+_NO_PAUSE = Pause()
+
+
 def logged_control_pause(state: SessionState) -> ControlPause | None:
     """The state file as it must have been, for looking at the past."""
     if state.control != "paused" or not state.control_command:
@@ -91,7 +94,7 @@ def pause_of(
             return Pause(did_not_land=True)
         return Pause("pausing", "task-control", "safe", state.control_command.time)
 
-    ours = _own_pause(state, own, live, wakers) if own else Pause()
+    ours = _own_pause(state, own, live, wakers) if own else _NO_PAUSE
     goal_is_paused = state.goal is not None and state.goal.phase == "paused"
     if not goal_is_paused or ours.state == "pausing":
         return ours

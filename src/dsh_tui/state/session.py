@@ -143,7 +143,7 @@ class Flaw(Struct):
     detail: str
 
 
-class SessionState(Struct):
+class SessionState(Struct, array_like=True):
     """Everything that one log says of its session. The fold builds it, an event at a time."""
 
     header: Header | None = None

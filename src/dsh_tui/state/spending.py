@@ -116,7 +116,7 @@ class Spend(Struct, frozen=True):
             self.cache_read + other.cache_read,
             self.cache_write + other.cache_write,
             self.known_cost + other.known_cost,
-            self.unpriced | other.unpriced,
+            self.unpriced | other.unpriced if other.unpriced else self.unpriced,  # even an empty set takes 216 bytes
         )
 
 

@@ -134,8 +134,9 @@ class DagView(ScrollView, can_focus=True):
             line = self.picture[y]
         elif self._plan and y == 0:
             line = [(_("Drawing the plan…"), "dim")]
-        strip = to_strip(self, [(" " * self._indent, ""), *line])
-        return strip.crop_extend(self.scroll_offset.x, self.scroll_offset.x + self.size.width, self.rich_style)
+        style = self.rich_style  # Textual works it out afresh each time
+        strip = to_strip(self, [(" " * self._indent, ""), *line], style)
+        return strip.crop_extend(self.scroll_offset.x, self.scroll_offset.x + self.size.width, style)
 
     def action_step(self, right: int, down: int) -> None:
         if self.drawing and self.selected in self.drawing.rects:

@@ -7,7 +7,7 @@ from textual.screen import Screen
 from dsh_tui.app import MonitorApp
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Session
-from dsh_tui.tuning import loading_code
+from dsh_tui.tuning import without_collecting
 from dsh_tui.views.banner import loading_banner
 from dsh_tui.widgets.lines import Lines
 
@@ -30,7 +30,7 @@ class OpeningScreen(Screen[None]):
         yield header
 
     def on_ready(self) -> None:
-        with loading_code():
+        with without_collecting():
             from dsh_tui.screens.session.screen import SessionScreen
             from dsh_tui.views.document import Target, ToFile, ToRow
 
