@@ -196,6 +196,16 @@ def test_a_warm_start_imports_no_price_library():
         assert library not in warm.stderr
 
 
+def test_a_screen_gets_prices_without_importing_their_libraries():
+    spend(session(start=at("2026-09-21 02:00")))
+    program = "from dsh_tui.cli.main import main; from dsh_tui.store import prices; prices.keep_libraries_out(); main()"
+    command = [sys.executable, "-X", "importtime", "-c", program, "usage", "--json"]
+    cold = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert json.loads(cold.stdout)["cost"] == 0.3
+    assert "genai_prices" not in cold.stderr
+    assert "holidays" not in cold.stderr
+
+
 def test_usage_by_each_grouping(cli):
     shop = spend(session(), cacheReadTokens=3 * MILLION).end().flush()
     spend(session("deepseek-v4-pro", parent=shop))

@@ -11,6 +11,7 @@ from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain, speaks_utf8
 from dsh_tui.errors import UsageProblem
 from dsh_tui.i18n import _
+from dsh_tui.store.prices import keep_libraries_out
 
 if TYPE_CHECKING:
     from textual.screen import Screen
@@ -42,6 +43,7 @@ def run_app(call: Invocation, first_screen: "Callable[[], Screen[None]]", *, dem
     from dsh_tui.app import MonitorApp
     from dsh_tui.terminal.running import run_in_terminal
 
+    keep_libraries_out()
     settings = msgspec.structs.replace(call.settings, ascii=call.ascii or not speaks_utf8(sys.stdout))
     app = MonitorApp(first_screen, settings, read_only="read_only" in call.args, demo=demo)
     return run_in_terminal(app, mouse=settings.mouse, complain=complain)
