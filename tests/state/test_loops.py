@@ -170,7 +170,7 @@ def test_a_subagents_loop_is_its_parents_need():
 def test_it_is_steered_once_and_paused_if_it_goes_on(goes_on, count):
     log = times(5, same)
     steer = loop_act(report(log))
-    assert (steer.kind, "`git status` 5 times" in steer.text) == ("steer", True)
+    assert (steer.kind, "keep repeating `git status`" in steer.text) == ("steer", True)
     assert loop_act(report(log.queue(steer.text, target="next-step", rpcId=steer.request_id))) is None
     log.deliver("next-step")
     acts = [loop_act(report(goes_on[number % len(goes_on)](log, number))) for number in range(count)]
