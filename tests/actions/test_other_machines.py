@@ -141,7 +141,8 @@ def task_stalled(host):
 def goal_stalled(host):
     session, _tool = busy_session(host, HeldTool(host).step, line="/goal Ship")
     host.restart()
-    return session, ["y", "s"], told(host, session, "Skip these unfinished tool calls")
+    host.with_client(lambda client: client.load_commands(session))
+    return session, ["s"], told(host, session, "Skip these unfinished tool calls")
 
 
 def goal_blocked(host):
@@ -180,6 +181,11 @@ def restartable_host(start_host):
 
 
 @pytest.fixture
+def task_host(start_host):
+    return start_host(own_plugin=True)
+
+
+@pytest.fixture
 def impatient_host(start_host):
     return start_host(own_plugin=True, config="[gate]\nnudge_delay_sec = 0.05\nmax_undeclared_turns = 1\n")
 
@@ -192,7 +198,7 @@ NEEDS = {
     "decision": ("plugin_host", decision),
     "review-fault": ("plugin_host", review_fault),
     "repair": ("plugin_host", repair),
-    "task-paused": ("own_host", task_paused),
+    "task-paused": ("task_host", task_paused),
     "task-stalled": ("restartable_host", task_stalled),
     "goal-stalled": ("restartable_host", goal_stalled),
     "goal-blocked": ("stock_host", goal_blocked),

@@ -42,7 +42,10 @@ def answer(context: ActionContext, given: ActionInput) -> ActionOffer:
         if not is_held_by_host and given.subject in ("", need.kind, need.expect):
             # A plan that changes is shown again, but a reply is written for one decision or question only.
             subject = need.expect if need.kind in ("decision", "question") else None
-            return replace(_answer_need(need, context, given), subject=subject or need.kind)
+            offer = _answer_need(need, context, given)
+            if need.expect and not offer.expect:
+                offer = replace(offer, expect=(need.expect,))
+            return replace(offer, subject=subject or need.kind)
 
     if given.subject:
         raise NoLongerPending

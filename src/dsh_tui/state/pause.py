@@ -135,4 +135,8 @@ def _own_pause(state: SessionState, own: OwnPause, live: bool | None, wakers: li
 
 def cut_by(own: OwnPause, state: SessionState) -> list[CutCall]:
     """Every call that a pause of ours has cut short, in the last turn or before."""
-    return [*own.cut, *(cut for cut in state.cut_calls if cut not in own.cut)]
+    latest = state.cut_calls
+    # A job can wake the agent so soon that the note never saw the stopped turn end.
+    if own.stage == "holding" and state.turn and state.turn.number > own.turn:
+        latest = [*state.turn.cut_before, *latest]
+    return [*own.cut, *(cut for cut in latest if cut not in own.cut)]

@@ -91,6 +91,8 @@ class Turn(Struct):
     cause: str | None = None
     error: Failure | None = None
     cut: list[CutCall] = []
+    # What the end of the turn before it cut short.
+    cut_before: list[CutCall] = []
     # The model's latest words in it, whole up to `ANSWER_LIMIT`.
     answer: str = ""
     # How long it has waited for a person, in waits that are over, and when the last of those ended.

@@ -11,7 +11,7 @@ from dsh_tui.state.watchdog import Recovery
 def start(state: SessionState, event: events.TurnStart) -> None:
     state.turns += 1
     state.previous_turn = state.turn
-    state.turn = Turn(event.data.turn or state.turns, event.time)
+    state.turn = Turn(event.data.turn or state.turns, event.time, cut_before=state.cut_calls)
     _drop_pending(state)
     state.inbox.start_turn()
     state.gate.declared = None
