@@ -133,6 +133,12 @@ def is_over(report):
     return report.state.gate.state == "complete" and not report.state.turn_open and not report.state.queued
 
 
+def finished(host, session):
+    with suppress(AssertionError):
+        return wait_for_report(host, session, is_over)
+    pytest.fail(f"{session} never finished:\n{story(host, session)}")
+
+
 @pytest.mark.soak
 @pytest.mark.timeout(7200)
 def test_nothing_runs_while_paused_nothing_is_done_twice_and_no_message_is_lost():
@@ -169,11 +175,11 @@ def test_nothing_runs_while_paused_nothing_is_done_twice_and_no_message_is_lost(
         paused[-1].check_that_it_stood_still()
         for session in paused:
             wait_for(lambda session=session: session.is_resumed or session.try_to_resume())
-            wait_for_report(host, session.id, is_over)
+            finished(host, session.id)
             session.check()
             tally["nudges"] += check_nudges(host, session.id)
         for session in others:
-            report = wait_for_report(host, session, is_over)
+            report = finished(host, session)
             assert requests_of(host, session)[-1].prompts.count("Begin") == 1, session
             tally["nudges"] += check_nudges(host, session)
             for child in report.children:

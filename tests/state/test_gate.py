@@ -3,6 +3,7 @@ import pytest
 from dsh_tui.state.gate import GateSettings
 from dsh_tui.state.gate_outlook import gate_outlook, would_revive
 from tests.support.gating import gated
+from tests.support.logs import Log
 
 OK, WAITS, BLOCKS = "human say .ok ", "human wait say .ok ", "human block say .ok "
 FAILS, ANSWERS = "nudge .error ", "nudge say .ok "
@@ -125,6 +126,11 @@ def test_our_timer_is_not_put_off_by_other_events():
     log = gated(OK, own={})
     due_at = log.report().gate.due_at
     assert log.title("A new name").report().gate.due_at == due_at
+
+
+def test_a_turn_cut_off_before_its_first_request_is_nudged():
+    log = Log().queue("Fix the cart").start().own_record("gate", {"settings": {}})
+    assert log.end("aborted", cause="disposed").report().gate.due_at
 
 
 def test_opening_an_old_session_does_not_wake_it():

@@ -190,9 +190,9 @@ class GateJob(Job):
 
 
 def _has_stranded_mail(state: SessionState, settings: GateSettings) -> bool:
-    """Whether the host ended just after a declaration, so that no nudge will bring on the messages that waited."""
+    """Whether the host ended while messages waited, in a state in which no nudge would bring them on."""
     turn = state.turn
-    if turn is None or state.gate.state not in ("complete", "blocked") or state.gate.silenced or state.plugin.pause:
+    if turn is None or state.gate.state in ("nudging", "stopped") or state.gate.silenced or state.plugin.pause:
         return False
     host_ended_it = turn.end == "interrupted" or turn.cause == "disposed"
     is_recent = now_ms() - turn.ended <= settings.boot_resume_max_age_minutes * 60_000

@@ -17,6 +17,9 @@ def record(state: SessionState, event: events.SupervisorRecord) -> None:
         _pause(state, pause, event.time)
     elif kind == "gate" and (gate := parse(payload, GateRecord)):
         state.plugin.gate = gate.settings
+        # The host may end before the first request, which would have shown the gate's tools.
+        if gate.settings and gate.settings.enabled and not state.gate.withdrawn:
+            state.gate.governed = True
     elif kind == "nudging" and (nudging := parse(payload, Nudging)):
         state.gate.silenced = not nudging.on
         state.plugin.let_go_at = event.time
