@@ -28,7 +28,9 @@ def at_cursor(app):
     return diff.listing.anchor_at(diff.cursor)
 
 
-async def test_the_header_and_the_pane_say_that_a_test_was_skipped(night):
+@pytest.mark.parametrize("calls_read_here", [0, 100], ids=["read in a worker", "read here"])
+async def test_the_header_and_the_pane_say_that_a_test_was_skipped(night, monkeypatch, calls_read_here):
+    monkeypatch.setattr("dsh_tui.views.changes_pane.CALLS_READ_HERE", calls_read_here)
     async with attached(night) as (app, pilot):
         await shown(app, "◇ DONE  a test was skipped", "+3 −2 · 1 commit", "D legacy.py", "! test_dst is")
         app.screen.board.select(app.screen.board.documents["changes"])

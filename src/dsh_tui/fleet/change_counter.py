@@ -1,25 +1,16 @@
-"""Counting what sessions have changed in their workspaces, for the rows that someone is looking at.
-
-That reads logs and walks a repository, holding the interpreter's lock, so a process of its own does it. Run as a
-program, this module is that process.
-"""
+"""Counting what sessions have changed in their workspaces, for the rows that someone is looking at."""
 
 import threading
 import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-import msgspec
-
 from dsh_tui.fleet.entry import ChangeCounts
-from dsh_tui.i18n import use_language
 from dsh_tui.log.home import Session
-from dsh_tui.sessions.reports import ReportBuilder
-from dsh_tui.sessions.worker import Worker, serve
+from dsh_tui.sessions.changes_worker import ChangesWorker
 from dsh_tui.state.report import Report
-from dsh_tui.store.settings import load_settings
 from dsh_tui.text import one_line
-from dsh_tui.workspace.model import FileChange
+from dsh_tui.workspace.model import Changes, FileChange
 
 _FILES_NAMED = 20
 # A session at work is counted again only after this long, and this many times as long as the count took.
@@ -49,7 +40,7 @@ class ChangeCounter:
         self._wanted: list[Session] = []
         self._wanted_at = 0.0
         self._counted: dict[Session, _Counted] = {}
-        self._worker: Worker | None = None
+        self._worker: ChangesWorker | None = None
         self._woken = threading.Event()
         self._closed = False
         self._thread = threading.Thread(target=self._run, name="changes", daemon=True)
@@ -99,18 +90,15 @@ class ChangeCounter:
     def _count(self, session: Session) -> None:
         if not (report := self._reports.get(session)):
             return
-        self._worker = self._worker or Worker(__name__)
+        self._worker = self._worker or ChangesWorker()
         started = time.monotonic()
-        answer = None if self._closed else self._worker.ask(session)
+        changes = None if self._closed else self._worker.changes_of(session)
         now = time.monotonic()
         rest = max(_REST_SECONDS, _REST_FACTOR * (now - started))
         self._counted[session] = _Counted(_tool_calls(report), report.status, now, now + rest)
-        if answer is None:
+        if changes is None:
             self._end_worker()  # it died on this repository, and the next session gets a new one
-        counts = None
-        if answer:
-            counts = msgspec.json.decode(answer, type=ChangeCounts)
-        self.counts[session] = counts
+        self.counts[session] = _counts_of(changes) if changes else None
         self._on_count(session)
 
     def _end_worker(self) -> None:
@@ -125,25 +113,14 @@ def _tool_calls(report: Report) -> int:
     return sum(state.tool_calls - len(state.open_calls) for state in states)
 
 
-def _count_changes(session: Session) -> bytes:
-    from dsh_tui.workspace.changes import read_changes  # only the worker pays for pygit2
-
-    changes = read_changes(session, ReportBuilder(session.home).report(session))
-    # Sessions often share a repository, and each row should tell of its own work.
-    own = [file for file in changes.files if file.by_session]
-    paths = {file.path for file in own}
-    counts = ChangeCounts(
-        added=sum(file.added for file in own),
-        removed=sum(file.removed for file in own),
+def _counts_of(changes: Changes) -> ChangeCounts:
+    """Sessions often share a repository, and each row tells of its own work."""
+    own = changes.own_files
+    named = (FileChange(one_line(file.path), file.change, file.added, file.removed) for file in own[:_FILES_NAMED])
+    return ChangeCounts(
+        added=changes.added,
+        removed=changes.removed,
         file_count=len(own),
-        files=tuple(
-            FileChange(one_line(file.path), file.change, file.added, file.removed) for file in own[:_FILES_NAMED]
-        ),
-        weakened=tuple(one_line(test.detail) for test in changes.concerns if test.path in paths)[:_FILES_NAMED],
+        files=tuple(named),
+        weakened=tuple(one_line(test.detail) for test in changes.own_concerns[:_FILES_NAMED]),
     )
-    return msgspec.json.encode(counts)
-
-
-if __name__ == "__main__":
-    use_language(load_settings().language)
-    serve(_count_changes)
