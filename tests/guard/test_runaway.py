@@ -17,7 +17,7 @@ from dsh_tui.observable import in_background
 from dsh_tui.rules.acts import Rules, ms
 from dsh_tui.sessions.home_reports import read_home
 from dsh_tui.state.messages import Sender
-from dsh_tui.store.budgets import budgets_dir
+from dsh_tui.store.budgets import budgets_dir, write_budget
 from tests.support import wait_for
 from tests.support.acting import driving, requests, times_given
 from tests.support.controlling import HeldTool, log_in, started_session
@@ -85,7 +85,11 @@ async def subagent_story(host, *, by_guard):
     """The parent only waits. It is its subagent that spends."""
     word, tool, never = uuid4().hex, HeldTool(host), threading.Event()
     host.model.script_child(word, tool.step, Reply("Too much", hold=never))
-    session = started_session(host, call("subagent", description="Audit", prompt=word, run_in_background=True))
+    session = host.create_session(call("subagent", description="Audit", prompt=word, run_in_background=True))
+    # A session's first budget may let one more request through, and here that request would never end.
+    write_budget(session, 1000)
+    host.prompt(session, "Go")
+    wait_for(tool.started)
     async with enforced(host, session, by_guard=by_guard) as driver:
         await driver.until(lambda report: not report.state.turn_open and report.children and tool.started())
         await driver.until(lambda report: report.children[0].spent.own.cost)

@@ -38,7 +38,8 @@ class Work:
 
 
 def do(host, session, line):
-    reply = host.command(session, line)
+    # DSH 0.1.5 does not wait for a plugin as it loads a session, so for a moment it knows no such command.
+    reply = wait_for(lambda: host.command(session, line))
     assert reply["kind"] == "success", reply
     return reply["text"]
 

@@ -274,6 +274,10 @@ def test_eight_workers_and_their_reviewers_share_the_hosts_eight_places(own_host
 def test_an_agent_that_waits_for_its_own_job_is_not_pressed(own_host):
     job = bash("until [ -e go ]; do sleep 0.05; done; touch a.txt", run_in_background=True)
     task = HostedTask(own_host, [file_node("a", attempts=[[job, Reply("I will wait.")]])]).approve()
+    wait_for(lambda: logged_events(own_host, task.id, "tool/result")[1:])
+    if not logged_events(own_host, task.id, "job/registered"):
+        (task.folder / "go").touch()
+        pytest.skip("this host logs no jobs")
     wait_for(lambda: task.state.answer == "I will wait." and not task.state.turn_open)
     # The controller has had its turn by the time that it answers a command.
     task.command("resume")
