@@ -28,6 +28,13 @@ os.environ["TZ"] = "UTC"
 time.tzset()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "start_host" in item.fixturenames:
+            item.add_marker("starts_host")
+
+
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path_factory, monkeypatch):
     root = tmp_path_factory.mktemp("own")

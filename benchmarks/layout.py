@@ -16,7 +16,7 @@ def random_plan(seed, size):
 
 
 def layout(homes, _scratch):
-    draw(random_plan("imports", 8), "boxes", width=120)
+    draw(random_plan("imports", 24), "boxes", width=120)  # large enough to need numpy
     for size, goal in ((24, 20), (500, 500)):
         plans = [random_plan(f"{homes.made.seed} {number}", size) for number in range(5)]
         worst = max(seconds(lambda nodes=nodes: draw(nodes, "boxes", width=120)) for nodes in plans)
