@@ -1,18 +1,16 @@
 """The plan as boxes, top to bottom."""
 
-from collections import defaultdict
-
 from rich.cells import cell_len
 
 from dsh_tui.dag.cells import cut, pad, steady, title_of
-from dsh_tui.dag.drawing import Drawing, Highlight, Rect, compose
+from dsh_tui.dag.drawing import BoxDrawing, Highlight, Rect
 from dsh_tui.dag.fit import Size, fit
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.layers import Layers, Vertex
 from dsh_tui.dag.model import UNMARKED, Marks
 from dsh_tui.dag.place import Columns, Radii, span
 from dsh_tui.dag.route import port_radius, route
-from dsh_tui.dag.strokes import Bundle, Strokes
+from dsh_tui.dag.strokes import Bundle
 from dsh_tui.text import Line, Tone
 
 BOX_HEIGHT = 3
@@ -24,23 +22,19 @@ _BORDER = "╭─╮│╰┬╯"
 _SELECTED_BORDER = "┏━┓┃┗┯┛"
 
 
-class Boxes(Drawing):
+class Boxes(BoxDrawing):
     """A drawing of boxes in layers, from top to bottom.
 
     Titles shrink until the drawing fits the width. If ids alone do not fit, it is wider than asked.
     """
 
-    view = "boxes"
+    arrowhead = "▼"
 
     def __init__(self, graph: Graph, all_edges: bool, layers: Layers, width: int | None) -> None:
         super().__init__(graph, all_edges)
         self._ids = {node.id: cut(steady(node.id), width and _LONGEST_ID) for node in graph.nodes}
         longest_title = max(width or 0, _LONGEST_TITLE)
         self._titles = {node.id: cut(f" {title_of(node)}".rstrip(), longest_title) for node in graph.nodes}
-        self._strokes = Strokes()
-        self._arrows: defaultdict[int, set[int]] = defaultdict(set)
-        self._boxes_on: defaultdict[int, list[str]] = defaultdict(list)
-        self.rects = {}
         self.width = self.height = 0
         self._lay_out(layers, *fit(layers, {vertex: self._size(vertex) for layer in layers for vertex in layer}, width))
 
@@ -94,12 +88,6 @@ class Boxes(Drawing):
                 for top, inlet in zip(net.tops, net.inlets, strict=True):
                     bundle = Bundle(top.bundle.sources, bottom.bundle.targets)
                     self._strokes.add(bundle, (inlet, first - 2), (inlet, track), (port, track), (port, self.height))
-
-    def _paint(self, y: int, marks: Marks, light: Highlight) -> Line:
-        cells = self._strokes.row(y, light.edge)
-        cells |= {x: ("▼", cells[x][1]) for x in self._arrows.get(y, ())}
-        boxes = {self.rects[node_id].x: self._box(node_id, y, marks, light) for node_id in self._boxes_on.get(y, ())}
-        return compose(cells, boxes)
 
     def _box(self, node_id: str, y: int, marks: Marks, light: Highlight) -> Line:
         rect = self.rects[node_id]

@@ -1,6 +1,7 @@
 """What both views have in common: a size, a place for each node, and rows painted on demand."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import groupby, pairwise
@@ -10,7 +11,7 @@ from rich.cells import cell_len
 
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.model import Marks, View
-from dsh_tui.dag.strokes import Bundle
+from dsh_tui.dag.strokes import Bundle, Strokes
 from dsh_tui.text import Line, Span, Tone, plain
 
 CRITICAL = "★"
@@ -109,6 +110,31 @@ class Drawing(ABC):
         here = self.rects[node_id]
         there = self.rects[other]
         return abs(there.y - here.y), abs(there.centre - here.centre)
+
+
+class BoxDrawing(Drawing):
+    """A drawing of boxes joined by lines that end in arrowheads, whichever way it runs."""
+
+    view = "boxes"
+    arrowhead: ClassVar[str]
+
+    def __init__(self, graph: Graph, all_edges: bool) -> None:
+        super().__init__(graph, all_edges)
+        self.rects = {}
+        self._strokes = Strokes()
+        # Both by row: the columns of its arrowheads, and the nodes whose boxes it passes through.
+        self._arrows: defaultdict[int, set[int]] = defaultdict(set)
+        self._boxes_on: defaultdict[int, list[str]] = defaultdict(list)
+
+    def _paint(self, y: int, marks: Marks, light: Highlight) -> Line:
+        cells = self._strokes.row(y, light.edge)
+        cells |= {x: (self.arrowhead, cells[x][1]) for x in self._arrows.get(y, ())}
+        boxes = {self.rects[node_id].x: self._box(node_id, y, marks, light) for node_id in self._boxes_on.get(y, ())}
+        return compose(cells, boxes)
+
+    @abstractmethod
+    def _box(self, node_id: str, y: int, marks: Marks, light: Highlight) -> Line:
+        """The part of a node's box that lies on one row."""
 
 
 def compose(cells: Mapping[int, Span], pieces: Mapping[int, Line]) -> Line:

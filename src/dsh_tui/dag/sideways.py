@@ -1,17 +1,15 @@
 """The plan as boxes, left to right. It suits a pane that is wide and short."""
 
-from collections import defaultdict
-
 from rich.cells import cell_len
 
 from dsh_tui.dag.cells import cut, pad, steady, title_of, wrap
-from dsh_tui.dag.drawing import Drawing, Highlight, Rect, compose
+from dsh_tui.dag.drawing import BoxDrawing, Highlight, Rect
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.layers import Layers, Vertex
 from dsh_tui.dag.model import UNMARKED, Marks
 from dsh_tui.dag.place import Columns, place
 from dsh_tui.dag.route import Net, TooFewPorts, route_sideways
-from dsh_tui.dag.strokes import Bundle, Strokes
+from dsh_tui.dag.strokes import Bundle
 from dsh_tui.text import Line, Tone
 
 _FRAME = 4  # cells of a row that are border and padding
@@ -20,7 +18,7 @@ _BORDER = "╭─╮│╰├╯"
 _SELECTED_BORDER = "┏━┓┃┗┠┛"
 
 
-class SidewaysBoxes(Drawing):
+class SidewaysBoxes(BoxDrawing):
     """A drawing of boxes from left to right.
 
     Each layer is a column. A box has its id on its first line, and its title wrapped under that.
@@ -29,18 +27,14 @@ class SidewaysBoxes(Drawing):
     and `least_radius` makes every box taller, so that long titles fit in narrow columns.
     """
 
-    view = "boxes"
+    arrowhead = "▶"
 
     def __init__(self, graph: Graph, all_edges: bool, layers: Layers, width: int, least_radius: int) -> None:
         super().__init__(graph, all_edges)
         self._titles = {node.id: title_of(node) for node in graph.nodes}
-        self._strokes = Strokes()
-        self._arrows: defaultdict[int, set[int]] = defaultdict(set)
-        self._boxes_on: defaultdict[int, list[str]] = defaultdict(list)
         self._outlets: dict[str, int] = {}
         self._title_lines: dict[str, list[str]] = {}
         self._radius = {vertex: least_radius if vertex.id is not None else 0 for layer in layers for vertex in layer}
-        self.rects = {}
         self.width = 0
 
         self._rows, nets = self._place_and_route(layers)
@@ -147,12 +141,6 @@ class SidewaysBoxes(Drawing):
                 for top, inlet in zip(net.tops, net.inlets, strict=True):
                     bundle = Bundle(top.bundle.sources, bottom.bundle.targets)
                     self._strokes.add(bundle, (start, inlet), (track, inlet), (track, port), (self.width, port))
-
-    def _paint(self, y: int, marks: Marks, light: Highlight) -> Line:
-        cells = self._strokes.row(y, light.edge)
-        cells |= {x: ("▶", cells[x][1]) for x in self._arrows.get(y, ())}
-        boxes = {self.rects[node_id].x: self._box(node_id, y, marks, light) for node_id in self._boxes_on.get(y, ())}
-        return compose(cells, boxes)
 
     def _box(self, node_id: str, y: int, marks: Marks, light: Highlight) -> Line:
         rect = self.rects[node_id]
