@@ -21,6 +21,7 @@ from dsh_tui.store.budgets import budgets_dir, write_budget
 from tests.support import wait_for
 from tests.support.acting import driving, requests, times_given
 from tests.support.controlling import HeldTool, log_in, started_session
+from tests.support.own_plugin import requests_of
 
 
 @pytest.fixture
@@ -127,8 +128,11 @@ async def loop_story(host, *, by_guard):
         assert 8 <= driver.report.state.tool_calls <= 12
         never.set()
         host.model.script(session)
+        asked = len(requests_of(host, session))
         assert (await driver.do("approve", "Create the folder first")).succeeded
         await asyncio.to_thread(wait_for, lambda: times_given(host, session, "Create the folder first"))
+        if not by_guard:
+            assert "Create the folder first" in requests_of(host, session)[asked].prompts
         await driver.until(lambda report: not report.needs)
 
 

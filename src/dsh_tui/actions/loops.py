@@ -29,7 +29,10 @@ def decide(need: Need, context: ActionContext, given: ActionInput) -> ActionOffe
     else:
         # Where the pause holds a call, the first way to resume runs it and the last skips it.
         ways = resume(context, ActionInput()).choices
-        steer_choice = Choice("y", _("Resume and steer"), (*ways[-1].steps, steer))
+        # Our plugin holds the steer until the resume, so no step runs without it. A stopped agent it would wake.
+        is_held = report.pause.by == "plugin"
+        steps = (steer, *ways[-1].steps) if is_held else (*ways[-1].steps, steer)
+        steer_choice = Choice("y", _("Resume and steer"), steps)
         others = [Choice("d", _("Resume and let it be"), (waive, *ways[0].steps))]
 
     offer = ActionOffer(_("It is in a loop"), expect=(looping.loop.id,), warnings=(need.reason,), quote=need.detail)
