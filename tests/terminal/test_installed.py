@@ -34,14 +34,16 @@ def test_attach_runs_in_chinese(commands, tmp_path):
 @folders("INSTALLED_WITH_DEMO")
 def test_the_demo_runs_to_its_end(commands, tmp_path):
     with Terminal(commands / "dsh-tui", "demo", "--pace", "0", cwd=tmp_path) as terminal:
-        terminal.shows("plan awaits approval", timeout=120)
+        terminal.shows("Define a price", timeout=120)  # in the preview of the row under the cursor
+        terminal.send("\r")
+        terminal.shows("host connected")
         terminal.shows("a Approve")
         terminal.send("a")
         terminal.shows("Do nothing")
         terminal.send("G")
         terminal.shows("grep -q cli.py")
         terminal.send("y")
-        terminal.shows("8/8", timeout=120)
+        terminal.shows("Plan 8/8", timeout=120)
         terminal.send("q")
         assert terminal.exit_code() == 0
 
