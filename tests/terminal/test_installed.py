@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -42,7 +43,11 @@ def test_the_demo_runs_to_its_end(commands, tmp_path):
         terminal.shows("Do nothing")
         terminal.send("G")
         terminal.shows("grep -q cli.py")
-        terminal.send("y")
+        # A dialog ignores a key that comes too soon after the last.
+        while "Do nothing" in terminal.text:
+            terminal.send("y")
+            with suppress(TimeoutError):
+                terminal.until(lambda: "Do nothing" not in terminal.text, timeout=1)
         terminal.shows("Plan 8/8", timeout=120)
         terminal.send("q")
         assert terminal.exit_code() == 0
