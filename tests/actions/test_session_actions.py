@@ -94,7 +94,7 @@ async def test_a_schedule_is_deleted(host):
     async with await controlled(host, session) as controller:
         await controller.until(lambda context: context.report.schedules)
         assert (await act(controller, "schedule", "y")).stage == "in-effect"
-    assert "Check the build" not in (host.home / "storages/schedule.json").read_text()
+    assert session not in (host.home / "storages/schedule.json").read_text()
 
 
 async def test_rename_fork_and_export(host):
