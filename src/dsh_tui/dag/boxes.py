@@ -11,15 +11,13 @@ from dsh_tui.dag.model import UNMARKED, Marks
 from dsh_tui.dag.place import Columns, Radii, span
 from dsh_tui.dag.route import port_radius, route
 from dsh_tui.dag.strokes import Bundle
-from dsh_tui.text import Line, Tone
+from dsh_tui.text import Line
 
 BOX_HEIGHT = 3
 _LONGEST_ID = 28
 _LONGEST_TITLE = 32  # with no width given; in a pane, a title may have all the room there is
 _FRAME = 6  # cells of a box that are border, padding and glyph
 _SHORTEST_TITLE = 6
-_BORDER = "╭─╮│╰┬╯"
-_SELECTED_BORDER = "┏━┓┃┗┯┛"
 
 
 class Boxes(BoxDrawing):
@@ -29,6 +27,8 @@ class Boxes(BoxDrawing):
     """
 
     arrowhead = "▼"
+    border = "╭─╮│╰┬╯"
+    selected_border = "┏━┓┃┗┯┛"
 
     def __init__(self, graph: Graph, all_edges: bool, layers: Layers, width: int | None) -> None:
         super().__init__(graph, all_edges)
@@ -92,10 +92,8 @@ class Boxes(BoxDrawing):
     def _box(self, node_id: str, y: int, marks: Marks, light: Highlight) -> Line:
         rect = self.rects[node_id]
         mark = marks.get(node_id, UNMARKED)
-        lit = light.node(node_id)
-        border = _SELECTED_BORDER if node_id == light.selected else _BORDER
+        border, tone = self._outline(node_id, mark.tone, light)
         top_left, level, top_right, upright, bottom_left, outlet, bottom_right = list(border)
-        tone: Tone = lit or mark.tone
         half = level * (rect.width // 2 - 1)
         if y == rect.y:
             return [(top_left + half + level + half + top_right, tone)]

@@ -117,6 +117,9 @@ class BoxDrawing(Drawing):
 
     view = "boxes"
     arrowhead: ClassVar[str]
+    # Both in this order: top left, level, top right, upright, bottom left, outlet, bottom right.
+    border: ClassVar[str]
+    selected_border: ClassVar[str]
 
     def __init__(self, graph: Graph, all_edges: bool) -> None:
         super().__init__(graph, all_edges)
@@ -131,6 +134,11 @@ class BoxDrawing(Drawing):
         cells |= {x: (self.arrowhead, cells[x][1]) for x in self._arrows.get(y, ())}
         boxes = {self.rects[node_id].x: self._box(node_id, y, marks, light) for node_id in self._boxes_on.get(y, ())}
         return compose(cells, boxes)
+
+    def _outline(self, node_id: str, own_tone: Tone, light: Highlight) -> tuple[str, Tone]:
+        """The characters and the tone of a node's border."""
+        border = self.selected_border if node_id == light.selected else self.border
+        return border, light.node(node_id) or own_tone
 
     @abstractmethod
     def _box(self, node_id: str, y: int, marks: Marks, light: Highlight) -> Line:

@@ -10,12 +10,10 @@ from dsh_tui.dag.model import UNMARKED, Marks
 from dsh_tui.dag.place import Columns, place
 from dsh_tui.dag.route import Net, TooFewPorts, route_sideways
 from dsh_tui.dag.strokes import Bundle
-from dsh_tui.text import Line, Tone
+from dsh_tui.text import Line
 
 _FRAME = 4  # cells of a row that are border and padding
 _GLYPH = 2
-_BORDER = "╭─╮│╰├╯"
-_SELECTED_BORDER = "┏━┓┃┗┠┛"
 
 
 class SidewaysBoxes(BoxDrawing):
@@ -28,6 +26,8 @@ class SidewaysBoxes(BoxDrawing):
     """
 
     arrowhead = "▶"
+    border = "╭─╮│╰├╯"
+    selected_border = "┏━┓┃┗┠┛"
 
     def __init__(self, graph: Graph, all_edges: bool, layers: Layers, width: int, least_radius: int) -> None:
         super().__init__(graph, all_edges)
@@ -145,10 +145,8 @@ class SidewaysBoxes(BoxDrawing):
     def _box(self, node_id: str, y: int, marks: Marks, light: Highlight) -> Line:
         rect = self.rects[node_id]
         mark = marks.get(node_id, UNMARKED)
-        lit = light.node(node_id)
-        border = _SELECTED_BORDER if node_id == light.selected else _BORDER
+        border, tone = self._outline(node_id, mark.tone, light)
         top_left, level, top_right, upright, bottom_left, outlet, bottom_right = list(border)
-        tone: Tone = lit or mark.tone
         if y == rect.y:
             return [(top_left + level * (rect.width - 2) + top_right, tone)]
         if y == rect.y + rect.height - 1:
