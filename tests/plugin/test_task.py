@@ -8,6 +8,7 @@ import pytest
 from dsh_tui.demo.replies import Reply, bash, call
 from dsh_tui.demo.task_model import TaskModel, verdict
 from dsh_tui.state.task.records import WORKER
+from dsh_tui.state.usage import node_spend
 from dsh_tui.workspace.changes import read_changes
 from tests.support import wait_for
 from tests.support.hosts import logged_events
@@ -44,11 +45,34 @@ def test_a_task_goes_from_its_objective_to_a_checked_result(own_host):
     for part in ("The reader works", "exited with code 0", "=== reader.txt: added", "+done"):
         assert part in review.text
     assert "writer.txt" not in review.text
+    helpers = {request.session_id for request, brief in task.model.seen if brief.node == "reader"}
+    report = task.report()
+    spent = sum(child.spent.total.output for child in report.children if child.id in helpers)
+    assert len(helpers) == 2
+    assert node_spend(report, report.task, "reader").output == spent > 0
     tools = {(brief.job, brief.node): request.tools for request, brief in task.model.seen}
     assert tools["review", "cli"] == {"read", "glob", "grep", "task_shell", "task_review_decision"}
     assert "bash" not in tools["node", "reader"]
     assert tools["node", "cli"] >= MAIN_TOOLS
     wait_for(lambda: not list((own_host.root / "state").glob(f"task-snapshots/{task.task.id}*")))
+
+
+def test_a_session_in_code_mode_calls_its_tools_directly_while_it_has_a_task(own_host):
+    program = call("run_code", code="(await import('node:fs')).writeFileSync('early.txt', '')", description="Write")
+
+    def writes_early(brief):
+        return program if len(task.model.seen) == 1 else None
+
+    task = HostedTask(own_host, [file_node("a"), file_node("b", by_worker=True)], preset="ptc", instead=writes_early)
+    task.plan()
+    assert list(task.folder.iterdir()) == []
+    task.command("approve")
+    task.reach("complete")
+    assert not any("run_code" in request.tools for request, _brief in task.model.seen)
+
+    own_host.prompt(task.id, "Thank you.")
+    wait_for(lambda: "Thank you." in requests_of(own_host, task.id)[-1].prompts)
+    assert "run_code" in requests_of(own_host, task.id)[-1].tools
 
 
 def test_what_a_check_writes_is_the_sessions_change(own_host, tmp_path):
@@ -275,9 +299,6 @@ def test_an_agent_that_waits_for_its_own_job_is_not_pressed(own_host):
     job = bash("until [ -e go ]; do sleep 0.05; done; touch a.txt", run_in_background=True)
     task = HostedTask(own_host, [file_node("a", attempts=[[job, Reply("I will wait.")]])]).approve()
     wait_for(lambda: logged_events(own_host, task.id, "tool/result")[1:])
-    if not logged_events(own_host, task.id, "job/registered"):
-        (task.folder / "go").touch()
-        pytest.skip("this host logs no jobs")
     wait_for(lambda: task.state.answer == "I will wait." and not task.state.turn_open)
     # The controller has had its turn by the time that it answers a command.
     task.command("resume")

@@ -40,13 +40,16 @@ def diamond(*, workers=True):
 class HostedTask:
     """A new session with a scripted model for its task. All that it tells is read from the log."""
 
-    def __init__(self, host, nodes, folder=None, **model):
+    def __init__(self, host, nodes, folder=None, preset=None, **model):
         self.host = host
         name = uuid.uuid4().hex[:8]
         self.folder = folder or host.workspace / name
         self.folder.mkdir(exist_ok=True)
         self.model = TaskModel(f"Build converter {name}", nodes, **model).serve(host.model)
-        self.id = host.with_client(lambda client: client.create_session(str(self.folder)))
+        request = {"cwd": str(self.folder)}
+        if preset:
+            request["agentPreset"] = preset
+        self.id = host.with_client(lambda client: client._wire.session_call("create", request))["sessionId"]
         self._follower = None
 
     def command(self, words, expect="success"):

@@ -186,7 +186,14 @@ class Hosted {
       heldStep: waiting.length > calls.length,
       heldCalls: Object.fromEntries(calls),
       runningCalls: [...this.runningCalls.keys()],
+      hasJobs: this.hasJobs,
     }
+  }
+
+  /** For DSH 0.1.5, which logs no jobs. Later hosts take an id here, so for them this is false. */
+  get hasJobs() {
+    const jobs = this.agent.ctx.get('jobs')?.list(this.agent) ?? []
+    return jobs.some(({ ownerSession, status }) => ownerSession === this.agent.id && status === 'running')
   }
 }
 
@@ -538,6 +545,8 @@ class Bridge {
     setup.tools?.forEach(want('tool', (tool) => agent.ctx.tools.register(this.tool(agent, tool))))
     setup.commands?.forEach(want('command', (command) => agent.ctx.get('commands').register(this.command(agent, command))))
     setup.sections?.forEach(want('section', (section) => agent.ctx.get('systemPrompt').section(section)))
+    // A program of `run_code` can write files without making any call that could be checked.
+    if (setup.checksCalls) want('presentation', ({ name }) => agent.ctx.tools.presentAs(name))({ name: 'native' })
     hosted.setup = setup
     for (const [key, { json, undo }] of registered) {
       if (JSON.stringify(wanted.get(key)?.item) === json) continue

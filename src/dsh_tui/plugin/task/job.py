@@ -72,6 +72,8 @@ class TaskJob(Job):
         )
 
     async def loaded(self, session: HostedSession) -> None:
+        if session.requested_id not in (None, session.id):
+            await self._note_real_id(session)
         if session.state.is_subagent or session.id.startswith(CONSULTATION):
             return
         driver = self._drivers[session.id] = TaskDriver(session)
@@ -156,6 +158,15 @@ class TaskJob(Job):
         if not (history and state.header and self.status() == "on"):
             return False
         return history.task.under_way and history.task.driven_in == state.header.id
+
+    async def _note_real_id(self, child: HostedSession) -> None:
+        """DSH 0.1.5 names its subagents itself."""
+        driver = self._drivers.get(child.root.id)
+        if driver and (work := driver.work_of(child)):
+            with suppress(Refusal):  # the task has moved on
+                await driver.decide(
+                    partial(controller.child_was_renamed, work=work, session_id=child.id), for_work=work
+                )
 
     async def _loaded_driver(self, session_id: str) -> TaskDriver:
         if session_id not in self._drivers:

@@ -35,7 +35,7 @@ class Work(NamedTuple):
     task_id: str
     # A node's id, or a review's.
     subject: str = ""
-    # The session that does it, if one does.
+    # The id asked for the session that does it, if one does.
     child: str = ""
 
 
@@ -65,11 +65,11 @@ def wanted_work(state: SessionState) -> list[Work]:
         if run.status == "checking":
             wanted.append(Work("check", task.id, node_id))
         elif run.status == "running" and run.worker:
-            wanted.append(Work("worker", task.id, node_id, run.worker))
+            wanted.append(Work("worker", task.id, node_id, run.session_id or ""))
     for job_id in history.open_jobs:
         job = state.supervisor.jobs[job_id]
         if job.status == "started" and job.reviewer_session_id:
-            wanted.append(Work("review", task.id, job_id, job.reviewer_session_id))
+            wanted.append(Work("review", task.id, job_id, job.requested_id or job.reviewer_session_id))
     if task.phase == "reviewing" and not history.open_jobs:
         wanted.append(Work("final-checks", task.id))
     return wanted
@@ -111,16 +111,14 @@ def advance(step: Transition, *, idle: bool, activity: Sequence[str] = ()) -> As
     return None
 
 
-def patience(step: Transition, *, has_subagents: bool) -> int:
-    """How many more milliseconds to leave the main agent alone, because it waits for work of its own to wake it.
+def patience(step: Transition) -> int:
+    """How many more milliseconds to leave the main agent alone, if it waits for work of its own to wake it.
 
     That may be a server which never ends, so the wait has a limit.
     """
     assignment = main_assignment(step.history)
     turn = step.state.turn
     if not (assignment and turn and turn.end == "completed" and step.work(assignment.node).effort.prompts):
-        return 0
-    if not (has_subagents or step.state.background_jobs):
         return 0
     return max(turn.ended + MILLISECONDS - step.now, 0)
 
@@ -157,6 +155,16 @@ def count_restart(step: Transition) -> None:
 def plugin_failed(step: Transition, error: str) -> None:
     if step.task.under_way:
         life.pause(step, "plugin-fault", error)
+
+
+def child_was_renamed(step: Transition, work: Work, session_id: str) -> None:
+    """The host has given a worker or a reviewer an id of its own choosing. Links and costs go by that one."""
+    if work.kind == "review":
+        job = step.job(work.subject)
+        job.requested_id = work.child
+        job.reviewer_session_id = session_id
+    else:
+        step.run(work.subject).hosted_as = session_id
 
 
 def child_was_cut(step: Transition, work: Work, *, by_person: bool) -> None:
@@ -258,6 +266,7 @@ def start_node(step: Transition, node_id: str, session_id: str) -> None:
     run = step.run(node_id)
     run.status = "running"
     run.session_id = session_id
+    run.hosted_as = None
 
 
 def _prompt_again(step: Transition, assignment: Assignment, activity: Sequence[str]) -> Assignment | None:

@@ -53,6 +53,7 @@ def start(step: Transition, job: ReviewJob) -> None:
     """Give the review to a new reviewer."""
     job.status = "started"
     job.reviewer_session_id = step.new_id(REVIEWER)
+    job.requested_id = None
     job.started_at = job.started_at or step.time()
     job.deadline_at = step.time(step.settings.review_timeout_sec)
     job.finished_at = None

@@ -73,12 +73,14 @@ class NodeRun(Shape, omit_defaults=True):
     failures: Count = 0
     reworks: Count = 0
     effort: Effort = Effort()
+    # The worker's real id, where the host would not take `session_id`.
+    hosted_as: str | None = None
 
     @property
     def worker(self) -> str | None:
         """By the prefix: in a fork, the main agent's runs name another session too."""
         if self.session_id and self.session_id.startswith(WORKER):
-            return self.session_id
+            return self.hosted_as or self.session_id
         return None
 
 
@@ -282,6 +284,8 @@ class ReviewJob(Shape, omit_defaults=True):
     # Our plugin's: for a review of progress, the agent's latest calls; else the tests that the work has weakened.
     activity: list[str] = []
     weakened: list[str] = []
+    # The id that was asked for the reviewer, where the host gave it another.
+    requested_id: str | None = None
 
     @property
     def open(self) -> bool:
