@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsh_tui.errors import Problem
+from dsh_tui.text import plain
+from dsh_tui.views.changes import file_lines
 from dsh_tui.workspace import repository
 from tests.support.workspaces import (
     SHOP,
@@ -93,11 +95,71 @@ def test_a_change_made_while_a_call_awaits_approval_is_not_its_doing(shop):
     assert origins(log.changes()) == {"other.txt": "other"}
 
 
-def test_a_change_made_while_a_command_only_waits_is_not_its_doing(shop):
-    log = WorkingLog(shop).prompt().call(command="sleep 60 && git status | head")
+def marks(changes):
+    return {file.path: (file.origin, file.certain, file.by_session) for file in changes.files}
+
+
+OURS = ("session", True, True)
+PROBABLY = ("session", False, True)
+UNCLEAR = ("other", False, False)
+THEIRS = ("other", True, False)
+
+
+@pytest.mark.parametrize(
+    ("command", "mark"),
+    [
+        ("sleep 60 && git status | head", THEIRS),
+        ("for i in $(seq 9); do sed -n '1,2p' app/cart.py 2>&1; sleep 1; done", THEIRS),
+        ("find . -name '*.py' | sort > /dev/null", THEIRS),
+        ("sleep 9; sed -i 's/a$/app/' legacy.py && rm -f old.txt; echo a >> cart.py.txt", THEIRS),
+        ("cat > notes.md <<'EOF'\nrun `make` first\nEOF\nsleep 9", THEIRS),
+        ("python -m pytest -q app/cart.py 2>&1 | tail", UNCLEAR),
+        ("git add -A && git commit -m 'Tidy up'", UNCLEAR),
+        ("python generate.py", PROBABLY),
+        ("ruff check --fix", PROBABLY),
+        ("find . -name '*.py' -exec ./tidy {} +", PROBABLY),
+        ('sed -i s/a/b/ "$FILE"', PROBABLY),
+        ("cp -r ../template/. .", PROBABLY),
+        ('echo "$(./generate)"', PROBABLY),
+        ("cd app && sed -i s/a/b/ cart.py", OURS),
+        ("printf x | tee -a app/*.py", OURS),
+        ("python -c \"open('app/cart.py', 'w').write('')\"", OURS),
+    ],
+)
+def test_a_file_written_during_a_command_is_judged_by_what_that_can_write(shop, command, mark):
+    log = WorkingLog(shop).prompt().call(command=command)
     let_the_clock_move()
-    shell(shop, "echo theirs > other.txt")
-    assert origins(log.result().changes()) == {"other.txt": "other"}
+    shell(shop, "echo more >> app/cart.py")
+    assert marks(log.result().changes()) == {"app/cart.py": mark}
+
+
+def test_the_sed_the_deletion_and_the_commit_are_certain_and_a_bystander_is_not_drawn_in(shop):
+    log = skip_a_test_and_commit(shop).prompt().call(command="rm -f scratch.txt; sleep 9")
+    shell(shop, "touch theirs.txt")
+    changes = log.result().changes()
+    assert marks(changes) == dict.fromkeys([*SHOP, "app/discount.py"], OURS) | {"theirs.txt": THEIRS}
+    assert [(commit.by_session, commit.certain) for commit in changes.commits] == [(True, True)]
+
+
+def test_a_write_through_a_link_and_what_tests_leave_behind_are_the_sessions(shop):
+    shell(shop, "ln -s legacy.py alias && git add -A && git commit -qm Link")
+    log = WorkingLog(shop).prompt().run("echo x >> alias").call(command="pytest")
+    shell(shop, "touch coverage.xml")
+    assert marks(log.result().changes()) == {"legacy.py": OURS, "coverage.xml": PROBABLY}
+
+
+def test_another_sessions_calls_in_the_workspace_count_against_timing(shop, tmp_path):
+    log = WorkingLog(shop).prompt().call(command="./long-build")
+    rival = WorkingLog(shop).prompt().edit("app/cart.py", "sum", "max").run("rm legacy.py")
+    rival.run("git commit -qam Theirs").run("sh -c 'echo x | dd of=either.txt'").end().flush()
+    elsewhere = WorkingLog(make_repository(tmp_path / "blog")).prompt().call(command="./long-build")
+    shell(shop, "touch built.txt")
+    elsewhere.result().flush()
+    changes = log.result().changes()
+    assert marks(changes) == {"app/cart.py": THEIRS, "legacy.py": THEIRS, "either.txt": UNCLEAR, "built.txt": PROBABLY}
+    assert [(commit.by_session, commit.certain) for commit in changes.commits] == [(False, True)]
+    assert [file.path for file in rival.changes().own_files] == ["app/cart.py", "legacy.py"]
+    assert ["probably" in plain(line) for line in file_lines(changes)] == [True, False, False, False]
 
 
 def test_later_work_by_someone_else_is_listed_but_not_counted(shop):

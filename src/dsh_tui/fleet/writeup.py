@@ -41,6 +41,7 @@ class FileLine(Struct, frozen=True):
     change: ChangeType
     added: int
     removed: int
+    certain: bool = True
 
 
 class ChangesSummary(Struct, frozen=True):
@@ -242,7 +243,7 @@ def _summary(changes: Changes) -> ChangesSummary:
     return ChangesSummary(
         added=sum(file.added for file in own),
         removed=sum(file.removed for file in own),
-        files=tuple(FileLine(file.path, file.change, file.added, file.removed) for file in own),
+        files=tuple(FileLine(file.path, file.change, file.added, file.removed, file.certain) for file in own),
         other_files=sum(file.origin == "other" for file in changes.files),
         commits=tuple(changes.own_commits),
         notes=tuple(changes.notes),

@@ -20,7 +20,14 @@ from dsh_tui.store.folders import cache_dir, write_private
 T = TypeVar("T")
 _KINDS = ("state", "timeline", "calls", "plan")
 LIMIT_BYTES = 256 << 20
-_FOLDING_CODE = ("log/*.py", "state/**/*.py", "timeline/*.py", "sessions/follower.py", "workspace/calls.py")
+_FOLDING_CODE = (
+    "log/*.py",
+    "state/**/*.py",
+    "timeline/*.py",
+    "sessions/follower.py",
+    "workspace/calls.py",
+    "workspace/reach.py",
+)
 
 # Bytes written since the folder was last measured. It starts full, so that every writing process measures once.
 _unmeasured = LIMIT_BYTES

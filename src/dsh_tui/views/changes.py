@@ -20,6 +20,11 @@ _ORIGINS: dict[Origin, str] = {
     "before": N_("there before"),
     "other": N_("not by this session"),
 }
+_INFERRED_ORIGINS: dict[Origin, str] = {
+    "session": N_("probably by this session"),
+    "mixed": N_("perhaps partly not by this session"),
+    "other": N_("unclear whose"),
+}
 _OMISSIONS: dict[Omission, str] = {
     "binary": N_("binary"),
     "huge": N_("too large to show"),
@@ -107,7 +112,9 @@ def file_remarks(changes: Changes, file: FileChange) -> Line:
     remarks: list[Span] = [
         ("! " + one_line(concern.detail), "warn") for concern in changes.concerns if concern.path == file.path
     ]
-    if file.origin != "session":
+    if not file.certain:
+        remarks.append((_(_INFERRED_ORIGINS[file.origin]), "dim" if file.origin == "session" else "warn"))
+    elif file.origin != "session":
         remarks.append((_(_ORIGINS[file.origin]), "dim" if file.origin == "before" else "warn"))
     if file.omitted:
         remarks.append((_(_OMISSIONS[file.omitted]), "dim"))
@@ -119,10 +126,12 @@ def file_remarks(changes: Changes, file: FileChange) -> Line:
 
 
 def commit_line(commit: Commit) -> Line:
-    start: Span = (f"● {commit.id[:7]} ", "dim")
-    if commit.by_session:
-        return [start, (one_line(commit.subject), "")]
-    return [start, (one_line(commit.subject), "dim"), ("  " + _("not by this session"), "dim")]
+    origin: Origin = "session" if commit.by_session else "other"
+    line: Line = [(f"● {commit.id[:7]} ", "dim"), (one_line(commit.subject), "" if commit.by_session else "dim")]
+    remarks = _ORIGINS if commit.certain else _INFERRED_ORIGINS
+    if origin in remarks:
+        line.append(("  " + _(remarks[origin]), "dim"))
+    return line
 
 
 def baseline(changes: Changes) -> list[Span]:

@@ -93,8 +93,14 @@ def _time(session: SessionWriteup) -> str:
 
 def _changes(changes: ChangesSummary) -> list[str]:
     blocks = [_size(len(changes.files), changes.added, changes.removed)]
-    files = [f"{_LETTERS[file.change]} {_code(file.path)} +{file.added} -{file.removed}" for file in changes.files]
-    commits = [_("commit") + f" {_code(commit.id[:8])} {_escaped(commit.subject)}" for commit in changes.commits]
+    files = [
+        f"{_LETTERS[file.change]} {_code(file.path)} +{file.added} -{file.removed}{_doubt(file.certain)}"
+        for file in changes.files
+    ]
+    commits = [
+        _("commit") + f" {_code(commit.id[:8])} {_escaped(commit.subject)}{_doubt(commit.certain)}"
+        for commit in changes.commits
+    ]
     if files or commits:
         blocks.append(_list(*_first(files, _FILES_LISTED), *_first(commits, _COMMITS_LISTED)))
     if count := changes.other_files:
@@ -105,6 +111,10 @@ def _changes(changes: ChangesSummary) -> list[str]:
         )
         blocks.append(others.format(count=count))
     return blocks + [_escaped(note) for note in changes.notes]
+
+
+def _doubt(certain: bool) -> str:
+    return "" if certain else " · " + _("probably by this session")
 
 
 def _checks(session: SessionWriteup) -> str:

@@ -1,20 +1,24 @@
 """Which calls account for a changed file.
 
-An edit names its file. A command does not, so it is judged by when it ran and by what it mentions.
+An edit names its file. A command is judged by when it ran, by what it can write, and by what other sessions ran then.
 """
 
 import os
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from dsh_tui.timeline.edits import Hunk
 from dsh_tui.workspace.calls import WritingCall
 from dsh_tui.workspace.model import Commit, FileChange, Origin
+from dsh_tui.workspace.reach import Chance
 
 # The kernel stamps files from a clock that lags by up to a tick.
 _CLOCK_LAG_MS = 20
@@ -24,20 +28,61 @@ _REMOVES = re.compile(r"\b(rm|rmdir|rmtree|mv|unlink|delete|remove|clean|checkou
 _WRITES = re.compile(r"\b(cp|tee|touch|truncate|patch|write\w*|format)\b|\b(sed|perl)\b.* -\w*i|--fix", re.I)
 _COMMIT_MESSAGE = re.compile(r"""-\w*m\s*("[^"]*"|'[^']*')""")
 _REDIRECTED_TO = re.compile(r">\s*['\"]?([^\s'\";|&<>()]+)")
+_COMMITS = re.compile(r"\bgit\b[^;|&\n]* (commit|merge|rebase|cherry-pick|revert|am|pull)\b")
+# What a run of tests leaves behind.
+_BY_PRODUCT = re.compile(r"cache|coverage|snap|\.(lock|log|out|pyc|sum|xml)$|(^|/)(build|dist|htmlcov|target)/")
+
+
+class Verdict(NamedTuple):
+    """Where a file's difference comes from, and the calls that touched it or may have, in order of time."""
+
+    origin: Origin
+    certain: bool
+    calls: list[WritingCall]
+
+
+class _Schedule:
+    """Calls in order of time, for finding those that were running at some moment."""
+
+    def __init__(self, calls: list[WritingCall]) -> None:
+        self._calls = calls
+        # The latest end among the calls so far, which spares a scan.
+        self._latest_end = list(accumulate((call.ended for call in calls), max))
+
+    def during(self, start: int, end: int) -> list[WritingCall]:
+        running = []
+        index = bisect_right(self._calls, end + _CLOCK_LAG_MS, key=lambda call: call.started) - 1
+        while index >= 0 and self._latest_end[index] >= start:
+            if self._calls[index].ended >= start:
+                running.append(self._calls[index])
+            index -= 1
+        return running
 
 
 class Attribution:
-    """Judges the files under `root` against a session's calls."""
+    """Judges the files under `root` against a session's calls.
 
-    def __init__(self, root: Path, workspace: str, began: int, calls: list[WritingCall]) -> None:
+    `read_rivals` gives the calls of other sessions there. It is called only if timing alone speaks for a change.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        workspace: str,
+        began: int,
+        calls: list[WritingCall],
+        read_rivals: Callable[[], list[WritingCall]],
+    ) -> None:
         self._root = root
+        self._workspace = workspace
         self._began = began
+        self._read_rivals = read_rivals
         self.edits: dict[str, list[WritingCall]] = defaultdict(list)
-        self._commands = [call for call in calls if call.edit is None]
-        # The latest end among the commands so far, so that those running at a time are found without a scan.
-        self._latest_end = list(accumulate((command.ended for command in self._commands), max))
-        self._commit_commands = [call.place.command for call in self._commands if "commit" in call.place.command]
+        commands = [call for call in calls if call.edit is None]
+        self._commands = _Schedule(commands)
+        self._commit_commands = [call.place.command for call in commands if "commit" in call.place.command]
         self._real_folders: dict[str, str] = {}
+        self._meanings: dict[str, set[str]] = {}
         self._by_word: dict[str, list[WritingCall]] = defaultdict(list)
         for call in calls:
             if call.edit:
@@ -47,32 +92,44 @@ class Attribution:
                     self._by_word[self.relative(os.path.join(workspace, word))].append(call)  # noqa: PTH118
         self._patterns = [word for word in self._by_word if "*" in word]
 
-    def judge(self, file: FileChange) -> tuple[Origin, list[WritingCall]]:
-        """Where the file's difference comes from, and the calls that touched it, in order of time."""
-        paths = [file.path]
-        if file.old_path:
-            paths.append(file.old_path)
-        edits = [call for path in paths for call in self.edits.get(path, [])]
-        naming = [call for path in paths for call in self._naming(path)]
-        written, running = self._last_write(file)
-        if written < self._began and not running and not edits:
-            return "before", []
-        if file.change == "deleted":
-            # Only its folder has a time, which any other file's coming or going moves.
-            running = naming or [call for call in running if _REMOVES.search(call.place.command)]
-        by_place = {(call.place.session, call.place.position): call for call in edits + naming + running}
-        calls = sorted(by_place.values(), key=lambda call: call.started)
-        if running or (edits and (naming or _explained(file, edits))):
-            return "session", calls
-        if calls:
-            return "mixed", calls
-        return "other", []
+    @cached_property
+    def _rivals(self) -> _Schedule:
+        return _Schedule(self._read_rivals())
 
-    def made(self, commit: Commit) -> bool:
-        """Whether a command was running in the commit's second, or gives its subject, which outlasts a rebase."""
-        if self._running_during(commit.time, commit.time + 999):
-            return True
-        return bool(commit.subject) and any(commit.subject in command for command in self._commit_commands)
+    def judge(self, file: FileChange) -> Verdict:
+        edits = [call for path in file.paths for call in self.edits.get(path, [])]
+        naming = [call for path in file.paths for call in self._naming(path)]
+        written, moved = self._last_write(file)
+        chance, running = self._likeliest(self._commands, file, written, moved)
+        if written < self._began and chance <= Chance.SLIGHT and not edits:
+            return Verdict("before", True, [])
+        # A deleted file has no time. Its folder's is moved by any other file's coming or going.
+        if naming and file.change == "deleted":
+            running = naming
+        if any(call in naming for call in running):
+            chance = Chance.CERTAIN
+        calls = _in_order(edits + naming + running)
+        if chance is Chance.CERTAIN or (edits and _explained(file, edits)):
+            return Verdict("session", True, calls)
+        if chance:
+            rival_chance = self._rival_chance(file, written, moved)
+            if chance is Chance.GOOD and rival_chance < chance:
+                return Verdict("session", False, calls)
+            if rival_chance is not Chance.CERTAIN:
+                return Verdict("mixed" if edits or naming else "other", False, calls)
+        calls = _in_order(edits + naming)
+        if edits and naming:
+            return Verdict("session", False, calls)
+        return Verdict("mixed" if calls else "other", True, calls)
+
+    def judge_commit(self, commit: Commit) -> None:
+        """A command may give its subject, which outlasts a rebase. Otherwise it goes by what ran in its second."""
+        if commit.subject and any(commit.subject in command for command in self._commit_commands):
+            return
+        chance = _chance_of_commit(self._commands, commit)
+        rival_chance = _chance_of_commit(self._rivals, commit) if chance else Chance.NONE
+        commit.by_session = chance > rival_chance
+        commit.certain = not chance or (Chance.CERTAIN in (chance, rival_chance) and chance != rival_chance)
 
     def relative(self, absolute: str) -> str:
         """A path from the root, or else whole. The session may know its workspace through a link."""
@@ -88,26 +145,71 @@ class Attribution:
         patterns = [pattern for pattern in self._patterns if fnmatchcase(path, pattern)]
         return [call for word in (path, *folders, *patterns) for call in self._by_word.get(word, [])]
 
-    def _last_write(self, file: FileChange) -> tuple[int, list[WritingCall]]:
-        """When the file, or the nearest folder that is left of its path, was written, and what ran then."""
+    def _last_write(self, file: FileChange) -> tuple[int, int]:
+        """When the file, or the nearest folder that is left of its path, was written, and when it was moved there."""
         path = self._root / file.path
         for nearest in (path, *path.parents):
             with suppress(OSError):
                 status = nearest.lstat()
-                written = status.st_mtime_ns // 1_000_000
-                # Moving or unpacking a file keeps its time of writing, and changes only the other.
-                moved = status.st_ctime_ns // 1_000_000
-                return written, self._running_during(written, written) or self._running_during(moved, moved)
-        return self._began, []
+                return status.st_mtime_ns // 1_000_000, status.st_ctime_ns // 1_000_000
+        return self._began, self._began
 
-    def _running_during(self, start: int, end: int) -> list[WritingCall]:
-        running = []
-        index = bisect_right(self._commands, end + _CLOCK_LAG_MS, key=lambda command: command.started) - 1
-        while index >= 0 and self._latest_end[index] >= start:
-            if self._commands[index].ended >= start:
-                running.append(self._commands[index])
-            index -= 1
-        return running
+    def _rival_chance(self, file: FileChange, written: int, moved: int) -> Chance:
+        if file.change == "deleted":
+            name = PurePosixPath(file.path).name
+            earlier = (call for call in self._rivals.during(self._began, moved) if name in call.place.command)
+            if any(self._chance(call, file) is Chance.CERTAIN for call in earlier):
+                return Chance.CERTAIN
+        chance, _calls = self._likeliest(self._rivals, file, written, moved)
+        return chance
+
+    def _likeliest(self, schedule: _Schedule, file: FileChange, *moments: int) -> tuple[Chance, list[WritingCall]]:
+        """Of the calls that were running at those moments, the ones that are likeliest to have written the file."""
+        by_chance = defaultdict(list)
+        for moment in set(moments):
+            for call in schedule.during(moment, moment):
+                if chance := self._chance(call, file):
+                    by_chance[chance].append(call)
+        best = max(by_chance, default=Chance.NONE)
+        return best, by_chance[best]
+
+    def _chance(self, call: WritingCall, file: FileChange) -> Chance:
+        if call.edit:
+            return Chance.CERTAIN if self.relative(call.edit.path) in file.paths else Chance.NONE
+        reach = call.reach
+        if any(self._is_name_of(name, path) for name in reach.names for path in file.paths):
+            return Chance.CERTAIN
+        if file.change == "deleted" and not _REMOVES.search(call.place.command):
+            return Chance.SLIGHT if reach.others is Chance.GOOD else Chance.NONE
+        if reach.others is Chance.SLIGHT and _BY_PRODUCT.search(file.path):
+            return Chance.GOOD
+        return reach.others
+
+    def _is_name_of(self, name: str, path: str) -> bool:
+        """Whether a command's word can mean the file, its folder or a backup of it, from whichever folder it ran in."""
+        if name not in self._meanings:
+            as_written = os.path.normpath(name).rpartition("../")[2]
+            through_links = os.path.realpath(Path(self._workspace, name.replace("\0", "")))
+            self._meanings[name] = {as_written, self.relative(through_links)}
+        # Brackets are commoner in a file's name than in a pattern, so both readings count.
+        return any(
+            f"/{meant}/" in f"/{path}/" or fnmatchcase(f"/{path}/", f"*/{meant}[/.~]*")
+            for meant in self._meanings[name]
+        )
+
+
+def _chance_of_commit(schedule: _Schedule, commit: Commit) -> Chance:
+    commands = [call for call in schedule.during(commit.time, commit.time + 999) if call.edit is None]
+    if any(_COMMITS.search(call.place.command) for call in commands):
+        return Chance.CERTAIN
+    if any(call.reach.others is Chance.GOOD for call in commands):
+        return Chance.GOOD
+    return Chance.NONE
+
+
+def _in_order(calls: list[WritingCall]) -> list[WritingCall]:
+    by_place = {(call.place.session, call.place.position): call for call in calls}
+    return sorted(by_place.values(), key=lambda call: call.started)
 
 
 def _written_words(command: str) -> set[str]:

@@ -1,7 +1,6 @@
 """The calls of a session and its subagents that can have changed a file, read from their logs."""
 
 import os
-import re
 from bisect import bisect_right
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from msgspec import Struct, field
 
 from dsh_tui.log import events
 from dsh_tui.log.endings import SHELL_TOOLS, ending_of
+from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Session
 from dsh_tui.log.tail import Cursor, open_log, read_on, still_holds
 from dsh_tui.state.report import Report
@@ -18,14 +18,13 @@ from dsh_tui.store import cache
 from dsh_tui.timeline.edits import FileEdit, edit_of, is_edit
 from dsh_tui.units import now_ms
 from dsh_tui.workspace.model import CallPlace
+from dsh_tui.workspace.reach import ANYTHING, NOTHING, Reach, reach_of
 
 # Besides the shells: a terminal's input, and a script, which can write files by itself.
 _RUNNING_TOOLS = SHELL_TOOLS | {"terminal_send", "run_code"}
 # Tools of MCP servers may do anything.
 _MCP = "mcp__"
 _COMMAND_CHARACTERS = 2000
-# Whatever changes while one of these runs is someone else's doing.
-_ONLY_READS = re.compile(r"\s*(cat|cd|echo|grep|head|ls|pwd|rg|sleep|tail|wc|git (diff|log|show|status))(\s[^>`$]*)?")
 _NEVER_RAN = ("ABORTED_BEFORE_DISPATCH", "TOOL_NOT_STARTED")
 # A job that runs for longer, such as a server, would account for whatever anyone did meanwhile.
 _JOB_MS = 15 * 60_000
@@ -41,6 +40,14 @@ class WritingCall(Struct):
     ended: int
     # Its path is absolute.
     edit: FileEdit | None = None
+
+    @property
+    def reach(self) -> Reach:
+        """What its command can write."""
+        is_shell = self.place.tool in SHELL_TOOLS or self.place.tool == "check"
+        if is_shell and len(self.place.command) < _COMMAND_CHARACTERS:
+            return reach_of(self.place.command)
+        return ANYTHING
 
 
 class TurnRecord(Struct):
@@ -65,13 +72,30 @@ class SessionCalls(Struct):
 
 def read_calls(session: Session, report: Report) -> SessionCalls:
     """The calls of the whole tree in order of time, with the turns of its root."""
-    found = _calls_of(session, report)
+    found = _calls_of_member(session, report)
     found.calls += _checks_of(report)
     for subagent in report.subagents():
         if child := session.relative(subagent.report.id):
-            found.calls += _calls_of(child, subagent.report).calls
+            found.calls += _calls_of_member(child, subagent.report).calls
     found.calls.sort(key=lambda call: call.started)
     return found
+
+
+def read_rival_calls(session: Session, report: Report, root: Path, start: int, end: int) -> list[WritingCall]:
+    """The calls of the home's other sessions that were at work under `root` between two times, in order of time."""
+    family = {member.id for member in report.family()}
+    calls = []
+    for other in session.home.sessions() if session.home else []:
+        with suppress(OSError, ValueError):
+            written = other.written_at()
+            header = read_head(other, events=1).header if written >= start else None
+            if header is None or header.id in family or header.created_at > end or not header.cwd:
+                continue
+            folder = Path(header.cwd).resolve()
+            if folder.is_relative_to(root) or root.is_relative_to(folder):
+                found = _calls_of(other, header.id, until=written, is_at_rest=True)
+                calls += [call for call in found.calls if call.started >= header.created_at]
+    return sorted(calls, key=lambda call: call.started)
 
 
 def _checks_of(report: Report) -> list[WritingCall]:
@@ -84,33 +108,40 @@ def _checks_of(report: Report) -> list[WritingCall]:
     ]
     calls = []
     for check in checks:
+        place = CallPlace(report.id, check.position, check.started, "check", check.command[:_COMMAND_CHARACTERS])
+        call = WritingCall(place, check.started, check.started + check.milliseconds)
         is_inherited = check.started < report.state.created_at
-        if not (is_inherited or _only_reads(check.command)):
-            place = CallPlace(report.id, check.position, check.started, "check", check.command[:_COMMAND_CHARACTERS])
-            calls.append(WritingCall(place, check.started, check.started + check.milliseconds))
+        if not is_inherited and call.reach != NOTHING:
+            calls.append(call)
     return calls
 
 
-def _calls_of(session: Session, report: Report) -> SessionCalls:
-    collector = _CallCollector(report.id)
+def _calls_of_member(session: Session, report: Report) -> SessionCalls:
+    until = now_ms() if report.live else report.state.last_time
+    return _calls_of(session, report.id, until=until, is_at_rest=not report.state.turn_open)
+
+
+def _calls_of(session: Session, session_id: str, *, until: int, is_at_rest: bool) -> SessionCalls:
+    """A call that has no result yet counts as running `until` then."""
+    collector = _CallCollector(session_id)
     with suppress(OSError):  # the status says that the log cannot be read
         if path := session.log():
-            collector = _caught_up(path, report)
-    collector.close_open_calls(now_ms() if report.live else report.state.last_time)
+            collector = _caught_up(path, session_id, is_at_rest)
+    collector.close_open_calls(until)
     return collector.found
 
 
-def _caught_up(path: Path, report: Report) -> "_CallCollector":
+def _caught_up(path: Path, session_id: str, is_at_rest: bool) -> "_CallCollector":
     """Goes on from the cache, so that the changes of a session at work cost only its new events."""
     collector = cache.load(path, "calls", _CallCollector)
     with open_log(path) as file:
         if collector is None or not still_holds(file, collector.cursor, thorough=True):
-            collector = _CallCollector(report.id)
+            collector = _CallCollector(session_id)
         start = collector.cursor.offset
         for event in read_on(file, collector.cursor):
             collector.add(event)
     grown = collector.cursor.offset - start
-    if grown > _WORTH_SAVING or (grown and not report.state.turn_open):
+    if grown > _WORTH_SAVING or (grown and is_at_rest):
         cache.save(path, "calls", collector)
     return collector
 
@@ -196,10 +227,6 @@ class _CallCollector(Struct):
         place = CallPlace(self.session_id, call.position, call.time, call.data.name)
         if edit is None:
             place.command = Call(call.data.call_id, call.data.name, call.data.arguments).gist[:_COMMAND_CHARACTERS]
-        if edit or not _only_reads(place.command):
-            self.found.calls.append(WritingCall(place, call.time, ended, edit))
-
-
-def _only_reads(command: str) -> bool:
-    is_whole = len(command) < _COMMAND_CHARACTERS
-    return is_whole and all(_ONLY_READS.fullmatch(part) for part in re.split(r"[;|&\n]+", command))
+        writing = WritingCall(place, call.time, ended, edit)
+        if edit or writing.reach != NOTHING:
+            self.found.calls.append(writing)

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from dsh_tui.i18n import _
@@ -10,7 +11,7 @@ from dsh_tui.state.report import Report
 from dsh_tui.store.logins import store_path
 from dsh_tui.workspace import repository
 from dsh_tui.workspace.attribution import Attribution
-from dsh_tui.workspace.calls import SessionCalls, WritingCall, read_calls
+from dsh_tui.workspace.calls import SessionCalls, WritingCall, read_calls, read_rival_calls
 from dsh_tui.workspace.model import Changes, FileChange
 from dsh_tui.workspace.repository import GitRepository
 from dsh_tui.workspace.scope import WHOLE, Scope, Stretch, stretches_of
@@ -31,16 +32,19 @@ def read_changes(session: Session, report: Report, scope: Scope = WHOLE, *, ask_
     began = _beginning(report, found)
     workspace = workspace_of(report)
     changes, git = _read_git(workspace, began)
-    attribution = Attribution(Path(changes.root), workspace, began, found.calls)
+    root = Path(changes.root)
+    ended = max((call.ended for call in found.calls), default=began)
+    read_rivals = partial(read_rival_calls, session, report, root, began, ended)
+    attribution = Attribution(root, workspace, began, found.calls, read_rivals)
     touching: Touching = {}
     for file in changes.files:
-        origin, touching[file.path] = attribution.judge(file)
-        file.set_origin(origin)
+        origin, certain, touching[file.path] = attribution.judge(file)
+        file.set_origin(origin, certain=certain)
     if git and git.is_sparse:
         # libgit2 takes every file that is not checked out for deleted.
         changes.files = [file for file in changes.files if file.by_session or file.change != "deleted"]
     for commit in changes.commits:
-        commit.by_session = attribution.made(commit)
+        attribution.judge_commit(commit)
     if scope == WHOLE:
         listed = {*touching, *(file.old_path for file in changes.files)}
         for path, edits in attribution.edits.items():

@@ -90,8 +90,10 @@ class HostRecord:
     async def _replace_turn(self, client: HostClient, record: _TurnFiles) -> None:
         files = [await self._file(client, record, index) for index in range(len(record.files))]
         for file in files:
-            if self._attribution.judge(file)[0] == "other" and not file.calls:
-                file.set_origin("other")
+            verdict = self._attribution.judge(file)
+            is_in_doubt = file.path in self._files and not self._files[file.path].certain
+            if is_in_doubt or (verdict.origin == "other" and not file.calls):
+                file.set_origin(verdict.origin, certain=verdict.certain)
         # A subagent may have gone on after the record was made.
         listed = {name for file in files for name in (file.path, file.old_path)}
         for file in self._changes.files:
@@ -113,7 +115,9 @@ class HostRecord:
                 if times_listed[listed.path] > 1 or agrees or listed.path in renamed:
                     continue
                 file = await self._file(client, record, index)
-                _origin, calls = self._attribution.judge(file)
+                origin, certain, calls = self._attribution.judge(file)
+                if not certain:
+                    file.set_origin(origin, certain=False)
                 if {self._found.turn_at(call.started) for call in calls} == {record.turn}:
                     file.calls = [call.place for call in calls]
                     corrected[file.path] = file

@@ -38,6 +38,8 @@ class FileChange(Struct):
     removed: int = 0
     by_session: bool = True
     origin: Origin = "session"
+    # False if the origin is only inferred from what ran when the file was written.
+    certain: bool = True
     source: Source = "git"
     old_path: str | None = None
     omitted: Omission | None = None
@@ -46,21 +48,30 @@ class FileChange(Struct):
     hunks: list[Hunk] = []
     calls: list[CallPlace] = []
 
+    @property
+    def paths(self) -> list[str]:
+        """Its path and, if it was renamed, the old one."""
+        return [self.path, self.old_path] if self.old_path else [self.path]
+
     def set_hunks(self, hunks: list[Hunk]) -> None:
         self.hunks = hunks
         self.added = count_lines(hunks, "+")
         self.removed = count_lines(hunks, "-")
 
-    def set_origin(self, origin: Origin) -> None:
+    def set_origin(self, origin: Origin, *, certain: bool) -> None:
         self.origin = origin
+        self.certain = certain
         self.by_session = origin in ("session", "mixed")
 
 
 class Commit(Struct):
+    """A commit made since the session began."""
+
     id: str
     subject: str
     time: int
     by_session: bool = True
+    certain: bool = True
 
 
 class WeakenedTest(Struct):
@@ -100,7 +111,8 @@ class Changes(Struct):
 
     @property
     def own_concerns(self) -> list[WeakenedTest]:
-        paths = {file.path for file in self.own_files}
+        """Those in files that the session changed, or may have. Doubt is no reason to hide one."""
+        paths = {file.path for file in self.files if file.by_session or not file.certain}
         return [concern for concern in self.concerns if concern.path in paths]
 
     @property
