@@ -227,11 +227,19 @@ def test_usage_by_each_grouping(cli):
     assert "estimates" in notes[-1]
 
 
-def test_usage_states_where_its_period_really_starts(cli):
-    spend(session())
-    assert "Counted from 2026-09-21 12:00." in cli("usage", "--since", "2026-09-21 12:14").out
-    assert cli("usage", "--since", "2026-09-21 12:14", "--json").json["since"] == NOON
-    assert cli("usage", "--since", "2026-09-21 12:15", "--json").out == ""
+@pytest.mark.parametrize(
+    ("minute", "tokens"), [(0, 11111), (2, 11110), (7, 11100), (14, 11000), (15, 11000), (17, 10000)]
+)
+def test_usage_counts_from_the_very_minute(cli, minute, tokens):
+    log = session()
+    child = session(parent=log)
+    for spender, spent_at, count in [(log, 1, 1), (child, 6, 10), (log, 8, 100), (log, 16, 1000), (child, 40, 10000)]:
+        spender.time = NOON + spent_at * 60_000
+        spend(spender, count)
+    since = f"2026-09-21 12:{minute:02}"
+    counted = cli("usage", "--since", since, "--json").json
+    assert (counted["input"], counted["since"]) == (tokens, at(since))
+    assert f"Counted from {since}." in cli("usage", "--since", since).out
 
 
 def test_the_usage_pane_has_a_chart_and_the_share_of_cache_hits(cli):

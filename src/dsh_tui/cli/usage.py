@@ -8,7 +8,7 @@ from dsh_tui.errors import Exit
 from dsh_tui.i18n import _
 from dsh_tui.sessions.home_reports import read_home
 from dsh_tui.state.status_object import spend_json
-from dsh_tui.state.usage import charges_of, counted_from, group_charges, topmost
+from dsh_tui.state.usage import charges_of, group_charges, topmost
 from dsh_tui.tuning import without_collecting
 from dsh_tui.units import now_ms
 
@@ -21,8 +21,13 @@ def run(call: Invocation) -> int:
         if report.surroundings.trouble:
             complain(_("{session} is left out: {reason}").format(session=report.id, reason=report.reason))
     roots = list(topmost(reports).values())
-    since = None if call.args.since is None else counted_from(call.args.since)
-    groups = group_charges(charges_of(roots, since or 0), by)
+    since = call.args.since
+    if since is None:
+        groups = group_charges(charges_of(roots), by)
+    else:
+        from dsh_tui.sessions.day_spend import charges_since  # it brings the budgets' store with it
+
+        groups = group_charges(charges_since(reports, since), by)
     if call.args.json:
         for key, spend in groups.items():
             call.output.json({"key": key, by: key, "since": since, **msgspec.structs.asdict(spend_json(spend))})

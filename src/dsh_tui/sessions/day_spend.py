@@ -1,18 +1,58 @@
-"""What all the sessions of a home have spent today, for whoever enforces the day's budget."""
+"""What all the sessions of a home have spent since some moment: for `usage`, and for the day's budget."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from dsh_tui.log.home import Home, Session
+from dsh_tui.log.tail import Cursor, open_log, read_on
 from dsh_tui.sessions.follower import LogFollower
 from dsh_tui.sessions.scanner import Scanner
 from dsh_tui.state.budget import DayReached
+from dsh_tui.state.fold import apply
+from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState
-from dsh_tui.state.spending import Bucket, price_buckets
+from dsh_tui.state.spending import Bucket, price_bucket, price_buckets
+from dsh_tui.state.usage import Charge, charges_of, slot_of, topmost
 from dsh_tui.store.budgets import Budgets, write_day_reached
 from dsh_tui.store.prices import current_prices
 from dsh_tui.when import parse_when
 
 _SCAN_MS = 1000
+
+
+def charges_since(reports: Mapping[Session, Report], since: int) -> list[Charge]:
+    """Every request from that moment on. A log is read again only if it has requests in the moment's own quarter."""
+    roots = topmost(reports).values()
+    charges = list(charges_of(roots, since))
+    slot = slot_of(since)
+    if slot == since:
+        return charges
+    # Of a log's copies, the longest.
+    by_length = sorted(reports, key=lambda session: reports[session].state.events)
+    sessions = {reports[session].id: session for session in by_length}
+    for root in roots:
+        for report in root.family():
+            if report.state.last_time >= since and any(bucket.start == slot for bucket in report.state.ledger.buckets):
+                for bucket in _rest_of_slot(sessions[report.id], since):
+                    charges.append(Charge(root, bucket, price_bucket(bucket, report.surroundings.price)))
+    return charges
+
+
+def _rest_of_slot(session: Session, since: int) -> list[Bucket]:
+    """A log's requests from a moment to the end of its quarter of an hour."""
+    slot = slot_of(since)
+    state = SessionState()
+    with suppress(OSError), open_log(session.log() or session.folder) as file:  # it was readable a moment ago
+        for event in read_on(file, Cursor()):
+            apply(state, event)
+            if not state.ledger.buckets:
+                continue
+            latest = state.ledger.buckets[-1]
+            if state.last_time < since:
+                latest.start = 0  # so that no later request joins it
+            elif latest.start > max(slot, state.created_at):  # past the quarter, and past what a fork inherited
+                break
+    return [bucket for bucket in state.ledger.buckets if bucket.start == slot]
 
 
 class DaySpend:

@@ -47,18 +47,17 @@ def topmost(reports: Mapping[Session, Report]) -> dict[Session, Report]:
     return {session: reports[session] for session_id, session in by_id.items() if session_id not in descendants}
 
 
-def counted_from(since: int) -> int:
-    """Where a period really starts: requests are kept by the quarter of an hour."""
-    return since - since % SLOT_MS
+def slot_of(time: int) -> int:
+    """The start of the quarter of an hour that a ledger keeps that time's requests under."""
+    return time - time % SLOT_MS
 
 
 def charges_of(roots: Iterable[Report], since: int = 0) -> Iterator[Charge]:
-    """Those of some sessions and all their descendants, from `counted_from(since)`."""
-    start = counted_from(since)
+    """Those of some sessions and all their descendants, in the quarters of an hour that start from `since` on."""
     for root in roots:
         for report in root.family():
             for bucket in report.state.ledger.buckets:
-                if bucket.start >= start:
+                if bucket.start >= since:
                     yield Charge(root, bucket, price_bucket(bucket, report.surroundings.price))
 
 
@@ -79,7 +78,7 @@ def group_charges(charges: Iterable[Charge], by: Grouping) -> dict[str, Spend]:
 
 def hourly_rate(roots: Iterable[Report], now: int) -> float:
     """USD an hour, going by this quarter of an hour and the one before."""
-    since = counted_from(now) - SLOT_MS
+    since = slot_of(now) - SLOT_MS
     recent = [charge for charge in charges_of(roots, since) if charge.bucket.start <= now]
     if not recent:
         return 0.0

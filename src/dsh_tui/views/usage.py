@@ -1,13 +1,13 @@
 """Tokens and money: the usage pane, and the table that `usage` prints."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from rich.cells import cell_len
 
 from dsh_tui.i18n import N_, _
 from dsh_tui.state.report import Report
 from dsh_tui.state.spending import Spend
-from dsh_tui.state.usage import Grouping, charges_of, counted_from, group_charges, hourly_rate, total_of
+from dsh_tui.state.usage import Charge, Grouping, charges_of, group_charges, hourly_rate, total_of
 from dsh_tui.text import Line, Span, Tone, dotted, if_any, one_line
 from dsh_tui.units import amount, clock, dollars
 from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading
@@ -95,13 +95,15 @@ def usage_lines(
 
 
 def _period_line(since: int) -> Line:
-    start = clock(counted_from(since) or 1, "%Y-%m-%d %H:%M")
+    start = clock(since or 1, "%Y-%m-%d %H:%M")
     return [(_("Counted from {time}.").format(time=start), "dim")]
 
 
-def home_usage_document(roots: Sequence[Report], now: int, width: int) -> Document:
+def home_usage_document(
+    roots: Sequence[Report], charges_since: Callable[[int], list[Charge]], now: int, width: int
+) -> Document:
     """The last day by hour and by session, and the last month by day, project and model."""
-    month = list(charges_of(roots, now - 30 * _DAY_MS))
+    month = charges_since(now - 30 * _DAY_MS)
     if not month:
         return [[(_("No session has used a model in the last 30 days."), "dim")]]
     sections: list[tuple[str, int, tuple[Grouping, ...]]] = [
@@ -110,7 +112,7 @@ def home_usage_document(roots: Sequence[Report], now: int, width: int) -> Docume
     ]
     document: Document = [*_rate_lines(roots, now), *estimate_notes(total_of(month))]
     for title, since, groupings in sections:
-        if charges := list(charges_of(roots, since)):
+        if charges := charges_since(since):
             document += [*heading(title), _period_line(since)]
             for by in groupings:
                 document += [*_table(group_charges(charges, by), by, roots, width), []]

@@ -11,6 +11,7 @@ from dsh_tui.fleet.writeup import write_up_fleet
 from dsh_tui.i18n import _
 from dsh_tui.screens.copying import copy_text, save_text
 from dsh_tui.screens.popups import DocumentScreen
+from dsh_tui.sessions.day_spend import charges_since
 from dsh_tui.sessions.home_reports import read_home
 from dsh_tui.state.usage import topmost
 from dsh_tui.units import clock
@@ -56,7 +57,13 @@ class ReportScreen(DocumentScreen):
 def usage_screen(sources: Sequence[Source], now: int) -> DocumentScreen:
     """What the sessions of this machine have cost."""
     homes = [source.home for source in sources if isinstance(source, LocalSource)]
-    roots = cache(lambda: [report for home in homes for report in topmost(read_home(home)).values()])
-    screen = DocumentScreen(_("Usage on this machine"), lambda width: home_usage_document(roots(), now, width))
+    # A resize asks for the document again.
+    reports = cache(lambda: {session: report for home in homes for session, report in read_home(home).items()})
+    charges = cache(lambda since: charges_since(reports(), since))
+
+    def document(width: int) -> Document:
+        return home_usage_document(list(topmost(reports()).values()), charges, now, width)
+
+    screen = DocumentScreen(_("Usage on this machine"), document)
     screen.view.add_class("-tall")
     return screen
