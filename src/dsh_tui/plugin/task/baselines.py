@@ -5,9 +5,10 @@ from __future__ import annotations
 import asyncio
 import shutil
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from dsh_tui.rules.task.plans import covers
 from dsh_tui.store.folders import make_private, note_path
@@ -16,6 +17,8 @@ from dsh_tui.workspace.weakening import weakened_tests
 
 if TYPE_CHECKING:
     from dsh_tui.workspace.snapshots import WorkspaceSnapshots
+
+T = TypeVar("T")
 
 # The baselines that are not a node's. No node's id has a space.
 WHOLE_TASK = "the task"
@@ -56,20 +59,19 @@ class Baselines:
         # A thread goes on when its caller is cancelled, so an asyncio lock would not do.
         self._lock = threading.Lock()
 
-    async def keep(self, name: str) -> None:
-        """Take a baseline unless there is one, and never before the whole task's."""
-        for each in (WHOLE_TASK, name):
-            if each not in self._kept:
-                await asyncio.to_thread(self._read, each, compare=False)
-                self._kept.add(each)
+    async def keep(self, name: str, only: Sequence[str] = ()) -> None:
+        """Take a baseline unless there is one, and never before the whole task's. `only` is a worker's files."""
+        if name != WHOLE_TASK:
+            await self.keep(WHOLE_TASK)
+        if name not in self._kept:
+            await asyncio.to_thread(self._with_snapshots, partial(_keep, name=name, only=only))
+            self._kept.add(name)
 
     async def changes(self, name: str, only: Sequence[str] = ()) -> SeenChanges:
         """`only` narrows them to a worker's files, since other workers write meanwhile."""
-        files = await asyncio.to_thread(self._read, name, compare=True)
+        files = await asyncio.to_thread(self._with_snapshots, partial(_compare, name=name, only=only))
         if files is None:
             return SeenChanges("", [f"The changes cannot be shown, so look at the tests yourself: {self._trouble}"])
-        if only:
-            files = [file for file in files if covers(only, file.path) or covers(only, file.old_path or "")]
         weakened = weakened_tests(files)
         doubts = [f"{test.path}: {test.detail}" for test in weakened[:_MOST_DOUBTS]]
         if self._began_late:
@@ -89,7 +91,8 @@ class Baselines:
 
         await asyncio.to_thread(remove)
 
-    def _read(self, name: str, *, compare: bool) -> list[FileChange] | None:
+    def _with_snapshots(self, use: Callable[[WorkspaceSnapshots], T]) -> T | None:
+        """None if the workspace cannot be read."""
         # pygit2 takes a while to load, and a host with no task never needs it.
         from dsh_tui.workspace.repository import ERRORS
         from dsh_tui.workspace.snapshots import WorkspaceSnapshots
@@ -100,15 +103,30 @@ class Baselines:
                 if self._work_has_begun and not self._snapshots.has(WHOLE_TASK):
                     self._snapshots.keep(_LATE)
                 self._began_late = self._snapshots.has(_LATE)
-                if not compare:
-                    self._snapshots.keep(name)
-                    return []
-                if not self._snapshots.has(name):
-                    name = WHOLE_TASK  # a node that was reported without being started has no baseline of its own
-                return self._snapshots.changes_since(name)
+                return use(self._snapshots)
             except ERRORS as error:
                 self._trouble = f"the workspace has no snapshot ({error})"
                 return None
+
+
+def _keep(snapshots: WorkspaceSnapshots, name: str, only: Sequence[str]) -> None:
+    if snapshots.has(name):
+        return
+    snapshots.keep(name, only)
+    if only and snapshots.has(WHOLE_TASK):
+        # A later attempt may be the main agent's, or have other files. It must not start from what this one leaves.
+        snapshots.copy(WHOLE_TASK, name)
+
+
+def _compare(snapshots: WorkspaceSnapshots, name: str, only: Sequence[str]) -> list[FileChange]:
+    if snapshots.has(name, only):
+        return snapshots.changes_since(name, only)
+    if not snapshots.has(name):
+        name = WHOLE_TASK  # a node that was reported without being started has no baseline of its own
+    files = snapshots.changes_since(name)
+    if only:
+        return [file for file in files if covers(only, file.path) or covers(only, file.old_path or "")]
+    return files
 
 
 def _as_text(files: list[FileChange], suspect: set[str]) -> str:

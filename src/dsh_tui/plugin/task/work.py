@@ -99,7 +99,7 @@ class WorkRunner:
 
     async def _worker(self) -> Rule:
         node_id = self._work.subject
-        await self._baselines.keep(node_id)
+        await self._baselines.keep(node_id, self._history.nodes.stages[node_id].write_paths)
         prompt = prompts.for_worker(self._history, node_id)
         end = await self._run_child(f"worker: {node_id}", prompt, None, access.WORKER_TOOLS)
         if end.stop_reason == "aborted":
