@@ -1,5 +1,6 @@
 """The gate job on the real host."""
 
+import json
 import signal
 import threading
 import uuid
@@ -8,8 +9,9 @@ import pytest
 
 from dsh_tui.demo.host import DemoHost
 from dsh_tui.demo.replies import Reply, bash, call
+from dsh_tui.store.settings import settings_path
 from tests.support import wait_for
-from tests.support.controlling import HeldTool, log_in
+from tests.support.controlling import HeldTool, endless_reply, log_in
 from tests.support.hosts import STAND_INS, logged_events, wait_for_events
 from tests.support.own_plugin import hosts_with_plugin, kill_plugin, requests_of, tool_results, wait_for_report
 
@@ -203,16 +205,60 @@ def test_after_a_restart_only_unfinished_sessions_are_revived(launcher):
         assert [logged_events(host, session) for session in finished] == logged
 
 
-def test_ours_stands_aside_for_third_parties(cli, monkeypatch):
-    plugins = [STAND_INS[name] for name in ("task-control", "gate", "watchdog")]
-    with DemoHost(plugins, settings={"gate": {"nudgeDelaySec": 0}}, own_plugin=True, config=config(**QUICK)) as host:
+@pytest.mark.parametrize("launcher", hosts_with_plugin())
+def test_a_restart_gives_a_session_at_its_limit_one_last_nudge_and_can_revive_subagents(launcher):
+    settings = QUICK | QUICK_BOOT | {"max_undeclared_turns": 2, "boot_resume_include_subagents": "true"}
+    with DemoHost(own_plugin=True, config=config(**settings), launcher=launcher()) as host:
+        stubborn = started(host)
+        wait_for_report(host, stubborn, lambda report: report.status == "needs-you")
+        for crash in (signal.SIGKILL, signal.SIGTERM):
+            word = uuid.uuid4().hex
+            host.model.script_child(word, endless_reply(), Reply("The audit is clean."))
+            parent = started(host, call("subagent", description="Audit", prompt=word), BLOCKED)
+            in_state(host, parent, "blocked")
+            (child,) = wait_for_report(host, parent, lambda report: report.children).children
+            wait_for_report(host, child.id, lambda report: report.state.request)
+            wait_for(lambda child=child: requests_of(host, child.id))
+            host.kill(crash)
+            host.restart()
+            wait_for(lambda parent=parent: "The audit is clean." in str(requests_of(host, parent)[-1].prompts))
+            (reminder,) = reminders(host, child.id)
+            assert "Aurorix" not in reminder
+            wait_for_report(host, stubborn, lambda report: report.state.turns == 3 and report.status == "needs-you")
+        assert len(requests_of(host, stubborn)) == 3
+
+
+@pytest.mark.parametrize("first", ["ours", "theirs"])
+def test_ours_stands_aside_for_third_parties_whichever_loaded_first(cli, monkeypatch, first):
+    """The second goes into a running host, so the order is certain, and a session is loaded already."""
+    rows = [
+        {"id": f"stand-in-{name}", "name": str(STAND_INS[name]), "config": {"nudgeDelaySec": 0}}
+        for name in ("task-control", "gate", "watchdog")
+    ]
+    with DemoHost() as host:
         log_in(host, monkeypatch)
+        settings_path().parent.mkdir()
+        settings_path().write_text(config(**QUICK))
         host.model.script_child("Long story", Reply("Once", max_tokens=True), Reply("The end."))
-        session = started(host, call("subagent", description="Tell", prompt="Long story"))
+        session = host.create_session(call("subagent", description="Tell", prompt="Long story"))
+
+        def add_ours():
+            assert cli("plugin", "install", "--yes").code == 0
+
+        def add_theirs():
+            (host.home / "cordis.patch.yml").write_text(json.dumps([{"insert": rows}]))
+            wait_for(lambda: (host.command(session, "/cancel") or {}).get("text") == "task cancelled")
+
+        steps = {"ours": (add_ours, add_theirs), "theirs": (add_theirs, add_ours)}
+        for step in steps[first]:
+            step()
+        wait_for(lambda: cli("plugin", "status").out.count("ours stands aside") == 3)
+        earlier = len(logged_events(host, session))
+        host.prompt(session, "Work")
+        wait_for(lambda: requests_of(host, session) and "The end." in str(requests_of(host, session)[-1].prompts))
         (child,) = wait_for_report(host, session, lambda report: report.children).children
-        wait_for_events(host, child.id, "turn/end", 2)
+        assert len(requests_of(host, child.id)) == 2
         assert host.command(session, "/pause")["text"].startswith("task")
-        printed = cli("plugin", "status").out
-        assert all(f"{job}: done by dsh-" in printed for job in ("pause", "gate", "watchdog"))
-        assert printed.count("ours stands aside") == 3
-        assert "plugin:dsh-tui" not in str([logged_events(host, one) for one in (session, child.id)])
+        assert "Declare the task finished." in str(requests_of(host, session)[0].body["tools"])
+        assert "plugin:dsh-tui" not in str([logged_events(host, session)[earlier:], logged_events(host, child.id)])
+        assert "failed" not in cli("plugin", "status").out

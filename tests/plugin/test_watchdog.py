@@ -5,12 +5,15 @@ import signal
 import threading
 import uuid
 
+import pytest
+
 from dsh_tui.demo.host import DemoHost
 from dsh_tui.demo.replies import Reply, call
 from dsh_tui.rules.watchdog import CONTINUE_TEXT
 from tests.support import wait_for
+from tests.support.controlling import endless_reply
 from tests.support.hosts import wait_for_events
-from tests.support.own_plugin import NO_NUDGES, kill_plugin, plugin_pid, requests_of, wait_for_report
+from tests.support.own_plugin import NO_NUDGES, hosts_with_plugin, kill_plugin, plugin_pid, requests_of, wait_for_report
 
 CUT = Reply("Half of it", max_tokens=True)
 
@@ -68,3 +71,29 @@ def test_a_subagent_is_continued_after_a_restart_and_when_nested():
         _root, middle = parent_of(host, delegating(host, CUT, Reply("From the depths.")))
         wait_for(lambda: requests_of(host, middle) and told(host, middle, "From the depths."))
         assert len(requests_of(host, child)) == 2
+
+
+@pytest.mark.parametrize("launcher", hosts_with_plugin())
+def test_a_continuation_that_ends_with_the_host_is_told_to_the_parent_once(launcher):
+    notice = "the host stopped before it had finished"
+    with DemoHost(own_plugin=True, config=NO_NUDGES, launcher=launcher()) as host:
+        families = []
+        for crash in (signal.SIGKILL, signal.SIGTERM):
+            at_work, child = parent_of(host, CUT, endless_reply())
+            silenced, other_child = parent_of(host, CUT, endless_reply())
+            families += [(at_work, child), (silenced, other_child)]
+            for parent, continued in families[-2:]:
+                wait_for_report(host, continued, lambda report: report.state.recovery.relay == "received")
+                wait_for(lambda continued=continued: len(requests_of(host, continued)) == 2)
+                wait_for_events(host, parent, "turn/end")
+            host.command(silenced, "/gate stop")
+            host.kill(crash)
+            host.restart()
+            host.command(at_work, "/gate start")  # this only loads it
+            wait_for(lambda parent=at_work: told(host, parent, notice))
+            host.prompt(silenced, "Go on")
+            wait_for(lambda parent=silenced: told(host, parent, notice))
+        for parent, child in families:
+            host.prompt(parent, "And now?")
+            wait_for(lambda parent=parent: told(host, parent, "And now?"))
+            assert (told(host, parent, notice), len(requests_of(host, child))) == (1, 2)

@@ -219,7 +219,10 @@ def test_a_child_is_continued_once_and_its_parent_told_once():
     assert (act.kind, act.target.id, act.due - act.since) == ("continue", child.id, 3000)
     assert delays(root, started=START + HOUR) == [(120, True)]
     child.prompt(rpcId=act.request_id).flush()
-    assert kinds(root) == []
+    with child.held():
+        assert kinds(root) == []
+    [notice] = decided(root)
+    assert "the host stopped before it had finished" in notice.text
     child.end("max-tokens").flush()
     [notice] = decided(root)
     assert (notice.kind, notice.target.id, child.id in notice.text) == ("notice", root.id, True)

@@ -99,10 +99,6 @@ def test_truth_table(story, conditions, expected, version):
     assert f"{gate.state} {outlook.action} {gate.reason} {counters} {timer} {revived}" == expected
 
 
-# Ours does not load a session that it would then send nothing to.
-NOT_REVIVED_BY_OURS = {14, 16, 23}
-
-
 @pytest.mark.parametrize("row", range(1, len(CASES) + 1))
 def test_truth_table_of_our_own_gate(row):
     """Its settings come from the log, and its timer runs from the turn's end or the session's loading."""
@@ -114,12 +110,17 @@ def test_truth_table_of_our_own_gate(row):
     started = max(state.turn.ended if state.turn else 0, state.loaded_at)
     timer = outlook.no_countdown or f"{(outlook.due_at - started) // 1000}s{'-held' * outlook.held}"
     revived = "yes" if would_revive(state, GateSettings(), state.last_time + 600_000) else "no"
-    if row in NOT_REVIVED_BY_OURS:
-        expected = expected.replace("limit yes", "limit no")
     assert (
         f"{gate.state} {outlook.action} {gate.reason} {gate.unanswered}/{gate.undeclared} {timer} {revived}" == expected
     )
     assert not outlook.is_estimate
+
+
+@pytest.mark.parametrize("row", [14, 16, 23])
+def test_a_restart_revives_a_session_at_its_limit_only_once(row):
+    story, settings, _expected = CASES[row - 1]
+    state = gated(story + "load " + FAILS, own=settings).report().state
+    assert not would_revive(state, GateSettings(), state.last_time + 600_000)
 
 
 def test_our_timer_is_not_put_off_by_other_events():

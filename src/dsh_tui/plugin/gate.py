@@ -3,17 +3,19 @@
 import asyncio
 from functools import partial
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from dsh_tui.i18n import _
 from dsh_tui.log import events
-from dsh_tui.plugin.host import Host, HostedSession
+from dsh_tui.plugin.host import TASK_HELPERS, Host, HostedSession
 from dsh_tui.plugin.job import Job, NoArguments, Refusal, Setup, SlashCommand, Tool
 from dsh_tui.rules import reminders
+from dsh_tui.rules.watchdog import ended_with_host
 from dsh_tui.state.gate import DECLARATIONS, Declaration, GateSettings
-from dsh_tui.state.gate_outlook import gate_outlook, would_revive
+from dsh_tui.state.gate_outlook import gate_outlook, has_last_chance, would_revive
 from dsh_tui.state.messages import Sender
 from dsh_tui.state.plugin import COMMAND_MARK, NAMESPACE, GateRecord, Nudging
+from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState
 from dsh_tui.store.plugin_status import JobStatus
 from dsh_tui.units import now_ms
@@ -161,14 +163,17 @@ class GateJob(Job):
         state = session.state
         await self._note_settings(session)
         self._set_timer(session)
-        # A turn that began before the plugin was installed could declare nothing, but was cut off all the same.
-        if state.turn and state.turn.end == "interrupted" and state.gate.reason == "not-governed":
-            await self._remind(session)
+        # This process may have been started again, long after the host was.
+        if state.turn and state.turn.end and state.turn.ended <= state.loaded_at:
+            # A turn that began before the plugin was installed could declare nothing, but was cut off all the same.
+            was_cut_off = state.turn.end == "interrupted" and state.gate.reason == "not-governed"
+            if was_cut_off or has_last_chance(state):
+                await self._remind(session)
         settings = self.host.settings.gate
         for child_id in _subagents_to_revive(state, settings):
             child = await self.host.disk_report(child_id)
-            if child and not child.live and would_revive(child.state, replace(settings, scope="all"), now_ms()):
-                await session.send_to_child(self.name, child_id, reminders.reminder_text(child.state))
+            if child and _is_subagent_wanted(state, child, settings):
+                await session.send_to_child(self.name, child_id, reminders.revival_text(child.state))
 
     async def _command(self, session: HostedSession, verb: str) -> str:
         if verb in ("stop", "start"):
@@ -206,6 +211,17 @@ def _subagents_to_revive(state: SessionState, settings: GateSettings) -> list[st
     if is_over or not is_wanted:
         return []
     return list(state.children)
+
+
+def _is_subagent_wanted(parent: SessionState, child: Report, settings: GateSettings) -> bool:
+    """A workflow's or a task's own subagent is not, nor one that has had its one continuation from the watchdog."""
+    recovery = child.state.recovery
+    has_other_owner = parent.is_in_workflow(child.id) or child.id.startswith(TASK_HELPERS)
+    if child.live or has_other_owner or recovery.mode != "continuable" or recovery.relay:
+        return False
+    if ended_with_host(parent, child):
+        return now_ms() - child.state.last_time <= settings.boot_resume_max_age_minutes * 60_000
+    return would_revive(child.state, settings, now_ms())
 
 
 async def _declare(session: HostedSession, declaration: Declaration, _arguments: NoArguments) -> str:

@@ -3,13 +3,13 @@
 import asyncio
 from collections import defaultdict
 
+from dsh_tui.log.events import Event, TurnStart
 from dsh_tui.plugin.channel import HostCallFailed
 from dsh_tui.plugin.host import TASK_HELPERS, Host, HostedSession
 from dsh_tui.plugin.job import Job, Setup
 from dsh_tui.rules.acts import Act, Rules
 from dsh_tui.rules.boot import is_too_old
-from dsh_tui.rules.hands_off import is_off_limits
-from dsh_tui.rules.watchdog import recovery, undelivered_text
+from dsh_tui.rules.watchdog import has_lost_its_continuation, recovery, undelivered_text
 from dsh_tui.state.report import Report
 from dsh_tui.store.plugin_status import JobStatus
 from dsh_tui.units import now_ms
@@ -59,7 +59,15 @@ class WatchdogJob(Job):
         if session.state.children and gate.state != "complete" and not gate.stopped_by_person and not gate.silenced:
             self.host.spawn(self._mend_settled(session, list(session.state.children)))
 
-    async def _mend_settled(self, parent: HostedSession, child_ids: list[str]) -> None:
+    def changed(self, session: HostedSession, event: Event) -> None:
+        """A parent that was not to be woken as it loaded hears of a failure when it first goes on."""
+        if not isinstance(event, TurnStart):
+            return
+        state = session.state
+        if state.children and state.previous_turn and state.previous_turn.ended <= state.loaded_at:
+            self.host.spawn(self._mend_settled(session, list(state.children), only_tell=True))
+
+    async def _mend_settled(self, parent: HostedSession, child_ids: list[str], *, only_tell: bool = False) -> None:
         if self.status() == "off":
             return
         if self.status() == "aside":
@@ -71,17 +79,20 @@ class WatchdogJob(Job):
                     continue
                 child = await self.host.disk_report(child_id)
                 if child and child_id not in self.host.sessions:
-                    await self._mend(parent, child)
+                    await self._mend(parent, child, only_tell=only_tell)
 
-    async def _mend(self, parent: HostedSession, child: Report) -> None:
-        if is_off_limits(child):
-            return
+    async def _mend(self, parent: HostedSession, child: Report, *, only_tell: bool = False) -> None:
+        if parent.is_held and has_lost_its_continuation(parent.state, child):
+            return  # resuming will take it up
         act = recovery(parent.report(), child, _RULES)
-        if not isinstance(act, Act) or is_too_old(act, _RULES, now_ms()):
+        if not isinstance(act, Act) or (is_too_old(act, _RULES, now_ms()) and not only_tell):
             return
         if act.kind == "notice":
             await self._notify_parent(parent, child, act.text)
-            return
+        elif not only_tell:
+            await self._continue(parent, child, act)
+
+    async def _continue(self, parent: HostedSession, child: Report, act: Act) -> None:
         # A gate that covers subagents has its chance first.
         if child.gate.due_at and not child.gate.is_estimate:
             return

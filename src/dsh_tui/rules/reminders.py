@@ -58,6 +58,13 @@ def reminder_text(state: SessionState) -> str:
     return "\n".join([f"{_AUTOMATIC} {cause} {advice} {_DECLARE}", *todo_lines(state.open_todos)])
 
 
+def revival_text(state: SessionState) -> str:
+    """For a subagent, which may not have the gate's tools."""
+    if state.gate.present:
+        return reminder_text(state)
+    return f"{_AUTOMATIC} {CAUSES['interrupted']} Go on from where you stopped."
+
+
 def _wait_text(state: SessionState) -> str:
     if state.gate.job_news == "last":
         return f"{WAIT_SETTLED}\n{_AUTOMATIC} Your last background job has ended, and with it your wait. {_DECLARE}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dsh_tui.i18n import _
 from dsh_tui.rules.acts import Act, Remark, Rules, ms
-from dsh_tui.rules.hands_off import has_human_mail, is_driven, is_off_limits
+from dsh_tui.rules.hands_off import has_human_mail, is_driven, is_in_doubt, is_off_limits
 from dsh_tui.state.messages import GUARD_CONTINUE, GUARD_NOTICE
 from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState
@@ -30,8 +30,8 @@ def recoveries(parent: Report, rules: Rules) -> Iterator[Act | Remark]:
     waiting = [(parent, child) for child in parent.children]
     while waiting:
         above, child = waiting.pop()
+        pairs.append((above, child))
         if not is_off_limits(child):
-            pairs.append((above, child))
             waiting += [(child, grandchild) for grandchild in child.children]
     for above, child in reversed(pairs):
         if found := recovery(above, child, rules):
@@ -45,7 +45,9 @@ def recovery(parent: Report, child: Report, rules: Rules) -> Act | Remark | None
     # A workflow's script takes its child's first ending as the result, and goes on without it.
     if parent.state.is_in_workflow(child.id) or state.recovery.mode != "continuable":
         return None
-    if not state.turn or state.turn_open or has_human_mail(child):
+    if has_lost_its_continuation(parent.state, child):
+        return _notice(parent, child, rules, state.last_time, "the host stopped before it had finished")
+    if not state.turn or state.turn_open or has_human_mail(child) or is_off_limits(child):
         return None
     ended = state.turn.ended
     due = ended + ms(rules.settle)
@@ -58,23 +60,43 @@ def recovery(parent: Report, child: Report, rules: Rules) -> Act | Remark | None
             due = max(due, child.gate.due_at + ms(rules.settle))
         return Act("continue", child, continuation_id(child.id, state), ended, due, child.reason, CONTINUE_TEXT)
 
-    continued_by_us = rules.inside_host or state.recovery.relayed_by in ("guard", "person")
-    failed_again = state.recovery.end_after_relay is not None and state.recovery.cut_short
-    if not continued_by_us or not failed_again or notes.failure_reported:
+    if state.recovery.end_after_relay and state.recovery.cut_short:
+        return _notice(parent, child, rules, ended, f"failed again ({state.recovery.end_after_relay})")
+    return None
+
+
+def ended_with_host(parent: SessionState, child: Report) -> bool:
+    """Whether a crash or a shutdown ended a subagent at its work, so that its parent waits for a report in vain."""
+    turn = child.state.turn
+    if turn is None or child.live is not False or is_in_doubt(child):
+        return False
+    if turn.end is None or child.state.recovery.is_under_way:
+        return True
+    # A shutdown stops it just as its parent would. But then no report follows.
+    reported_at = parent.children.get(child.id, ChildNotes()).reported_at
+    return turn.cause in ("disposed", "parent") and reported_at < turn.ended
+
+
+def has_lost_its_continuation(parent: SessionState, child: Report) -> bool:
+    """Whether a subagent was continued, and then ended with its host."""
+    return child.state.recovery.relay is not None and ended_with_host(parent, child)
+
+
+def _notice(parent: Report, child: Report, rules: Rules, since: int, outcome: str) -> Act | Remark | None:
+    """The one notice that a continuation came to nothing."""
+    notes = parent.state.children.get(child.id, ChildNotes())
+    continued_by_us = rules.inside_host or child.state.recovery.relayed_by in ("guard", "person")
+    if not continued_by_us or notes.failure_reported:
         return None
     reason = _("subagent {child} was continued and failed again").format(child=child.id)
     if is_driven(parent) and not rules.inside_host:
         return Remark(child, reason)
-    return Act("notice", parent, GUARD_NOTICE + child.id, ended, due, reason, notice_text(child))
-
-
-def notice_text(child: Report) -> str:
     label = one_line(child.state.recovery.label, 80)
-    return (
+    text = (
         f"[dsh-tui] This message is automatic. Subagent {child.id} ({label}) was continued after it hit the "
-        f"output limit, and failed again ({child.state.recovery.end_after_relay}). It will not be continued "
-        f"again. {_WHAT_NEXT}"
+        f"output limit, and {outcome}. It will not be continued again. {_WHAT_NEXT}"
     )
+    return Act("notice", parent, GUARD_NOTICE + child.id, since, since + ms(rules.settle), reason, text)
 
 
 def undelivered_text(child: Report, cause: str) -> str:

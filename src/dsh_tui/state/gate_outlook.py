@@ -75,17 +75,32 @@ def _next_action(state: SessionState, settings: GateSettings) -> tuple[GateActio
     return "none", 0, 0
 
 
-def _is_at_limit(state: SessionState, settings: GateSettings, action: GateAction, limit: float) -> bool:
+def _is_at_limit(state: SessionState, settings: GateSettings, action: GateAction, limit: float, spare: int = 0) -> bool:
+    """Whether it has had all its reminders, and `spare` more."""
     gate = state.gate
     is_ours = state.plugin.gate is not None
     # Ours also counts those that were answered, or a model that keeps saying "still waiting" would go on for ever.
     sent = gate.checks_sent if is_ours and action != "nudge" else gate.unanswered
-    if 0 < limit <= sent:
+    if 0 < limit <= sent - spare:
         return True
     # A request that never reached the model cost nothing, and was not the model's fault.
     if action != "nudge" or (is_ours and gate.in_outage):
         return False
-    return 0 < settings.max_undeclared_turns <= gate.undeclared
+    return 0 < settings.max_undeclared_turns <= gate.undeclared - spare
+
+
+def has_last_chance(state: SessionState) -> bool:
+    """Whether our gate has just reached a limit. A restart may have mended the cause, so it brings one more reminder.
+
+    That reminder takes the count past the limit, so a host that keeps restarting does not keep sending it.
+    """
+    settings = state.plugin.gate
+    if settings is None:
+        return False
+    outlook = gate_outlook(state, settings)
+    if outlook.no_countdown != "limit" or outlook.action == "remind":
+        return False
+    return not _is_at_limit(state, settings, outlook.action, outlook.limit, spare=1)
 
 
 def _why_own_gate_waits(state: SessionState, settings: GateSettings) -> NoCountdown | None:
@@ -152,5 +167,5 @@ def would_revive(state: SessionState, assumed: GateSettings, now: int) -> bool:
     if state.turn_open:
         return True
     if own and gate_outlook(state, own).no_countdown:
-        return False
+        return has_last_chance(state)
     return state.gate.state in ("nudging", "waiting")

@@ -40,6 +40,11 @@ class Recovery(Struct):
         """Its latest turn hit the limit, or failed after a continuation."""
         return self.at_limit or self.end_after_relay in _FAILURES
 
+    @property
+    def is_under_way(self) -> bool:
+        """A continuation is queued or running."""
+        return self.relay is not None and self.end_after_relay is None
+
     def on_relay(self, message: Message, *, delivered: bool) -> None:
         request_id = message.source.rpc_id
         self.relay = "received" if delivered else "queued"
