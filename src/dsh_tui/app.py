@@ -78,6 +78,9 @@ class MonitorApp(TerminalApp):
         self.add_mode("main", first_screen)
         self.switch_mode("main")
 
+    def delay_update(self, delay: float = 0.05) -> None:
+        """Textual would throw away what is painted just after `start_over_with`, and paint it again later."""
+
     def on_mount(self) -> None:
         if self.remapped_keys:
             self.set_keymap({name: keys or name for name, keys in self.remapped_keys.items()})

@@ -140,3 +140,17 @@ def test_deeply_nested_arguments_are_not_indented_without_end():
     arguments = {str(number): json.loads("[" * 400 + "]" * 400) for number in range(70)}
     (row,) = timeline_of(Log().start().call("nest", **arguments)).read([0])
     assert sum(len(plain(line)) for line in lines_of(row_document(row))) < 2 * len(json.dumps(arguments))
+
+
+async def test_a_plan_that_was_seen_before_is_in_the_first_paint_of_the_panes(monkeypatch):
+    log = Log().task("awaiting-approval", DIAMOND)
+    async with attached(log) as (app, _pilot):
+        await until(lambda: list(cache_dir().glob("*.plan")))
+    paints = []
+    monkeypatch.setattr("dsh_tui.screens.session.screen._QUICK_READ_S", 60)
+    monkeypatch.setattr(DagView, "_lay_out", lambda _view, _request: None)
+    monkeypatch.setattr(type(app), "post_display_hook", lambda app: paints.append(screen_text(app)))
+    async with attached(log, size=(120, 39)):
+        await until(lambda: paints)
+    assert "Build the reader" in paints[0]
+    assert "No host is logged in" in paints[0]

@@ -151,9 +151,12 @@ class LiveSession(Observable):
         with suppress(RuntimeError):  # the loop has closed
             self._loop.call_soon_threadsafe(arrive)
 
-    async def _follow_host(self) -> None:
-        # The first frame comes from the log, and must not wait for the host's libraries.
+    async def before_connecting(self) -> None:
+        """The log comes first, and must not wait for the host's libraries."""
         await self.wait_until(lambda: self.snapshot)
+
+    async def _follow_host(self) -> None:
+        await self.before_connecting()
         if store_path().exists():
             await asyncio.to_thread(import_module, "dsh_tui.host.connection")  # too slow an import for the event loop
         async with asyncio.TaskGroup() as tasks:
@@ -253,12 +256,14 @@ class LiveSession(Observable):
                 async with asyncio.timeout(FLUSH_SECONDS):
                     served = await self.link.client.pause_settings()
                 pause_settings = served.model_dump(by_alias=True)
-        self.setup = HostSetup(
+        setup = HostSetup(
             default_mode=_default_mode(pause_settings),
             first_task_control=has_first_task_control(self.session.home),
             headless=not link.loaded and is_headless(self.session),
         )
-        self.announce()
+        if setup != self.setup:
+            self.setup = setup
+            self.announce()
 
 
 async def new_session_in(home: Home, session_id: str, timeout: float) -> Session | None:

@@ -3,6 +3,7 @@
 from functools import partial
 
 from textual.app import ComposeResult
+from textual.geometry import Size
 from textual.widget import Widget
 
 from dsh_tui.i18n import _
@@ -43,6 +44,7 @@ class Board(Widget):
     From the top: the panes that have something to say, a line of words for the others, and the timeline.
     """
 
+    BLANK = True  # its panes cover it
     BINDINGS = [
         *(bind(f"pane.{number}", f"go_to({number})") for number in PANE_NUMBERS),
         bind("pane.next", "cycle(1)"),
@@ -66,6 +68,7 @@ class Board(Widget):
         self._timeline_note = ""
         self._previews = True
         self._has_browsed = False
+        self._room = Size(0, 0)
         self._placed: dict[Widget, Rectangle] = {}
         # While the same panes have frames, none gives height back, or the screen would jump at every tool call.
         self._tallest: dict[tuple[str, int], int] = {}
@@ -93,7 +96,11 @@ class Board(Widget):
         """The first reason to look twice that a pane has found."""
         return next((pane.content.concern for pane in self.documents.values() if pane.content.concern), "")
 
-    def show(self, context: ViewContext) -> None:
+    def show(self, context: ViewContext, room: Size) -> None:
+        """`room` is the size that the board is about to have. Were it to wait for that, all would be painted twice."""
+        if room != self._room:
+            self._room = room
+            self._tallest = {}
         for pane in self._all_panes:
             pane.show_context(context)
         if isinstance(self.current, DocumentPane) and self.current.room == Room.NONE:
@@ -112,23 +119,31 @@ class Board(Widget):
         focusable.focus(scroll_visible=False)
 
     def rearrange(self) -> None:
-        width, height = self.size
-        if not (width and height):
+        if not self._room:
             return
         if self.numbered != self._tallest_among:
             self._tallest_among = self.numbered
             self._tallest = {}
-        # The words' height and the frames that fit depend on each other. A second round settles it.
-        places = self._places(width, height, 1)
-        words = self._word_lines(places, width)
-        if len(words) > 1:
-            places = self._places(width, height, len(words))
-            words = self._word_lines(places, width, len(words))
+        places, words = self._places_and_words()
+        picture = self.plan.drawing.picture
+        self.plan.draw_at(places[self.plan].width if self.plan in places else 0)
+        if self.plan.drawing.picture is not picture:
+            places, words = self._places_and_words()  # the picture tells the plan's height
         self._words.show(words)
         self._move(places)
         self._retitle()
         if self.preview in places:
             self.preview.follow(self.timeline)
+
+    def _places_and_words(self) -> tuple[dict[Widget, Rectangle], list[Line]]:
+        """The words' height and the frames that fit depend on each other. A second round settles it."""
+        width, height = self._room
+        places = self._places(width, height, 1)
+        words = self._word_lines(places, width)
+        if len(words) > 1:
+            places = self._places(width, height, len(words))
+            words = self._word_lines(places, width, len(words))
+        return places, words
 
     def _places(self, width: int, height: int, word_rows: int) -> dict[Widget, Rectangle]:
         rest = max(height - word_rows, 1)
@@ -219,12 +234,7 @@ class Board(Widget):
         title = self._number(self.timeline) + _("Timeline")
         set_title(self.timeline, title, self._timeline_note, summary=self._timeline_summary)
 
-    def on_resize(self) -> None:
-        self._tallest = {}
-        self.rearrange()
-
     def on_document_pane_loaded(self) -> None:
-        self.rearrange()
         self.refresh_bindings()
 
     def on_plan_pane_changed(self) -> None:

@@ -39,6 +39,9 @@ class _Picture(Struct):
     """The rows that a plan was last painted as. They are shown again while networkx loads, if nothing has changed."""
 
     fingerprint: int
+    # Of the whole drawing. Only the rows that were in sight are kept.
+    view: View
+    height: int
     rows: list[Line]
 
 
@@ -82,11 +85,11 @@ class DagView(ScrollView, can_focus=True):
     _all_edges = False
     _following = True
     _requested: _LayoutRequest | None = None
-    _allowed_height = 0
+    _allowed: Size | None = None
     # The session's folder, under which its picture is cached.
     owner: Path | None = None
     # Stands in for the drawing until the first one is ready.
-    picture: Sequence[Line] = ()
+    picture: _Picture | None = None
 
     def show(self, nodes: Sequence[Node], marks: Marks, view: View | None = None) -> None:
         """`view` suits this plan, and is used until the user picks one."""
@@ -95,18 +98,17 @@ class DagView(ScrollView, can_focus=True):
         has_new_marks = marks != self._marks
         self._marks = dict(marks)
         if has_new_marks and self.drawing is None:
-            self.picture = ()
+            self.picture = None
         self._request_layout()
         if has_new_marks:
             self._follow()
             self.refresh()
             self.call_after_refresh(self._keep_picture)
 
-    def allow(self, height: int) -> None:
-        """Lay out for this height, whatever the widget's own is."""
-        if height != self._allowed_height:
-            self._allowed_height = height
-            self.call_after_refresh(self._request_layout)  # its width may be about to change too
+    def allow(self, size: Size) -> None:
+        """Lay out for this size, whatever the widget's own is."""
+        self._allowed = size
+        self._request_layout()
 
     def select(self, node_id: str) -> None:
         """Select a node of the plan and bring it into view, now or once it is drawn."""
@@ -130,13 +132,13 @@ class DagView(ScrollView, can_focus=True):
         line: Line = []
         if self.drawing:
             line = self.drawing.row(self.scroll_offset.y + y, self._marks, self.selected if self.has_focus else None)
-        elif y < len(self.picture):
-            line = self.picture[y]
+        elif self.picture and y < len(self.picture.rows):
+            line = self.picture.rows[y]
         elif self._plan and y == 0:
             line = [(_("Drawing the plan…"), "dim")]
-        style = self.rich_style  # Textual works it out afresh each time
-        strip = to_strip(self, [(" " * self._indent, ""), *line], style)
-        return strip.crop_extend(self.scroll_offset.x, self.scroll_offset.x + self.size.width, style)
+        strip = to_strip(self, [(" " * self._indent, ""), *line])
+        left = self.scroll_offset.x
+        return strip.crop_extend(left, left + self.size.width, self.visual_style.rich_style)
 
     def action_step(self, right: int, down: int) -> None:
         if self.drawing and self.selected in self.drawing.rects:
@@ -195,8 +197,8 @@ class DagView(ScrollView, can_focus=True):
     @property
     def _room(self) -> Size:
         """Always less a scrollbar, so that one appearing does not ask for a new layout."""
-        width, height = self.content_region.size
-        return Size(width - 1, self._allowed_height or height)
+        width, height = self.content_region.size if self._allowed is None else self._allowed
+        return Size(width - 1, height)
 
     def _request_layout(self) -> None:
         request = _LayoutRequest(self._plan, self._view or self._suited_view, self._all_edges, self._room)
@@ -211,13 +213,14 @@ class DagView(ScrollView, can_focus=True):
                 start()
 
     def _fingerprint(self) -> int:
-        return zlib.crc32(ascii((self._requested, self._marks)).encode())
+        """It leaves out the height, which each notice above the panes changes."""
+        assert self._requested
+        nodes, view, all_edges, room = self._requested
+        return zlib.crc32(ascii((nodes, view, all_edges, room.width, self._marks)).encode())
 
     def _recall_picture(self) -> bool:
         kept = cache.load(self.owner, "plan", _Picture) if self.owner else None
-        self.picture = kept.rows if kept and kept.fingerprint == self._fingerprint() else ()
-        if self.picture:
-            self.post_message(self.Changed())
+        self.picture = kept if kept and kept.fingerprint == self._fingerprint() else None
         self.refresh()
         return bool(self.picture)
 
@@ -227,10 +230,10 @@ class DagView(ScrollView, can_focus=True):
         top = self.scroll_offset.y
         in_sight = range(top, min(top + self._room.height, self.drawing.height))
         rows: list[Line] = [[(" " * self._indent, ""), *self.drawing.row(y, self._marks, None)] for y in in_sight]
-        if rows != self.picture:
-            self.picture = rows
-            save = partial(cache.save, self.owner, "plan", _Picture(self._fingerprint(), rows))
-            self.run_worker(save, group="picture", thread=True)
+        picture = _Picture(self._fingerprint(), self.drawing.view, self.drawing.height, rows)
+        if picture != self.picture:
+            self.picture = picture
+            self.run_worker(partial(cache.save, self.owner, "plan", picture), group="picture", thread=True)
 
     def _lay_out(self, request: _LayoutRequest) -> None:
         from dsh_tui.dag.draw import draw  # networkx and numpy load here, after the first frame

@@ -10,11 +10,10 @@ from dsh_tui.views.arrangement import FRAME
 from dsh_tui.views.document import PaneContent, Room, ViewContext, lay_out
 from dsh_tui.views.panes import Pane
 from dsh_tui.widgets.document_view import DocumentView
+from dsh_tui.widgets.paint import FIRST_PAINT_S
 
 # The frame, the cursor's mark and the scrollbar.
 _MARGINS = 4
-# The first load imports much, and would hold up the painting of the other panes.
-_FIRST_LOAD_DELAY_S = 0.1
 
 
 class DocumentPane(DocumentView):
@@ -52,7 +51,7 @@ class DocumentPane(DocumentView):
             return
         version = self.pane.reload_on(context)
         if self._wanted is None or version != self._wanted[0]:
-            delay = 0 if self._wanted else _FIRST_LOAD_DELAY_S
+            delay = 0 if self._wanted else FIRST_PAINT_S
             self._wanted = (version, context)
             if not self._is_loading:
                 self._is_loading = True

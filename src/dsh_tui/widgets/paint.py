@@ -11,6 +11,9 @@ from textual.widget import Widget
 
 from dsh_tui.text import Line, Tone, one_line, printable
 
+# Work that imports much waits this long after a log is first read, or it would hold up the painting.
+FIRST_PAINT_S = 0.1
+
 _COLOURS: dict[Tone, str] = {
     "good": "text-success",
     "warn": "text-warning",
@@ -36,7 +39,7 @@ def tone_style(widget: Widget, tone: Tone) -> Style:
 
 def to_strip(widget: Widget, line: Line, base: Style | None = None) -> Strip:
     """One row for the Line API, over the widget's own colours or `base`."""
-    base = base or widget.rich_style
+    base = base or widget.visual_style.rich_style  # `rich_style` is worked out afresh each time
     return Strip([Segment(printable(text).replace("\n", " "), base + tone_style(widget, tone)) for text, tone in line])
 
 

@@ -1,6 +1,7 @@
 """The plan pane: the drawing, with a line on the selected node and notes on what the graph cannot show."""
 
 from textual.app import ComposeResult
+from textual.geometry import Size
 from textual.message import Message
 from textual.widget import Widget
 
@@ -56,8 +57,12 @@ class PlanPane(Widget):
     def allow(self, height: int) -> None:
         """Say how tall the pane may become. The drawing is laid out for that, and the pane then shrinks to it."""
         self._allowed = height
+
+    def draw_at(self, width: int) -> None:
+        """Say how wide the pane has become. With no width it is out of sight, and nothing is laid out."""
         # Rows are kept for the selected node's line and a review's, so that neither changes the drawing's shape.
-        self.drawing.allow(max(height - FRAME - (2 if height > _ROOMY else 1), 1))
+        kept = 2 if self._allowed > _ROOMY else 1
+        self.drawing.allow(Size(width - FRAME, max(self._allowed - FRAME - kept, 1)))
 
     def height_at(self, width: int) -> int:
         notes = len(self._wrapped_notes(width))
@@ -65,8 +70,10 @@ class PlanPane(Widget):
             return notes + FRAME
         if self.drawing.drawing:
             return self.drawing.drawing.height + notes + FRAME
-        if self.drawing.picture:
-            return len(self.drawing.picture) + self.is_graph + notes + FRAME
+        if picture := self.drawing.picture:
+            if picture.view == "boxes":
+                notes += 1  # the selected node's line is yet to come
+            return picture.height + notes + FRAME
         if self.is_graph:
             return self._allowed
         return len(self.plan_graph.nodes) + notes + FRAME

@@ -6,8 +6,10 @@ from collections.abc import Callable
 from dsh_tui.actions.session_controller import SessionController
 from dsh_tui.log.home import Session
 from dsh_tui.sessions.live import LiveSession
+from dsh_tui.store.logins import store_path
 from dsh_tui.timeline.index import Snapshot
 from dsh_tui.timeline.summaries import Summaries
+from dsh_tui.widgets.paint import FIRST_PAINT_S
 
 _NEWEST_ROWS = 60
 # Streaming text changes with every token.
@@ -37,6 +39,12 @@ class Feed(LiveSession):
         if not self._prepared or self._prepared.timeline is not snapshot.timeline:
             self._prepared = Summaries(snapshot.timeline)
         self._prepared.fetch(range(max(snapshot.row_count - _NEWEST_ROWS, 0), snapshot.row_count))
+
+    async def before_connecting(self) -> None:
+        """With no login there are no libraries to load, and the first paint can already say that there is none."""
+        if store_path().exists():
+            await super().before_connecting()
+            await asyncio.sleep(FIRST_PAINT_S)
 
     def _changed_somehow(self) -> None:
         if self.snapshot is not self._shown:

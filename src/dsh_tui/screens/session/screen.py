@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from textual import getters
+from textual import events, getters
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.geometry import Size
 from textual.screen import Screen
 
 from dsh_tui.actions.table import ACTIONS
@@ -40,11 +41,15 @@ from dsh_tui.widgets.lines import Lines
 
 # With nothing under way, the screen's ages are shown to the minute.
 _IDLE_REDRAW_S = 10
+# A cached log is read within this time, and then no empty screen has to be painted first.
+_QUICK_READ_S = 0.15
+_FOOTER_ROWS = 1
 
 
 class SessionScreen(Screen[None]):
     """One session: a header, notices, the board of panes and a footer."""
 
+    BLANK = True  # its widgets cover it
     AUTO_FOCUS = "#timeline"
     BINDINGS = [
         *action_bindings(),
@@ -71,6 +76,8 @@ class SessionScreen(Screen[None]):
         self.board = Board()
         self.past = TimeTravel(self.board.timeline, self.feed, self.update)
         self.context: ViewContext | None = None
+        self._was_covered = False
+        self._shown_at: Size | None = None
         self._controls = Controls(self, lambda session_id: self.follow_link(ToSession(session_id)))
         self._explorer = Explorer(self, self.board, self.feed)
         self._away = AwayTracker(self.session_id)
@@ -83,18 +90,27 @@ class SessionScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield from (self._header, self._notices, self.board, self._hints)
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         self.app.controllers.append(self.feed.controller)
-        self.update()
         self.run_worker(self.feed.controller.run())
+        if not await self.feed.wait_until(lambda: self.feed.snapshot, _QUICK_READ_S):
+            self.update()
         self.set_interval(1, self._tick)
         self.set_interval(_IDLE_REDRAW_S, self.update)
 
     def on_resize(self) -> None:
-        self.update()
+        if self.app.size != self._shown_at:
+            self.update()
 
-    def on_screen_resume(self) -> None:
-        self.update()
+    def on_screen_suspend(self) -> None:
+        self._was_covered = True
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        """Textual also resumes a screen that is new, twice, when it has nothing to catch up on."""
+        if self._was_covered:
+            self.update()
+        else:
+            event.refresh_styles = False
 
     def on_key(self) -> None:
         self.call_after_refresh(self.update)
@@ -117,7 +133,8 @@ class SessionScreen(Screen[None]):
         if not self.is_attached:
             return
         snapshot = self.feed.snapshot
-        width = self.app.size.width - 2
+        self._shown_at = size = self.app.size
+        width = size.width - 2
         if snapshot is None:
             title = self._head.title or self.session.name
             self._header.show(loading_banner(title, self.feed.progress, self.app.tags, width))
@@ -128,17 +145,21 @@ class SessionScreen(Screen[None]):
         if self.context is None:
             self._away.record_visit(snapshot, self.app.now())
         if self.app.screen_stack[:1] == [self]:
-            self._alerts.follow(snapshot.report)
+            # Its first call is slow, and so waits for the first paint.
+            self.call_later(self._alerts.follow, snapshot.report)
         present, self.context = self._contexts(snapshot)
         self.set_class(self.past.active, "-past")
-        self._header.show(header_lines(self.context, self.app.tags, width, self.board.concern))
-        self._notices.show(self._notice_lines(snapshot, present, width))
+        header = header_lines(self.context, self.app.tags, width, self.board.concern)
+        notices = self._notice_lines(snapshot, present, width)
+        self._header.show(header)
+        self._notices.show(notices)
         if self.feed.summaries:
             timeline = self.board.timeline
             trailer = [] if self.past.active else trailer_lines(present, timeline.line_width)
             running_at = present.now if present.report.live else None
             timeline.show(self.feed.summaries, snapshot.row_count, trailer, running_at)
-        self.board.show(self.context)
+        rows_left = size.height - len(header) - len(notices) - _FOOTER_ROWS
+        self.board.show(self.context, Size(size.width, max(rows_left, 1)))
         self._hints.update()
         self._explorer.retitle()
         if self._first is not None:
@@ -233,8 +254,7 @@ class SessionScreen(Screen[None]):
             self.open_document(view.title, lambda _context, _width: view.content.in_full)
 
     def on_document_pane_loaded(self) -> None:
-        if self.context:
-            self._header.show(header_lines(self.context, self.app.tags, self.app.size.width - 2, self.board.concern))
+        self.update()
 
     def on_dag_view_opened(self, message: DagView.Opened) -> None:
         from dsh_tui.views.inspector import inspect
