@@ -63,4 +63,6 @@ def search(homes, _scratch):
         run = command(home, "search", text)
         cold = median(run, drop_cache, repeats=3)
         report(f"`search` of 436 sessions for “{text}”, no cache", cold, "s", baseline=baseline, goal=2)
-        report("The same, cached", median(run, repeats=3), "s", baseline=baseline, goal=2)
+    # Only JSON has the rows' numbers, for which more of each log is decoded.
+    as_json = median(command(home, "search", text, "--json"), drop_cache, repeats=3)
+    report("The same, as JSON", as_json, "s", baseline=baseline, goal=2)

@@ -4,6 +4,7 @@ import pytest
 
 from dsh_tui.sessions import home_reports
 from tests.support.logs import Log
+from tests.support.timelines import assert_skimming_finds_the_same_rows
 
 
 @pytest.fixture(params=["alone", "in a pool"])
@@ -32,6 +33,15 @@ def test_only_rows_count(cli):
     Log().prompt("A coupon skill", "skill-catalog", form="catalog").offer("coupon").flush()
     ran = cli("search", "coupon")
     assert (ran.code, ran.out, ran.err) == (0, "", "No row has that text.\n")
+
+
+def test_passing_over_lines_changes_no_row_that_is_found():
+    log = Log().turn("Nothing yet").prompt("Find the coupon").reply("Looking")
+    log.call(command="ls").result("a.py").call(command="grep coupon").result("[exit code: 1]").reply("No coupon")
+    log.call(command="make").result("started background job bash-1").call("read", file_path="a.py").result("coupon")
+    log.call(command="./coupon-server").result("started background job bash-2").add("job/settled", jobId="bash-2")
+    log.end().task(plan={"coupon": []}).prompt("Another coupon").call(command="cat coupon").flush()
+    assert_skimming_finds_the_same_rows(log.path, "coupon", "make", "background", "o")
 
 
 def test_since_and_limit(cli):

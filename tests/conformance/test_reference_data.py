@@ -14,6 +14,7 @@ from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.status import status_of_task
 from dsh_tui.timeline.past import state_after
 from tests.support import SHARED, reference_cases
+from tests.support.timelines import assert_skimming_finds_the_same_rows
 
 DATA = SHARED / "data"
 
@@ -70,6 +71,7 @@ def test_published_log(path, cli):
     unwanted = ("skipped", "shape") if "deepseek-harness" in str(path) else ("skipped",)
     assert not [warning for warning in status["warnings"] if any(word in warning for word in unwanted)]
     assert cli("log", path, "--json").json_lines
+    assert_skimming_finds_the_same_rows(path, "the", "error")
 
 
 @pytest.mark.parametrize("name", names_in("awkward", 10))

@@ -17,7 +17,7 @@ def run(call: Invocation) -> int:
     if not args.text.strip():
         raise UsageProblem(_("Give some text to search for."))
     home = call.home()
-    search = HomeSearch(home, args.text, since=args.since, limit=args.limit)
+    search = HomeSearch(home, args.text, since=args.since, limit=args.limit, numbered=args.json)
     query = Query(args.text)
     output = call.output
     is_first = True

@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from dsh_tui.log.decode import decode
@@ -50,7 +50,9 @@ def lines_from(path: Path, table: SeekTable, start: int) -> Iterator[tuple[int, 
 class Rereader:
     """Fetches events by position. It keeps its place, since a log in one frame can only be read forward."""
 
-    def __init__(self, path: Path, table: SeekTable) -> None:
+    def __init__(self, path: Path, table: SeekTable, known: Mapping[int, bytes] | None = None) -> None:
+        """`known` are lines that need not be read again, by position."""
+        self._known = known or {}
         self._path = path
         self._table = table
         self._lines: Iterator[tuple[int, bytes]] = iter(())
@@ -61,7 +63,7 @@ class Rereader:
         found = {}
         for position in sorted(set(positions)):
             # A place kept from earlier may have seen the end of a file that has grown since.
-            if (line := self._onward_to(position) or self._restart_at(position)) is not None:
+            if line := self._known.get(position) or self._onward_to(position) or self._restart_at(position):
                 found[position] = decode(line, position)
         return found
 

@@ -1,24 +1,26 @@
-"""Searching every session of a home. Only a log that has the text is folded.
+"""Searching every session of a home. Rows are made only for a log that has the text.
 
 Run as a program, this module is one of the processes that share a large search.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from dsh_tui.log.home import Home, Session
-from dsh_tui.sessions.follower import LogFollower
 from dsh_tui.sessions.home_reports import is_worth_a_pool
 from dsh_tui.sessions.pool import Pool, serve_in_pool
 from dsh_tui.sessions.scanner import sight
-from dsh_tui.timeline.index import Row
-from dsh_tui.timeline.search import Hit, Query, changes_with, rows_of, scan
+from dsh_tui.timeline.index import Row, Timeline
+from dsh_tui.timeline.search import Query, Skimmed, scan
 
 _PAGE = 200
+_NUMBERED = "numbered"
 
 
 class SessionMatches(NamedTuple):
@@ -40,11 +42,29 @@ class SessionMatches(NamedTuple):
             )
 
 
+class _Found(msgspec.Struct):
+    """The matches in one log, as a worker hands them over."""
+
+    log: bytes
+    id: str
+    title: str
+    rows: list[int]
+    timeline: msgspec.Raw
+    # Most of those rows' lines, by position.
+    lines: dict[int, bytes]
+
+
 class HomeSearch:
     """A search of every log in a home. Iterate it for the sessions with a match, the latest first."""
 
-    def __init__(self, home: Home, text: str, *, since: int | None = None, limit: int | None = None) -> None:
-        """With `limit`, only so many of each session's latest matches are read."""
+    def __init__(
+        self, home: Home, text: str, *, since: int | None = None, limit: int | None = None, numbered: bool = True
+    ) -> None:
+        """With `limit`, only so many of each session's latest matches are read.
+
+        It is quicker if the rows need not be `numbered` as in their session's timeline.
+        """
+        self._numbered = numbered
         self._home = home
         self._query = Query(text)
         self._since = since or 0
@@ -56,19 +76,19 @@ class HomeSearch:
         written = {session: self._written_at(session) for session in self._home.sessions()}
         recent = [session for session, time in written.items() if time and time >= self._since]
         recent.sort(key=written.__getitem__, reverse=True)
-        for session, hits in self._scan_all(recent):
-            if hits and (matches := self._matches(session, hits)):
+        for session, found in self._scan_all(recent):
+            if found and (matches := self._matches(session, found)):
                 yield matches
 
-    def _scan_all(self, sessions: list[Session]) -> Iterator[tuple[Session, list[Hit]]]:
+    def _scan_all(self, sessions: list[Session]) -> Iterator[tuple[Session, _Found | None]]:
         if not is_worth_a_pool([sight(session).size for session in sessions]):
             yield from ((session, self._scan(session)) for session in sessions)
             return
         groups = {session: [session] for session in sessions}
-        with closing(Pool(groups, __name__, self._query.text)) as pool:
+        with closing(Pool(groups, __name__, self._query.text, _NUMBERED if self._numbered else "")) as pool:
             for session, answers in pool.results(in_order=True):
                 if session in answers:
-                    yield session, msgspec.msgpack.decode(answers[session], type=list[Hit])
+                    yield session, msgspec.msgpack.decode(answers[session], type=_Found | None)
                 else:
                     yield session, self._scan(session)
 
@@ -79,56 +99,46 @@ class HomeSearch:
             self._leave_out(session, error)
             return 0
 
-    def _scan(self, session: Session) -> list[Hit]:
+    def _scan(self, session: Session) -> _Found | None:
         try:
-            return _hits_in(session, self._query)
+            return _find_in(session, self._query, numbered=self._numbered)
         except OSError as error:
             self._leave_out(session, error)
-            return []
-
-    def _matches(self, session: Session, hits: list[Hit]) -> SessionMatches | None:
-        follower = _folded(session)
-        timeline = follower.timeline
-        if timeline is None:
             return None
-        row_count = len(timeline.rows)
-        found = rows_of(hits, timeline.rows, row_count) | changes_with(self._query, timeline.rows, row_count)
-        numbers = sorted(row for row in found if timeline.rows.seconds[row] >= self._since // 1000)
+
+    def _matches(self, session: Session, found: _Found) -> SessionMatches | None:
+        timeline = Timeline(Path(os.fsdecode(found.log)), found.timeline)
+        numbers = [row for row in found.rows if timeline.rows.seconds[row] >= self._since // 1000]
         if not numbers:
             return None
         shown = numbers
         if self._limit is not None:
             shown = numbers[max(len(numbers) - self._limit, 0) :]
         pages = (shown[start : start + _PAGE] for start in range(0, len(shown), _PAGE))
-        rows = (row for page in map(partial(timeline.read, reader=timeline.reader()), pages) for row in page)
-        state = follower.state
-        return SessionMatches(session, state.id_or(session.name), state.name, len(numbers), rows)
+        rows = (row for page in map(partial(timeline.read, reader=timeline.reader(found.lines)), pages) for row in page)
+        return SessionMatches(session, found.id, found.title, len(numbers), rows)
 
     def _leave_out(self, session: Session, error: OSError) -> None:
         self.left_out.append(f"{session.name}: {error.strerror}")
 
 
-def _hits_in(session: Session, query: Query) -> list[Hit]:
+def _find_in(session: Session, query: Query, *, numbered: bool) -> _Found | None:
     log = session.log()
-    if log is None:
-        return []
-    return [hit for hits in scan(log, query) for hit in hits]
+    # A bare scan is quicker, and stops at the first hit.
+    if log is None or not any(scan(log, query)):
+        return None
+    skimmed = Skimmed(log, query, numbered=numbered)
+    numbers = skimmed.matching_rows()
+    state = skimmed.state
+    return _Found(
+        os.fsencode(log), state.id_or(session.name), state.name, numbers, skimmed.timeline.pack(), skimmed.lines
+    )
 
 
-def _folded(session: Session) -> LogFollower:
-    follower = LogFollower(session, with_timeline=True)
-    follower.catch_up()
-    follower.save()
-    return follower
-
-
-def _scan_for_parent(session: Session, text: str) -> bytes:
+def _scan_for_parent(session: Session, text: str, option: str) -> bytes:
     """A log that cannot be read gets no answer, so that the parent tries it and says why."""
     with suppress(OSError):
-        hits = _hits_in(session, Query(text))
-        if hits:
-            _folded(session)  # the parent then finds the rows in the cache
-        return msgspec.msgpack.encode(hits)
+        return msgspec.msgpack.encode(_find_in(session, Query(text), numbered=option == _NUMBERED))
     return b""
 
 

@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -120,8 +120,8 @@ class Timeline:
         """The rows that may still change. Only the thread that folds may ask."""
         return self._builder.unsettled()
 
-    def reader(self) -> Rereader:
-        return Rereader(self.path, self.table)
+    def reader(self, known: Mapping[int, bytes] | None = None) -> Rereader:
+        return Rereader(self.path, self.table, known)
 
     def read(self, numbers: Iterable[int], reader: Rereader | None = None) -> list[Row]:
         rows = self.rows

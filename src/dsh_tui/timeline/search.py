@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 from dsh_tui.log import events
 from dsh_tui.log.decode import decode
+from dsh_tui.log.frames import pieces
 from dsh_tui.log.lines import EventSplitter
 from dsh_tui.log.seek import SeekTable, content_from
+from dsh_tui.log.tail import open_log
+from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.history import Change
 from dsh_tui.text import one_line, printable, unemphasised
 from dsh_tui.timeline.index import Row, Timeline
@@ -26,6 +29,14 @@ _WIDE_WORD = r"[\u3040-\ud7ff]+"
 _ESCAPE = rb"\u001b"
 _BATCH_BYTES = 1 << 20
 _NEARBY = 64
+_KEPT_BYTES = 8 << 20
+# How the host begins the lines that make up most of a log, and how far into a result its call's id stands.
+_STEP = (b'{"type":"step/start",', b'{"type":"step/end",')
+_REPLY = b'{"type":"assistant/message",'
+_RESULT = b'{"type":"tool/result",'
+_ID_WITHIN = 300
+# What these return bears on no row but their own.
+_ROUTINE_TOOLS = frozenset({"bash", "read", "edit", "write", "grep", "glob"})
 # In characters.
 _EXCERPT = 120
 _BEFORE = 30
@@ -119,17 +130,99 @@ def scan(path: Path, query: Query) -> Iterator[list[Hit]]:
     lines: list[tuple[int, bytes]] = []
     batch_end = _BATCH_BYTES
     for content in content_from(path, SeekTable(), 0):
-        # The host writes whole events. A log that was saved in another way may be cut anywhere.
-        if content.startswith(b'{"') and content.endswith(b"}\n") and splitter.is_between_events:
+        if _is_whole_lines(content, splitter):
             lines += [(splitter.position + offset, line) for offset, line in query.likely_lines(content)]
             splitter.position += len(content)
         else:
             lines += [(position, line) for position, line in splitter.feed(content) if query.may_be_in(line)]
-        if splitter.position > batch_end:
+        if lines or splitter.position > batch_end:
             yield _hits(lines, query)
             lines = []
             batch_end = splitter.position + _BATCH_BYTES
     yield _hits([*lines, *splitter.finish()], query)
+
+
+def _is_whole_lines(content: bytes, splitter: EventSplitter) -> bool:
+    """The host writes whole events. A log that was saved in another way may be cut anywhere."""
+    return content.startswith(b'{"') and content.endswith(b"}\n") and splitter.is_between_events
+
+
+class Skimmed:
+    """A log's hits and their rows, from one reading that passes over the lines which bear on no such row.
+
+    The rows without a hit may be left unsettled, and the state is good only for the session's id and name.
+    Unless `numbered`, rows are also left out, so that the others do not have their true numbers.
+    """
+
+    def __init__(self, path: Path, query: Query, *, numbered: bool) -> None:
+        self.timeline = Timeline(path)
+        self.state = SessionState()
+        self.hits: list[Hit] = []
+        # The lines of the rows with a hit, by position, which spare going back to the log. There is only so much room.
+        self.lines: dict[int, bytes] = {}
+        self._room = _KEPT_BYTES
+        self._query = query
+        self._rowless = _STEP if numbered else (*_STEP, _REPLY)
+        # The latest call's position and line, and its quoted id while its result can be passed over.
+        self._call = (0, b"")
+        self._routine_id = b""
+        splitter = EventSplitter()
+        with open_log(path) as file:
+            for content, resume_at, lost in pieces(file, 0):
+                self._read(content, splitter)
+                if resume_at is not None and not lost:
+                    self.timeline.table.note(splitter.position, resume_at)
+        for position, line in splitter.finish():
+            self._fold(position, line, is_likely=True)
+
+    def matching_rows(self) -> list[int]:
+        rows = self.timeline.rows
+        return sorted(rows_of(self.hits, rows, len(rows)) | changes_with(self._query, rows, len(rows)))
+
+    def _read(self, content: bytes, splitter: EventSplitter) -> None:
+        if not _is_whole_lines(content, splitter):
+            for position, line in splitter.feed(content):
+                self._fold(position, line, is_likely=self._query.may_be_in(line))
+            return
+        likely = {splitter.position + offset for offset, _line in self._query.likely_lines(content)}
+        for position, line in splitter.feed(content):
+            if position in likely or not self._pass_over(line):
+                self._fold(position, line, is_likely=position in likely)
+
+    def _pass_over(self, line: bytes) -> bool:
+        """Count a line that has no hit as read, if that changes no row that matters. Return whether it was."""
+        if not line.startswith(self._rowless):
+            if not (self._routine_id and line.startswith(_RESULT) and self._routine_id in line[:_ID_WITHIN]):
+                return False
+            self._routine_id = b""
+        state = self.state
+        # What follows damage, a message that was taken, or a fork's history tells what became of those.
+        if state.last_seq is None or state.ends_in_damage or state.in_doubt or state.inbox.taken:
+            return False
+        if state.header and state.header.seed_length == state.last_seq + 1:
+            return False
+        state.last_seq += 1
+        return True
+
+    def _fold(self, position: int, line: bytes, *, is_likely: bool) -> None:
+        event = decode(line, position)
+        self.timeline.fold(self.state, event)
+        hit = self._query.hit_in(event) if is_likely else None
+        if hit:
+            self.hits.append(hit)
+            self._keep(position, line)
+        if isinstance(event, events.ToolCall):
+            self._call = (position, line)
+            is_routine = hit is None and event.data.name in _ROUTINE_TOOLS
+            self._routine_id = f'"{event.data.call_id}"'.encode() if is_routine else b""
+        elif isinstance(event, events.ToolResult) and (hit or self._call[0] in self.lines):
+            self._keep(*self._call)
+            self._keep(position, line)
+
+    def _keep(self, position: int, line: bytes) -> None:
+        if self._room > 0 and position not in self.lines:
+            self.lines[position] = line
+            self._room -= len(line)
 
 
 def changes_with(query: Query, rows: Rows, row_count: int) -> set[int]:
