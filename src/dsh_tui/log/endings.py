@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dsh_tui.log.events import ToolResult
+from dsh_tui.log.shapes import Block
 
 # The last is our plugin's, which marks how a command ended as the host does.
 SHELL_TOOLS = frozenset({"bash", "pwsh", "task_shell"})
@@ -53,6 +54,7 @@ _MARKERS = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _STARTED = "started background job "
+_STARTED_QUOTED = f'"{_STARTED}'.encode()
 _JOB_DETAIL = re.compile(r"exit code: (?P<exit>-?\d{1,10})|signal: (?P<signal>\w+)")
 
 
@@ -63,19 +65,22 @@ def ending_of(tool: str, result: ToolResult) -> Ending:
         return _error_ending(result.data.error.code if result.data.error else "")
     # Any other tool may only be quoting a marker, as `read` does with a saved log.
     if tool in SHELL_TOOLS and message.content:
-        return command_ending(message.content[-1].text)
+        return _command_ending(message.content[-1])
     # The schedule tools answer a refusal as they would a success.
     if tool.startswith("schedule_") and message.text.startswith('{"code":'):
         return Ending("error")
     return OK
 
 
-def command_ending(output: str) -> Ending:
+def _command_ending(block: Block) -> Ending:
     """How a shell command ended, from the text that the model was given."""
+    # Most output has no marker, which shows without decoding it.
+    quoted = bytes(block.json_text)
+    if not quoted.endswith((b']"', b'."')) and not quoted.startswith(_STARTED_QUOTED):
+        return OK
+    output = block.text
     if output.startswith(_STARTED) and "\n" not in output:
         return Ending("background", output.removeprefix(_STARTED))
-    if not output.endswith(("]", ".")):
-        return OK
     found = _MARKERS.search(output, max(len(output) - _TAIL, 0))
     if found is None:
         return OK

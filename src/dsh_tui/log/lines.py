@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import accumulate
+from operator import itemgetter
 
 import msgspec
 
@@ -12,9 +14,18 @@ from dsh_tui.log.limits import EVENT_BYTES
 # `jq .` spreads each event over lines, and `jq -s .` also puts them in an array.
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?([ \t]{0,8})\{\r?\n")
 _FILLER = re.compile(rb"(?:\xef\xbb\xbf)?[\s\[\],]*")
+_SHORTEST_EVENT = 17
+_last_two_bytes = itemgetter(slice(-2, None))
 
 
-class EventSplitter(msgspec.Struct):
+def _are_whole_events(lines: list[bytes]) -> bool:
+    if set(map(_last_two_bytes, lines)) != {b"}\n"}:
+        return False
+    lengths = list(map(len, lines))
+    return min(lengths) >= _SHORTEST_EVENT and max(lengths) <= EVENT_BYTES
+
+
+class EventSplitter(msgspec.Struct, gc=False):
     """Cuts a log's content into events. It holds the start of one until its end arrives."""
 
     position: int = 0
@@ -29,12 +40,20 @@ class EventSplitter(msgspec.Struct):
         return not self.held and not self.dropping
 
     def feed(self, content: bytes) -> Iterator[tuple[int, bytes]]:
-        """Yield each finished event's position and text."""
-        for line in BytesIO(content):
+        """Each finished event's position and text."""
+        lines = BytesIO(content).readlines()
+        if not (self.is_between_events and _are_whole_events(lines)):
+            return self._feed_each(lines)
+        # As the host writes them, which needs no step of ours for each line.
+        starts = accumulate(map(len, lines), initial=self.position)
+        self.position += len(content)
+        return zip(starts, lines, strict=False)
+
+    def _feed_each(self, lines: list[bytes]) -> Iterator[tuple[int, bytes]]:
+        for line in lines:
             start = self.position
             self.position = start + len(line)
-            # Nearly every line is one whole event.
-            if not self.held and not self.dropping and 16 < len(line) <= EVENT_BYTES and line.endswith(b"}\n"):
+            if self.is_between_events and _are_whole_events([line]):
                 yield start, line
             else:
                 yield from self._gather(line)

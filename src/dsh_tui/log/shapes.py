@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import msgspec
 from msgspec import Meta, Raw, Struct, field
 
 # Bounded, so that a number from a log always fits an array, a date and the cache.
@@ -11,6 +12,8 @@ Count = Annotated[int, Meta(ge=0, lt=2**47)]
 OWN_MESSAGE_KIND = "plugin:dsh-tui"
 OWN_RECORD_KIND = "plugin:dsh-tui-record"
 OWN_FORMAT = 1
+
+_decode_text = msgspec.json.Decoder(str).decode
 
 
 class Shape(Struct, rename="camel", gc=False):
@@ -28,19 +31,34 @@ class Block(Shape):
     """One part of a message's content: text, reasoning, an attachment or a tool's result."""
 
     type: str = ""
-    text: str = ""
+    # Left as JSON, because reasoning and tools' output are most of a log, and a fold reads next to none of them.
+    json_text: Raw = field(default=Raw(b'""'), name="text")
     # Before format 4 a tool's result is wrapped in one more block.
     content: "list[Block] | str | None" = None
     tool_call_id: str = ""
     is_error: bool = False
     attachment: Attachment | None = None
 
+    @classmethod
+    def of_text(cls, text: str) -> "Block":
+        return cls("text", Raw(msgspec.json.encode(text)))
+
+    @property
+    def text(self) -> str:
+        try:
+            return _decode_text(self.json_text)
+        except UnicodeDecodeError:
+            return _decode_text(str(self.json_text, "utf-8", "replace"))
+        except msgspec.ValidationError:  # it is no string
+            return ""
+
 
 def text_of(blocks: list[Block], kind: str = "text") -> str:
-    # Nearly every tool's result is one block.
-    if len(blocks) == 1 and blocks[0].type == kind:
-        return blocks[0].text
-    return "\n".join([block.text for block in blocks if block.type == kind])
+    texts = []
+    for block in blocks:  # a comprehension would cost a call, and this runs for every reply
+        if block.type == kind:
+            texts.append(block.text)
+    return "\n".join(texts)
 
 
 class Record(Shape):
@@ -99,7 +117,7 @@ class ResultMessage(Message):
             self.tool_call_id = wrapper.tool_call_id
             self.is_error = wrapper.is_error
             inner = wrapper.content or []
-            self.content = [Block("text", inner)] if isinstance(inner, str) else inner
+            self.content = [Block.of_text(inner)] if isinstance(inner, str) else inner
         self.tool_call_id = self.source.call_id or self.tool_call_id
 
 

@@ -1,12 +1,12 @@
 """Reading a log onward from where we stopped, and noticing when what we read is no longer there."""
 
 import os
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import msgspec
+from zlib_ng.zlib_ng import crc32
 
 from dsh_tui.log.decode import decode
 from dsh_tui.log.events import Event
@@ -98,6 +98,6 @@ def _seal(file: BinaryIO, end: int) -> bytes:
 def _checksum(file: BinaryIO, start: int, end: int, checksum: int) -> int:
     file.seek(start)
     while start < end and (block := file.read(min(end - start, 4 * _BUFFER))):
-        checksum = zlib.crc32(block, checksum)
+        checksum = crc32(block, checksum)
         start += len(block)
     return checksum

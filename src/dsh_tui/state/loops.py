@@ -37,7 +37,7 @@ class FailureStreak(Struct, array_like=True):
     latest: int
 
 
-class LoopWatch(Struct):
+class LoopWatch(Struct, gc=False):
     """A bounded memory of what has repeated."""
 
     loop: Loop | None = None

@@ -37,7 +37,7 @@ _TELLING_ARGUMENTS = (
 ASKING_TOOLS = frozenset({"ask_user_question", "exit_plan_mode"})
 
 
-class Call(Struct):
+class Call(Struct, gc=False):
     """A call of a tool. `arguments` is JSON."""
 
     call_id: str
@@ -79,7 +79,7 @@ class CutCall(Struct):
     started: bool
 
 
-class Turn(Struct):
+class Turn(Struct, gc=False):
     """One run of the agent, from a message to its last reply."""
 
     number: int
@@ -145,7 +145,7 @@ class Flaw(Struct):
     detail: str
 
 
-class SessionState(Struct, array_like=True):
+class SessionState(Struct, array_like=True, gc=False):
     """Everything that one log says of its session. The fold builds it, an event at a time."""
 
     header: Header | None = None
@@ -163,6 +163,8 @@ class SessionState(Struct, array_like=True):
 
     events: int = 0
     last_seq: int | None = None
+    # The next event needs no checks if it has this seq, as nearly all do. With -1, none has.
+    routine_seq: int = -1
     last_time: int = 0
     loaded_at: int = 0
     longest_silence: int = 0

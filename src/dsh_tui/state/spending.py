@@ -16,7 +16,7 @@ SLOT_MS = 15 * 60_000
 PROMPT_SIZES = (0, 32_000, 100_000, 128_000, 199_999, 200_000, 256_000, 272_000, 512_000, 524_288)
 
 
-class Tokens(Struct, array_like=True):
+class Tokens(Struct, array_like=True, gc=False):
     """Token counts. `input` leaves out what was read from the cache, and what was written to it."""
 
     input: int = 0
@@ -37,7 +37,7 @@ class Tokens(Struct, array_like=True):
         self.cache_write -= usage.cache_write_tokens or 0
 
 
-class Bucket(Struct, array_like=True):
+class Bucket(Struct, array_like=True, gc=False):
     """Requests that followed each other in one quarter of an hour, and are priced alike."""
 
     start: int
@@ -58,7 +58,7 @@ def no_prices(_bucket: Bucket) -> None:
     """The pricer for a report that nobody will ask about money."""
 
 
-class Ledger(Struct):
+class Ledger(Struct, gc=False):
     """One session's own requests, oldest first."""
 
     buckets: list[Bucket] = []
@@ -68,12 +68,14 @@ class Ledger(Struct):
     def charge(self, usage: Usage, time: int, provider: str, model: str) -> None:
         start = time - time % SLOT_MS
         above = PROMPT_SIZES[bisect_left(PROMPT_SIZES, usage.prompt_size, 1) - 1]
-        last = self.buckets[-1] if self.buckets else None
-        key = (start, provider, model, above, self.node)
-        if last is None or key != (last.start, last.provider, last.model, last.above, last.node):
-            last = Bucket(*key, Tokens())
-            self.buckets.append(last)
-        last.tokens.add(usage)
+        if self.buckets:
+            last = self.buckets[-1]
+            is_same_model = last.model == model and last.provider == provider
+            if is_same_model and last.start == start and last.above == above and last.node == self.node:
+                last.tokens.add(usage)
+                return
+        self.buckets.append(Bucket(start, provider, model, above, self.node, Tokens()))
+        self.buckets[-1].tokens.add(usage)
 
     def refund(self, usage: Usage) -> None:
         """Undo the latest charge."""

@@ -20,6 +20,7 @@ _HANDLERS: dict[type[events.Event], Callable[[SessionState, Any], News]] = {
     events.PermissionPreset: setup.permission,
     events.PlanMode: setup.plan_mode,
     events.Damage: integrity.damage,
+    events.Packed: integrity.packed,
     events.Other: integrity.unreadable_event,
     events.TurnStart: turns.start,
     events.TurnEnd: turns.end,
@@ -60,24 +61,19 @@ _HANDLERS: dict[type[events.Event], Callable[[SessionState, Any], News]] = {
 def apply(state: SessionState, event: events.Event) -> News:
     """Change the state as one event does."""
     kind = type(event)
-    if kind is events.Header or kind is events.Damage:
+    seq = event.seq
+    if seq == state.routine_seq:
+        state.events += 1
+        state.last_seq = seq
+        state.routine_seq += 1
+    elif kind is events.Header or kind is events.Damage:
+        state.routine_seq = -1
         return _HANDLERS[kind](state, event)
-    count = event.count if type(event) is events.Packed else 1
-    if (seq := event.seq) is not None:
-        expected = 0 if state.last_seq is None else state.last_seq + 1
-        if seq != expected:
-            integrity.jump(state, seq, expected)
-        if state.header and seq == state.header.seed_length:
-            turns.forget_inherited(state)
-        state.last_seq = seq + count - 1
-    state.events += count
-    state.ends_in_damage = None
-    if state.in_doubt:
-        integrity.regain_track(state, event)
-    silence = event.time - state.last_time
-    if silence > state.longest_silence and state.turn_open:
-        state.longest_silence = silence
-    handler = _HANDLERS.get(kind)
-    news = handler(state, event) if handler else None
-    state.last_time = event.time or state.last_time
+    else:
+        integrity.count_with_care(state, event)
+    time = event.time or state.last_time
+    if time - state.last_time > state.longest_silence and state.turn_open:
+        state.longest_silence = time - state.last_time
+    news = _HANDLERS[kind](state, event) if kind in _HANDLERS else None
+    state.last_time = time
     return news

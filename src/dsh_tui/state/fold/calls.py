@@ -97,7 +97,7 @@ def _watch_for_loop(state: SessionState, ended: Call, event: events.ToolResult, 
     # In code mode a program repeats calls by design. Only the program as a whole is the model's own step.
     is_in_program = bool(state.open_calls) and next(iter(state.open_calls.values())).name == "run_code"
     if not was_cut_short and not is_in_program:
-        loops.on_result(state.loops, ended, event.data.message.text, event.time, failed=failed)
+        loops.on_result(state.loops, ended, event.data.message, event.time, failed=failed)
 
 
 def approval_asked(state: SessionState, event: events.ApprovalAsked) -> None:

@@ -12,7 +12,36 @@ def damage(state: SessionState, event: events.Damage) -> None:
     state.ends_in_damage = event.kind
 
 
-def jump(state: SessionState, seq: int, expected: int) -> None:
+def count_with_care(state: SessionState, event: events.Event) -> None:
+    """Count an event that may follow a gap or damage, or be where a fork's own history begins."""
+    seq = event.seq
+    seed_length = state.header.seed_length if state.header else None
+    if seq is not None:
+        expected = 0 if state.last_seq is None else state.last_seq + 1
+        if seq != expected:
+            _jump(state, seq, expected)
+        if seq == seed_length:
+            turns.forget_inherited(state)
+        state.last_seq = seq
+    state.events += 1
+    state.ends_in_damage = None
+    if state.in_doubt:
+        _regain_track(state, event)
+    if seq is None or seq < (seed_length or 0) or state.in_doubt:
+        state.routine_seq = -1
+    else:
+        state.routine_seq = seq + 1
+
+
+def packed(state: SessionState, event: events.Packed) -> None:
+    """One line stands for many events, of which the first has been counted."""
+    state.events += event.count - 1
+    if event.seq is not None:
+        state.last_seq = event.seq + event.count - 1
+        state.routine_seq = -1
+
+
+def _jump(state: SessionState, seq: int, expected: int) -> None:
     """An event's sequence number is not the next one."""
     if not state.ends_in_damage:
         state.flag("seq-back" if seq < expected else "seq-gap", expected)
@@ -23,7 +52,7 @@ def jump(state: SessionState, seq: int, expected: int) -> None:
     state.in_doubt = True
 
 
-def regain_track(state: SessionState, event: events.Event) -> None:
+def _regain_track(state: SessionState, event: events.Event) -> None:
     """After lost events, the first one that shows whether a turn is open ends the doubt."""
     if isinstance(event, _INSIDE_A_TURN) and not state.turn_open:
         turns.start(state, events.TurnStart(events.TurnStart.Data(), time=event.time))

@@ -5,9 +5,11 @@ and the common case, a call that repeats nothing, costs one checksum.
 """
 
 import re
-from zlib import crc32
+
+from zlib_ng.zlib_ng import crc32
 
 from dsh_tui.log.endings import SHELL_TOOLS
+from dsh_tui.log.shapes import Message
 from dsh_tui.state.checks import essence_of
 from dsh_tui.state.inbox import is_made_once
 from dsh_tui.state.loops import FailureStreak, Loop, LoopKind, LoopWatch, RepeatedCall
@@ -77,13 +79,14 @@ def end_turn(watch: LoopWatch, kind: str, time: int) -> None:
     watch.in_idle_round = False
 
 
-def on_result(watch: LoopWatch, call: Call, output: str, time: int, *, failed: bool) -> None:
+def on_result(watch: LoopWatch, call: Call, result: Message, time: int, *, failed: bool) -> None:
     """A call has ended. `failed` is for a shell command that ended badly."""
     watch.calls += 1
     watch.idle_rounds = 0
     watch.in_idle_round = False
-    tail = output[-_TAIL:]
-    checksum = crc32(f"{call.name}{essence_of(call.arguments)}{len(output)}{tail}".encode())
+    checksum = crc32((call.name + essence_of(call.arguments)).encode())
+    for block in result.content:
+        checksum = crc32(block.json_text, checksum)
     if checksum in watch.sums:
         was_slow = not failed and time - call.time >= _WAITED_MS
         _count_repeat(watch, checksum, RepeatedCall(_gist(call), was_slow or _waits(call)))
@@ -92,7 +95,7 @@ def on_result(watch: LoopWatch, call: Call, output: str, time: int, *, failed: b
     watch.sums.append(checksum)
     del watch.sums[:-_LONGEST_CYCLE]
     if failed or watch.failing:
-        _count_failure(watch, call, tail, failed=failed)
+        _count_failure(watch, call, result, failed=failed)
     if watch.matches or watch.failing or watch.loop:
         watch.loop = _cycle(watch, time) or _failure(watch, time)
 
@@ -103,7 +106,7 @@ def _count_repeat(watch: LoopWatch, checksum: int, repeat: RepeatedCall) -> None
     watch.repeats = [*watch.repeats[1 - _LONGEST_CYCLE :], repeat]
 
 
-def _count_failure(watch: LoopWatch, call: Call, output: str, *, failed: bool) -> None:
+def _count_failure(watch: LoopWatch, call: Call, result: Message, *, failed: bool) -> None:
     watch.failing = {key: streak for key, streak in watch.failing.items() if watch.calls - streak.latest <= _MOVED_ON}
     if _waits(call):
         # With a wait between them, the failures are those of a poll.
@@ -114,6 +117,7 @@ def _count_failure(watch: LoopWatch, call: Call, output: str, *, failed: bool) -
     command = call.gist[:_TAIL]
     streak = watch.failing.pop(command, None)
     if failed and not command.startswith(_SEARCHES):
+        output = result.text[-_TAIL:]
         count = 1
         if streak and _fail_alike(streak.output, output):
             count += streak.count

@@ -34,17 +34,18 @@ def streamed(state: SessionState, event: events.Streamed) -> None:
 
 
 def reply(state: SessionState, event: events.AssistantMessage) -> None:
-    message = event.data.message
-    if message.source.model:
-        state.provider = message.source.provider or state.provider
-        state.model = message.source.model
-    if usage := event.data.usage or _usage_in(event.data.stream):
+    data = event.data
+    source = data.message.source
+    if source.model:
+        state.provider = source.provider or state.provider
+        state.model = source.model
+    if usage := data.usage or _usage_in(data.stream):
         _count(state, usage, event.time)
     state.provisional_charge = None
     state.provisional_count = None
     state.retry = None
     state.previous_turn = None
-    text = message.text
+    text = text_of(data.message.content)
     if state.turn and text and not text.isspace():
         state.turn.answer = text[:ANSWER_LIMIT]
     state.inbox.on_reply()
