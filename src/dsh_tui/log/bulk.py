@@ -12,7 +12,7 @@ from typing import BinaryIO
 import cramjam
 from zstandard import FRAME_HEADER
 
-STRETCH = 1 << 17
+STRETCH = 1 << 18
 # Content that expands more than this is left to be read frame by frame, where the limits are checked.
 _EXPANSION = 32
 

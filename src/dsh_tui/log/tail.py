@@ -71,8 +71,8 @@ def read_on(file: BinaryIO, cursor: Cursor, on_boundary: Callable[[int, int], No
     start = cursor.offset
     splitter = cursor.splitter
     for content, resume_at, lost in pieces(file, start):
-        for position, line in splitter.feed(content):
-            yield decode(line, position)
+        # All at once: a processor is faster at one kind of work after another than at each in turn.
+        yield from [decode(line, position) for position, line in splitter.feed(content)]
         cursor.lost = lost
         cursor.unfinished = resume_at is None
         cursor.unterminated = False
