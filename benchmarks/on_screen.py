@@ -125,7 +125,7 @@ def memory(homes, _scratch):
             terminal.key_ms("T", "THE PAST")
             terminal.send("\t")
             terminal.watch(0.5)
-            terminal.key_ms("v", "▼")  # boxes load numpy
+            terminal.key_ms("v", "▼")
             report(
                 f"Peak memory, every feature used, {events} events",
                 terminal.peak_mib(),

@@ -77,13 +77,23 @@ def test_no_title_is_cut_and_no_node_clipped_while_there_is_room(width, height):
     assert picture(drawing).count("cart") == 4
 
 
+def test_a_screen_gets_the_same_drawing_without_importing_numpy():
+    text = "a b c:b d:a e:c,a f:d,b"
+    script = (
+        "import sys; from dsh_tui.heavy import keep_libraries_out; from dsh_tui.dag.draw import draw;"
+        "from dsh_tui.dag.model import Node; keep_libraries_out();"
+        f"print(draw({plan(text)}, width=None, all_edges=True).rects, 'numpy' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert printed == f"{draw(plan(text), width=None, all_edges=True).rects} False\n"
+
+
 def test_the_spectral_layout_gives_the_first_order(monkeypatch):
     """Either pair could stand on the left without a crossing, so the layout decides."""
 
     def order_with(places):
-        monkeypatch.setattr(
-            "networkx.spectral_layout", lambda graph, dim: {vertex: [places.index(vertex.id)] * dim for vertex in graph}
-        )
+        points = dict(enumerate(map(places.index, "abcdef")))
+        monkeypatch.setattr("networkx.spectral_layout", lambda graph, dim: {at: [points[at]] * dim for at in graph})
         graph = Graph(plan("a b c:b d:a e:c f:d")).full
         return [vertex.id for vertex in untangle(split(graph, rank(graph)))[0]]
 

@@ -1,8 +1,16 @@
+import networkx as nx
 import pytest
+from hypothesis import given
 
 from dsh_tui.dag.graph import MAX_NODES, Graph
 from dsh_tui.dag.model import Node
-from tests.dag.plans import plan
+from tests.dag.plans import plan, plans
+
+
+@given(nodes=plans())
+def test_the_reduction_is_that_of_networkx(nodes):
+    graph = Graph(nodes)
+    assert set(graph.reduced.edges) == set(nx.transitive_reduction(graph.full).edges)
 
 
 def test_answers_questions_about_a_plan():

@@ -2,10 +2,11 @@
 
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.terminal import run_app
-from dsh_tui.tuning import without_collecting
+from dsh_tui.tuning import tune_for_screen, without_collecting
 
 
 def run(call: Invocation) -> int:
+    tune_for_screen()  # already, since finding the session starts threads
     session = call.session()
     with without_collecting():  # after a mistyped SESSION has had its quick answer
         from dsh_tui.screens.session.opening import OpeningScreen

@@ -42,7 +42,7 @@ def _draw(graph: Graph, view: View | None, width: int | None, height: float, all
     if wire_bound(graph.shown(all_edges), ranks) > MAX_WIRES:
         return Lanes(graph, all_edges, width, view and _("Too many long edges for boxes, so this is the lanes view."))
     if width is None:
-        return Boxes(graph, all_edges, _layers(graph, all_edges), None)
+        return _upright(graph, all_edges, None)
 
     fitting = []
     for boxes in _candidates(graph, Counter(ranks.values()), width, height, all_edges):
@@ -53,7 +53,7 @@ def _draw(graph: Graph, view: View | None, width: int | None, height: float, all
     if fitting:
         return min(fitting, key=lambda boxes: boxes.cut_cells)
     if view == "boxes":
-        return Boxes(graph, all_edges, _layers(graph, all_edges), width)
+        return _upright(graph, all_edges, width)
     return Lanes(graph, all_edges, width)
 
 
@@ -64,13 +64,19 @@ def _candidates(
     depth = len(layer_sizes)
     breadth = max(layer_sizes.values())
     if depth * BOX_HEIGHT <= height and breadth * _SMALLEST_BOX <= width:
-        yield Boxes(graph, all_edges, _layers(graph, all_edges), width)
+        yield _upright(graph, all_edges, width)
     # Where the height has no limit, as in a shell, a plan reads downwards like any other output.
     if depth * _SMALLEST_BOX > width or height == math.inf:
         return
     for radius in _SIDEWAYS_RADII:
         if breadth * (2 * radius + 2) <= height:
             yield SidewaysBoxes(graph, all_edges, _layers(graph, all_edges), width, radius)
+
+
+@lru_cache(maxsize=1)
+def _upright(graph: Graph, all_edges: bool, width: int | None) -> Boxes:
+    """They are tried first, and are drawn after all if boxes are asked for and none fit."""
+    return Boxes(graph, all_edges, _layers(graph, all_edges), width)
 
 
 @lru_cache(maxsize=4)

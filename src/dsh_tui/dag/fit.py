@@ -7,7 +7,7 @@ from itertools import pairwise, starmap
 from typing import NamedTuple
 
 from dsh_tui.dag.layers import Layers, Vertex
-from dsh_tui.dag.place import Columns, Radii, extent, gap, place, span
+from dsh_tui.dag.place import Columns, Placer, Radii, extent, gap, span
 
 _PAGE = 100  # with no width given, layers up to this wide get boxes of one size
 
@@ -24,6 +24,7 @@ Sizes = Mapping[Vertex, Size]
 
 def fit(layers: Layers, sizes: Sizes, width: int | None) -> tuple[Columns, Radii]:
     """Edges are never bent to save room: titles are cut instead. With ids alone the result may still be too wide."""
+    place = Placer(layers).place
     largest = max(size.full for size in sizes.values())
     # Boxes of an odd radius stand a multiple of four apart, so that a fork is centred exactly.
     limits = range(largest | 1, -1, -1)
@@ -32,13 +33,13 @@ def fit(layers: Layers, sizes: Sizes, width: int | None) -> tuple[Columns, Radii
         for layer in layers:
             if _breadth(equal := _equal(layer, sizes, limits[0])) <= _PAGE:
                 radius |= equal
-        return place(layers, radius), radius
+        return place(radius), radius
     room = width - 1  # a column is kept for a port that steps aside
 
     @cache
     def attempt(limit: int) -> tuple[Columns, dict[Vertex, int]]:
         radius = {vertex: cells for layer in layers for vertex, cells in _fill(layer, sizes, limit, room).items()}
-        return place(layers, radius), radius
+        return place(radius), radius
 
     def fits(limit: int) -> bool:
         return span(*attempt(limit)) <= room

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 import networkx as nx
 
@@ -44,11 +45,17 @@ class Graph:
     @cached_property
     def reduced(self) -> "nx.DiGraph[str]":
         """The graph without its redundant edges."""
-        kept = nx.transitive_reduction(self.full)
-        # Rebuilt in the plan's order: networkx gives set order, which would move nodes from one run to the next.
+        # networkx's own reduction walks the graph once for each node. Sets of nodes as bits need one walk in all.
+        bit = {node: 1 << number for number, node in enumerate(self.full)}
+        descendants: dict[str, int] = {}
+        implied: dict[str, int] = {}
+        for node in reversed(list(nx.topological_sort(self.full))):
+            children = self.full.succ[node]
+            implied[node] = reduce(or_, (descendants[child] for child in children), 0)
+            descendants[node] = implied[node] | sum(bit[child] for child in children)
         reduced: nx.DiGraph[str] = nx.DiGraph()
         reduced.add_nodes_from(self.full)
-        reduced.add_edges_from(edge for edge in self.full.edges if kept.has_edge(*edge))
+        reduced.add_edges_from((node, child) for node, child in self.full.edges if not implied[node] & bit[child])
         return reduced
 
     @cached_property

@@ -12,20 +12,56 @@ Columns = dict[Vertex, int]
 Radii = Mapping[Vertex, int]  # cells on each side of a vertex's centre
 
 
-def place(layers: Layers, radius: Radii) -> Columns:
-    """Every centre is even, which leaves the odd columns free for routing."""
-    leanings = [_lean(layers, radius, downward, side) for downward in (True, False) for side in (1, -1)]
-    narrowest = min(leanings, key=lambda columns: span(columns, radius))
-    left, right = extent(narrowest, radius)
-    shifts = [
-        left - extent(columns, radius)[0] if side == 1 else right - extent(columns, radius)[1]
-        for columns, side in zip(leanings, (1, -1, 1, -1), strict=True)
-    ]
-    balanced = {}
-    for vertex in narrowest:
-        options = sorted(columns[vertex] + shift // 2 * 2 for columns, shift in zip(leanings, shifts, strict=True))
-        balanced[vertex] = (options[1] + options[2]) // 4 * 2
-    return balanced
+class Placer:
+    """Places the vertices of some layers. What does not depend on their sizes is worked out once, for every try."""
+
+    def __init__(self, layers: Layers) -> None:
+        self._leanings = [_Leaning(layers, downward, side) for downward in (True, False) for side in (1, -1)]
+
+    def place(self, radius: Radii) -> Columns:
+        """Every centre is even, which leaves the odd columns free for routing."""
+        placements = [leaning.place(radius) for leaning in self._leanings]
+        extents = [extent(columns, radius) for columns in placements]
+        narrowest_left, narrowest_right = min(extents, key=lambda ends: ends[1] - ends[0])
+        options: defaultdict[Vertex, list[int]] = defaultdict(list)
+        for leaning, columns, (left, right) in zip(self._leanings, placements, extents, strict=True):
+            shift = narrowest_left - left if leaning.side == 1 else narrowest_right - right
+            for vertex, x in columns.items():
+                options[vertex].append(x + shift // 2 * 2)
+        # Halfway between the middle two.
+        return {vertex: (sum(four) - min(four) - max(four)) // 4 * 2 for vertex, four in options.items()}
+
+
+class _Leaning:
+    """One of the four placements: lined up with the layer above or below, and packed to the left or right."""
+
+    def __init__(self, layers: Layers, downward: bool, side: int) -> None:
+        self.side = side
+        view = [layer[::side] for layer in (layers if downward else layers[::-1])]
+        heads = self._heads = _line_up(view, downward)
+        # By the head of a stack: the neighbours with their first in that stack, and the stack of their second.
+        self._after: dict[Vertex, list[tuple[Vertex, Vertex, Vertex]]] = {head: [] for head in heads.values()}
+        stacks: TopologicalSorter[Vertex] = TopologicalSorter(dict.fromkeys(self._after, ()))
+        for layer in view:
+            for left, right in pairwise(layer):
+                self._after[heads[left]].append((left, right, heads[right]))
+                stacks.add(heads[right], heads[left])
+        self._order = list(stacks.static_order())
+
+    def place(self, radius: Radii) -> Columns:
+        """Push each stack clear of those before it, then draw each up to those after it."""
+        gaps = {
+            head: [(following, gap(radius[left], radius[right])) for left, right, following in neighbours]
+            for head, neighbours in self._after.items()
+        }
+        columns = dict.fromkeys(self._order, 0)
+        for head in self._order:
+            for following, apart in gaps[head]:
+                columns[following] = max(columns[following], columns[head] + apart)
+        for head in reversed(self._order):
+            if gaps[head]:
+                columns[head] = min(columns[following] - apart for following, apart in gaps[head])
+        return {vertex: self.side * columns[head] for vertex, head in self._heads.items()}
 
 
 def gap(left: int, right: int) -> int:
@@ -43,26 +79,6 @@ def extent(columns: Columns, radius: Radii) -> tuple[int, int]:
         min(x - radius[vertex] for vertex, x in columns.items()),
         max(x + radius[vertex] for vertex, x in columns.items()),
     )
-
-
-def _lean(layers: Layers, radius: Radii, downward: bool, side: int) -> Columns:
-    """One of the four placements: lined up with the layer above or below, and packed to the left or right."""
-    view = [layer[::side] for layer in (layers if downward else layers[::-1])]
-    heads = _line_up(view, downward)
-    before: dict[Vertex, dict[Vertex, int]] = {head: {} for head in heads.values()}
-    after = defaultdict(list)
-    for layer in view:
-        for left, right in pairwise(layer):
-            apart = gap(radius[left], radius[right])
-            before[heads[right]][heads[left]] = max(apart, before[heads[right]].get(heads[left], 0))
-            after[heads[left]].append((heads[right], apart))
-    order = list(TopologicalSorter(before).static_order())
-    columns: Columns = {}
-    for head in order:
-        columns[head] = max((columns[other] + apart for other, apart in before[head].items()), default=0)
-    for head in reversed(order):
-        columns[head] = min((columns[other] - apart for other, apart in after[head]), default=columns[head])
-    return {vertex: side * columns[head] for vertex, head in heads.items()}
 
 
 def _line_up(layers: Layers, downward: bool) -> dict[Vertex, Vertex]:

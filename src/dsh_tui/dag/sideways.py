@@ -7,7 +7,7 @@ from dsh_tui.dag.drawing import BoxDrawing, Highlight, Rect
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.layers import Layers, Vertex
 from dsh_tui.dag.model import UNMARKED, Marks
-from dsh_tui.dag.place import Columns, place
+from dsh_tui.dag.place import Columns, Placer
 from dsh_tui.dag.route import Net, TooFewPorts, route_sideways
 from dsh_tui.dag.strokes import Bundle
 from dsh_tui.text import Line
@@ -63,8 +63,9 @@ class SidewaysBoxes(BoxDrawing):
 
     def _place_and_route(self, layers: Layers) -> tuple[Columns, list[list[Net]]]:
         """Each vertex's row, and the nets after each layer. Boxes grow until every line has a row to enter on."""
+        placer = Placer(layers)
         while True:
-            rows = place(layers, self._radius)
+            rows = placer.place(self._radius)
             top = min(row - self._radius[vertex] for vertex, row in rows.items())
             rows = {vertex: row - top for vertex, row in rows.items()}
             try:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import networkx as nx
 
 from dsh_tui.dag.layers import Layers, Vertex
+from dsh_tui.heavy import call_heavy
 
 # Effort is counted in links swept rather than in time, so that a plan is drawn the same on every machine.
 _SMALL_PLAN_EFFORT = 1_500
@@ -71,16 +72,21 @@ def _starts(layers: Layers) -> Iterator[Layers]:
 
 def _spectral_orders(layers: Layers, vertices: list[Vertex]) -> list[Layers]:
     """Linked vertices lie close on each axis. Some axes only run along the layers, so the two best are kept."""
-    graph: nx.Graph[Vertex] = nx.Graph()
-    graph.add_nodes_from(vertices)
-    graph.add_edges_from((vertex, below) for vertex in vertices for below in vertex.below)
-    points = nx.spectral_layout(graph, dim=_SPECTRAL_AXES)
+    numbers = {vertex: number for number, vertex in enumerate(vertices)}
+    points = call_heavy(_spectral_points, [[numbers[below] for below in vertex.below] for vertex in vertices])
     orders = []
     for axis in range(_SPECTRAL_AXES):
         # Rounded, so that vertices which lie together keep the plan's order.
-        along = {vertex: round(float(point[axis]), 6) for vertex, point in points.items()}
+        along = {vertex: round(point[axis], 6) for vertex, point in zip(vertices, points, strict=True)}
         orders.append([sorted(layer, key=along.__getitem__) for layer in layers])
     return sorted(orders, key=lambda order: _crossings(order, _places(order)))[:2]
+
+
+def _spectral_points(links: list[list[int]]) -> list[list[float]]:
+    """Each vertex's point, given the numbers of those below it. networkx loads numpy for this."""
+    graph = nx.from_dict_of_lists(dict(enumerate(links)))
+    points = nx.spectral_layout(graph, dim=_SPECTRAL_AXES)
+    return [[float(value) for value in points[number]] for number in range(len(links))]
 
 
 def _places(layers: Layers) -> Places:

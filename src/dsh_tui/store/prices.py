@@ -1,35 +1,29 @@
 """Where prices come from: `[prices]` in the config, and else the data that ships with genai-prices.
 
 That library, and the one that knows China's holidays, are slow to import. So each answer of theirs is kept in the
-cache until they are upgraded. Run as a program, this module gives one such answer.
+cache until they are upgraded.
 """
 
-import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 from functools import cache as once
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any
 
-import msgspec
 from msgspec import Struct
 
+from dsh_tui.heavy import call_heavy
 from dsh_tui.log.tail import Stamp
 from dsh_tui.state.spending import Bucket
 from dsh_tui.state.tariffs import PEAK_HOURS, Period, Rate, Tariff
 from dsh_tui.store import cache
 from dsh_tui.store.settings import Price, current_settings
 
-T = TypeVar("T")
 _MOST_KEPT = 256
 _LIBRARIES = ("genai_prices", "holidays")
-_MOST_PROCESSES = 12
-
-# How many more questions get a process of their own. A log may name thousands of models.
-_processes_left = 0
 
 
 class PriceList:
@@ -75,14 +69,14 @@ class _Published(Struct):
     def tariff(self, provider: str, model: str) -> Tariff | None:
         if (provider, model) not in self.tariffs:
             with _learning:
-                self.tariffs[provider, model] = _ask(_look_up_tariff, provider, model)
+                self.tariffs[provider, model] = call_heavy(_look_up_tariff, provider, model)
                 self._save()
         return self.tariffs[provider, model]
 
     def holidays_of(self, year: int) -> frozenset[date]:
         if year not in self.holidays:
             with _learning:
-                self.holidays[year] = _ask(_look_up_holidays, year)
+                self.holidays[year] = call_heavy(_look_up_holidays, year)
                 self._save()
         return self.holidays[year]
 
@@ -108,29 +102,6 @@ def _published() -> _Published:
 
 def _is_chinese_holiday(day: date) -> bool:
     return day in _published().holidays_of(day.year)
-
-
-def keep_libraries_out() -> None:
-    """For a screen, which stays open for days: once imported, the two libraries would hold 25 MiB for good."""
-    global _processes_left
-    _processes_left = _MOST_PROCESSES
-
-
-def _ask(look_up: Callable[..., T], *arguments: object) -> T:
-    """Call a function of this module, in another process if the libraries are to be kept out of this one."""
-    import subprocess  # most answers come from the cache
-
-    global _processes_left
-    if _processes_left:
-        _processes_left -= 1
-        question = msgspec.json.encode([look_up.__name__, arguments])
-        # -P keeps the working directory, which may be an agent's, off the import path.
-        command = [sys.executable, "-P", "-m", __name__]
-        with suppress(OSError, msgspec.DecodeError):
-            printed = subprocess.run(command, input=question, capture_output=True, check=False).stdout
-            answer: T = msgspec.json.decode(printed, type=get_type_hints(look_up)["return"])
-            return answer
-    return look_up(*arguments)
 
 
 def _look_up_holidays(year: int) -> frozenset[date]:
@@ -185,12 +156,3 @@ def _rate_of(price: Any) -> Rate:
     if hasattr(price, "tiers"):
         return Rate(float(price.base), tuple((tier.start, float(tier.price)) for tier in price.tiers))
     return Rate(float(price))
-
-
-def _answer_parent() -> None:
-    name, arguments = msgspec.json.decode(sys.stdin.buffer.read())
-    sys.stdout.buffer.write(msgspec.json.encode(globals()[name](*arguments)))
-
-
-if __name__ == "__main__":
-    _answer_parent()

@@ -236,7 +236,7 @@ class DagView(ScrollView, can_focus=True):
             self.run_worker(partial(cache.save, self.owner, "plan", picture), group="picture", thread=True)
 
     def _lay_out(self, request: _LayoutRequest) -> None:
-        from dsh_tui.dag.draw import draw  # networkx and numpy load here, after the first frame
+        from dsh_tui.dag.draw import draw  # networkx loads here, after the first frame
 
         if not get_current_worker().is_cancelled:
             nodes, view, all_edges, (width, height) = request
