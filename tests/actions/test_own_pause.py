@@ -13,7 +13,7 @@ from uuid import uuid4
 import pytest
 
 from dsh_tui.demo.replies import Reply, bash, call
-from dsh_tui.host.models import Image
+from dsh_tui.rules.lost import owed_to_family
 from dsh_tui.store.pauses import pauses_dir
 from tests.support import wait_for
 from tests.support.acting import driving, requests, times_given
@@ -180,11 +180,13 @@ async def test_what_a_clean_shutdown_dropped_is_sent_again_in_its_own_way(gappy)
 
 
 @pytest.mark.parametrize(("delivery", "is_stored"), [("steer", True), ("queue", True), ("steer", False)])
-async def test_a_lost_message_is_sent_again_with_its_image(gappy, delivery, is_stored):
+async def test_a_lost_message_is_sent_again_with_its_attachments(gappy, delivery, is_stored):
     pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
-    image = Image(media_type="image/png", name="mockup.png", data=pixel)
+    image = {"type": "image", "mediaType": "image/png", "name": "mockup.png", "data": pixel}
     session, _tool = busy_session(gappy)
-    gappy.with_client(lambda client: client.load_and_prompt(session, "make it look so", delivery, images=[image]))
+    file = gappy.with_client(lambda client: client.load_and_upload(session, "sizes.csv", b"width,3"))
+    gappy.with_client(lambda client: client.load_and_prompt(session, "make it look so", delivery, None, [image, file]))
+    wait_for(lambda: "make it look so" in str(logged_events(gappy, session)))
     gappy.kill(signal.SIGTERM)
     if not is_stored:
         shutil.rmtree(gappy.home / "attachments")
@@ -193,9 +195,43 @@ async def test_a_lost_message_is_sent_again_with_its_image(gappy, delivery, is_s
         result = await driver.do("resume", key="s")
         await driver.until(lambda report: report.status == "done" and not report.state.queued)
     given = json.dumps(requests(gappy, session)[-1].body["messages"])
-    assert given.count('"type": "image"') == int(is_stored)
+    assert given.count('"type": "image"') == given.count("(7 bytes, sha256:") == int(is_stored)
     assert times_given(gappy, session, "make it look so") == times_given(gappy, session, "came with: mockup.png") == 1
     assert ("Attach them anew" in result.detail) is not is_stored
+
+
+@pytest.mark.parametrize(("answer", "times"), [("1", 1), ("2", 0)])
+def test_resume_asks_about_a_message_that_may_have_been_withdrawn(gappy, cli, answer, times):
+    session, _tool = busy_session(gappy)
+    gappy.with_client(lambda client: client.load_and_prompt(session, "drop the table", "steer"))
+    wait_for(lambda: "drop the table" in str(logged_events(gappy, session)))
+    (message,) = logged_events(gappy, session, "agent/inbox/spliced")[-1]["data"]["inserted"]
+    gappy.with_client(lambda client: client.move_queued(session, message["id"], "remove"))  # as the web page does
+    wait_for(lambda: logged_events(gappy, session, "agent/inbox/spliced")[-1]["data"].get("outcome"))
+    gappy.restart()
+    unanswered = cli("resume", session, "--skip", "--yes")
+    assert (unanswered.code, '"drop the table" was withdrawn, or' in unanswered.out) == (2, True)
+    assert cli("resume", session, "--skip", "--yes", "--answer", answer).code == 0
+    wait_for_events(gappy, session, "turn/end", 2)
+    assert times_given(gappy, session, "drop the table") == times
+    assert "never given" not in cli("status", session).out
+
+
+async def test_resume_sends_a_subagent_what_it_lost(gappy):
+    word, work = uuid4().hex, HeldTool(gappy)
+    gappy.model.script_child(word, work.step, Reply("Audited, and prod is untouched"))
+    session = started_session(gappy, call("subagent", description="Audit", prompt=word), event="turn/end")
+    wait_for(work.started)
+    child = logged_events(gappy, session, "subagent/catalog")[0]["data"]["childId"]
+    gappy.with_client(lambda client: client.load_and_prompt_subagent(session, child, "do not touch prod", "steer"))
+    wait_for(lambda: "do not touch prod" in str(logged_events(gappy, child)))
+    gappy.kill(signal.SIGTERM)
+    gappy.restart()
+    async with driving(gappy, session) as driver:
+        await resume_to_the_end(driver)
+        await asyncio.to_thread(wait_for, lambda: times_given(gappy, session, "prod is untouched"))
+        await driver.until(lambda report: not owed_to_family(report))
+    assert (len(requests(gappy, child)), times_given(gappy, child, "do not touch prod")) == (2, 1)
 
 
 def test_a_pause_names_the_schedule_that_it_cannot_hold(cli, stock_host, monkeypatch):

@@ -16,7 +16,8 @@ from dsh_tui.host.models import HostCommand, PendingRequest
 from dsh_tui.log.events import Header
 from dsh_tui.log.home import Home
 from dsh_tui.log.shapes import Goal
-from dsh_tui.sessions.live import HostSetup, has_first_task_control
+from dsh_tui.sessions.live import HostSetup
+from dsh_tui.sessions.third_party import has_first_task_control
 from dsh_tui.state.pause import ControlPause
 from dsh_tui.state.report import Surroundings
 from dsh_tui.state.session import Call, CutCall, SessionState, Turn

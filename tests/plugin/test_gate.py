@@ -262,3 +262,11 @@ def test_ours_stands_aside_for_third_parties_whichever_loaded_first(cli, monkeyp
         assert "Declare the task finished." in str(requests_of(host, session)[0].body["tools"])
         assert "plugin:dsh-tui" not in str([logged_events(host, session)[earlier:], logged_events(host, child.id)])
         assert "failed" not in cli("plugin", "status").out
+
+
+def test_ours_pauses_in_place_of_a_task_control_that_cannot():
+    with DemoHost([STAND_INS["task-control"]], own_plugin=True) as host:
+        package = host.home / "profiles/web/node_modules/dsh-task-control/package.json"
+        package.parent.mkdir(parents=True)
+        package.write_text('{"version": "0.1.0"}')
+        assert host.command(host.create_session(), "/pause")["text"] == "Paused."

@@ -1,5 +1,6 @@
 """The pause job on the real host. Each test asserts on what ran, and on what the model was given."""
 
+import json
 import signal
 import threading
 import uuid
@@ -230,6 +231,58 @@ def test_a_pause_holds_a_schedule(own_host):
     wait_for(lambda: times_given(own_host, session, "Check the build"))
 
 
+def program(*calls):
+    """A step that runs a program, which makes these calls in turn."""
+    code = "\n".join(f"await tools.{each.name}({json.dumps(each.arguments)})" for each in calls)
+    return call("run_code", code=f"{code}\nreturn 'ran to ' + 'its end'", description="Migrate")
+
+
+def in_code_mode(host, *calls):
+    request = {"cwd": str(host.workspace), "agentPreset": "ptc"}
+    session = host.with_client(lambda client: client._wire.session_call("create", request))["sessionId"]
+    host.model.script(session, program(*calls))
+    host.prompt(session, "Migrate")
+    return session
+
+
+@pytest.mark.parametrize("waits_for", ["command", "subagent"])
+def test_a_safe_pause_lets_a_program_finish(own_host, request, waits_for):
+    first, last = Work(own_host, slow=True), Work(own_host)
+    opening = first.step
+    if waits_for == "subagent":
+        if "0.1.5" not in request.node.name:
+            pytest.skip("only on DSH 0.1.5 can a program wait for a subagent")
+        word = uuid.uuid4().hex
+        own_host.model.script_child(word, program(*first.step.calls), Reply("The child is done."))
+        opening = call("subagent", description="Help", prompt=word, run_in_background=False)
+    session = in_code_mode(own_host, *opening.calls, *last.step.calls)
+    wait_for(lambda: first.starts)
+    assert do(own_host, session, "/pause").startswith("Pausing")
+    first.let_go()
+    assert paused(own_host, session).pause.tools == []
+    assert (last.starts, len(requests_of(own_host, session))) == (1, 1)
+    do(own_host, session, "/resume")
+    ended(own_host, session)
+    assert "ran to its end" in str(requests_of(own_host, session)[1].body["messages"])
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_a_program_that_a_forced_pause_interrupted_is_rerun_as_one_call(own_host, stopped):
+    first, last = Work(own_host, slow=True), Work(own_host)
+    session = in_code_mode(own_host, *first.step.calls, *last.step.calls)
+    wait_for(lambda: first.starts)
+    do(own_host, session, "/pause force")
+    paused(own_host, session)
+    first.let_go()
+    if stopped:
+        stop(own_host, session)
+    assert last.starts == 0
+    do(own_host, session, "/resume confirm rerun")
+    assert not ended(own_host, session).warnings
+    assert (first.starts, last.starts) == (2, 1)
+    assert "ran to its end" in str(requests_of(own_host, session)[1].body["messages"])
+
+
 def test_a_fork_of_a_paused_session_is_not_paused(own_host):
     session = own_host.create_session()
     do(own_host, session, "/pause")
@@ -258,6 +311,11 @@ def test_a_pause_and_its_messages_outlast_the_process_and_the_host(launcher):
         do(host, idle, "/pause")
         sessions = [deferred, interrupted, parent, idle]
         asked = len(host.model.requests)
+        host.with_client(lambda client: client.load_and_prompt_subagent(parent, child, "Mind the index.", "steer"))
+        regretted = host.create_session()
+        do(host, regretted, "/pause")
+        host.prompt(regretted, "Drop the table.")
+        (message,) = wait_for_report(host, regretted, lambda report: report.state.queued).state.inbox.waiting
 
         for number, crash in enumerate([signal.SIGTERM, None, signal.SIGKILL, signal.SIGTERM]):
             for session in sessions:
@@ -265,6 +323,8 @@ def test_a_pause_and_its_messages_outlast_the_process_and_the_host(launcher):
                 wait_for(
                     lambda session=session, number=number: f"Message {number}." in str(logged_events(host, session))
                 )
+            if number == 0:
+                host.with_client(lambda client: client.move_queued(regretted, message.id, "remove"))
             if crash:
                 host.kill(crash)
                 assert {paused(host, session).live for session in sessions} == {False}
@@ -281,3 +341,8 @@ def test_a_pause_and_its_messages_outlast_the_process_and_the_host(launcher):
             given = [text for text in requests_of(host, session)[-1].prompts if text.startswith("Message")]
             assert given == [f"Message {number}." for number in range(4)]
         assert (deferred_work.starts, interrupted_work.starts, len(requests_of(host, child))) == (1, 2, 2)
+        assert times_given(host, child, "Mind the index.") == 1
+        do(host, regretted, "/resume")
+        host.prompt(regretted, "Keep it.")
+        wait_for(lambda: requests_of(host, regretted) and times_given(host, regretted, "Keep it."))
+        assert times_given(host, regretted, "Drop the table.") == 0

@@ -94,6 +94,12 @@ def test_a_nudge_quotes_a_steer_that_the_crash_took():
     assert obeyed(log).report().state.inbox.lost() == []
 
 
+def test_no_nudge_goes_while_a_steer_may_have_been_withdrawn_or_lost():
+    log = Log().prompt().call().queue("Drop the table", target="next-step")
+    log.add("agent/inbox/spliced", target="next-step", start=0, removedCount=1, outcome="canceled")
+    assert kinds(log, held=False) == kinds(log.end("interrupted").reload()) == ["remark"]
+
+
 def test_a_headless_run_is_taken_over_only_when_it_is_named():
     log = Log().prompt(rpcId="")
     assert kinds(log, held=False) == ["remark"]

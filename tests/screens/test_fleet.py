@@ -1,3 +1,4 @@
+import re
 import shlex
 import shutil
 import sys
@@ -196,6 +197,31 @@ def test_a_change_calls_once_and_the_title_is_restored(command, tmux):
     assert ("\x1bPtmux;\x1b\x1b]9;" in output) == bool(tmux)
     assert "\x1b]2;owned" not in output
     assert output.index("\x1b[22;2t") < output.index("\x1b]2;") <= output.rindex("\x1b]2;") < output.index("\x1b[23;2t")
+
+
+@pytest.mark.parametrize("command", [(), ("attach", "latest")], ids=["fleet", "attach"])
+def test_notifications_and_titles_quote_no_reply_or_argument_and_mask_credentials(command):
+    key = "sk-" + "a1B2" * 8
+    log = Log(start=MORNING).title(f"Use {key}").prompt().flush()
+    with log.held(), Terminal(*DSH_TUI, *command, env={"TMUX": ""}) as terminal:
+        terminal.shows("WORKING")
+
+        def called(times):
+            log.flush()
+            terminal.until(lambda: terminal.output.count(b"\x1b]9;") == times)
+
+        log.reply("Is PRIVATE right?").end()
+        called(1)
+        log.prompt().call(command="pytest PRIVATE").result("1 failed\n[exit code: 1]").reply("PRIVATE is done.").end()
+        called(2)
+        asking(log.prompt().reply("PRIVATE words"), f"deploy PRIVATE {key}")
+        called(3)
+        terminal.send("q")
+        assert terminal.exit_code() == 0
+    leaving = "\n".join(re.findall(r"\x1b\][29];([^\x07]*)", terminal.output.decode()))
+    assert "Use [masked]" in leaving
+    assert "bash awaits approval" in leaving
+    assert not any(secret in leaving for secret in ("PRIVATE", "a1B2"))
 
 
 def test_each_kind_of_alert_can_be_turned_off():

@@ -87,6 +87,15 @@ def test_only_a_shutdown_turns_a_removal_into_a_loss(mail, end, fate):
     assert mail.fates() == {"a": fate}
 
 
+@pytest.mark.parametrize(("end", "doubtful"), [("aborted disposed", False), ("interrupted", True)])
+def test_a_removal_is_a_certain_loss_only_if_the_shutdown_is_logged_with_it(mail, end, doubtful):
+    mail.cancel()
+    assert [message.doubtful for message in mail.inbox.lost(host_gone=True)] == [True]
+    mail.log.time -= 1000
+    mail.end(*end.split())
+    assert [message.doubtful for message in mail.inbox.lost()] == [doubtful]
+
+
 def test_a_message_that_we_withdrew_stays_withdrawn_through_a_shutdown(mail):
     mail.cancel(inserted=[mail.message("a")])
     mail.cancel()

@@ -10,10 +10,15 @@ from dsh_tui.log.home import Home
 
 
 class Agreeing(Unattended):
-    """Takes the choice on one key if it is offered, and otherwise the first."""
+    """Takes the choice on one key if it is offered, and otherwise the first. Of a form's options it takes the first."""
 
     def __init__(self, key):
         self.key = key
+
+    async def fill(self, asking, form):
+        if not form.options:
+            return await super().fill(asking, form)
+        return FormAnswer(selected=(form.options[0].value,))
 
     async def choose(self, asking):
         return self.key if asking.offer.choice(self.key) else asking.offer.choices[0].key

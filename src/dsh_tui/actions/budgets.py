@@ -10,7 +10,7 @@ from dsh_tui.actions.offer import ActionInput, ActionOffer, Form, Option, Unavai
 from dsh_tui.actions.resuming import resume
 from dsh_tui.actions.steps import Channel, Outcome, Receipt, Sent, Step, in_effect_if
 from dsh_tui.i18n import _
-from dsh_tui.rules.lost import owed
+from dsh_tui.rules.lost import owed_to_family
 from dsh_tui.state.budget import Budget
 from dsh_tui.state.report import Report
 from dsh_tui.state.runaway import overrun_reason
@@ -88,10 +88,10 @@ def raise_budget(context: ActionContext, given: ActionInput) -> ActionOffer:
         return ActionOffer(title, yes(title, step), ask=False)
     surroundings = msgspec.structs.replace(report.surroundings, budget=raised)
     once_raised = context._replace(report=msgspec.structs.replace(report, surroundings=surroundings))
-    offer = resume(once_raised, ActionInput())
+    offer = resume(once_raised, ActionInput(forms=given.forms[1:]))
     choices = tuple(choice._replace(steps=(step, *choice.steps)) for choice in offer.choices)
     # A call that the pause only deferred simply goes ahead. Anything more is for the person to see first.
-    if owed(report) or any(cut.started for cut in report.pause.tools):
+    if owed_to_family(report) or any(cut.started for cut in report.pause.tools):
         return replace(offer, choices=choices)
     return ActionOffer(title, yes(_("Raise and resume"), *choices[0].steps), ask=False)
 

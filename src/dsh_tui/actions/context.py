@@ -39,6 +39,8 @@ class ActionContext(NamedTuple):
     @property
     def unsafe_task_control(self) -> bool:
         """That version cannot pause a turn on this host, and its /resume stops the log for good."""
+        if self.has_own_command("resume"):
+            return False  # our plugin has taken its place
         return self.setup.first_task_control and not self.link.abilities.runs_first_task_control
 
     @property

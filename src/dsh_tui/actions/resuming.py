@@ -6,16 +6,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from dsh_tui.actions import goals, tasks
 from dsh_tui.actions.context import ActionContext
-from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Unavailable, yes
+from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Form, Option, Unavailable, yes
 from dsh_tui.actions.own_pause import Forget, Waive
 from dsh_tui.actions.pausing import CANCEL
 from dsh_tui.actions.plugin_jobs import PluginResumeCommand
 from dsh_tui.actions.send_once import MessageOnce
 from dsh_tui.actions.steps import Command, Outcome, Receipt, Sent, Step
+from dsh_tui.errors import UsageProblem
 from dsh_tui.i18n import _, ngettext
-from dsh_tui.rules.lost import images_of, is_urgent, owed, with_lost
+from dsh_tui.rules.lost import attachments_of, is_urgent, owed, owed_to_family, owed_to_subagents, with_lost
 from dsh_tui.rules.pause import named
 from dsh_tui.state.inbox import SENT_AGAIN, InboxMessage
 from dsh_tui.state.messages import RESUME
@@ -28,6 +31,8 @@ if TYPE_CHECKING:
 
 # For the model, so never translated.
 _CONTINUE = "Continue the task from where it stopped."
+_SEND = "send"
+_LEAVE_OUT = "leave-out"
 
 
 @dataclass(frozen=True)
@@ -49,19 +54,56 @@ def resume(context: ActionContext, given: ActionInput) -> ActionOffer:
         return _undo_plugin_pause(context)
     if pause.state == "pausing" and (context.running or pause.by != "own"):
         return _withdraw(context)
+    if doubtful := [message for message in owed_to_family(report) if message.doubtful]:
+        return _settle_doubts(context, given, doubtful)
+    return _go_on_with_lost(context)
+
+
+def _settle_doubts(context: ActionContext, given: ActionInput, doubtful: list[InboxMessage]) -> ActionOffer:
+    """The host logs a withdrawal just as it does a shutdown. Either guess could do harm, so the person is asked."""
+    options = (Option(_SEND, _("Send again")), Option(_LEAVE_OUT, _("Leave out")))
+    if not given.forms:
+        doubt = _('The log cannot tell whether "{text}" was withdrawn, or dropped when the host shut down.')
+        doubts = tuple(doubt.format(text=one_line(message.text, 60)) for message in doubtful)
+        return ActionOffer(_("Resume"), form=Form(options=options), warnings=doubts)
+    answer = given.forms[0].selected
+    if answer == (_SEND,):
+        return _go_on_with_lost(context)
+    if answer != (_LEAVE_OUT,):
+        raise UsageProblem(_("Nothing was sent. Answer 1 to send the message again, or 2 to leave it out."))
+
+    waive = _waive(doubtful)
+    surroundings = context.report.surroundings
+    surroundings = structs.replace(surroundings, waived=(*surroundings.waived, *waive.names))
+    try:
+        offer = _go_on_with_lost(context._replace(report=structs.replace(context.report, surroundings=surroundings)))
+    except Unavailable:  # there was nothing else to resume
+        return ActionOffer(_("Let the lost messages go"), yes(_("Let go"), waive))
+    return replace(offer, choices=tuple(choice._replace(steps=(waive, *choice.steps)) for choice in offer.choices))
+
+
+def _go_on_with_lost(context: ActionContext) -> ActionOffer:
     offer = _go_on(context)
-    if lost := owed(context.report):
-        return replace(offer, warnings=(*offer.warnings, *_lost_warnings(lost)))
+    if count := len(owed_to_family(context.report)):
+        warning = ngettext(
+            "{count} message never reached the model, and is sent again.",
+            "{count} messages never reached the model, and are sent again.",
+            count,
+        )
+        return replace(offer, warnings=(*offer.warnings, warning.format(count=count)))
     return offer
 
 
+def _waive(lost: list[InboxMessage]) -> Waive:
+    return Waive(tuple(message.id for message in lost), _("nothing to the host; resume will not send them again"))
+
+
 def let_lost_go(context: ActionContext, given: ActionInput) -> ActionOffer:
-    lost = owed(context.report)
+    lost = owed_to_family(context.report)
     if not lost:
         raise Unavailable(_("No message has been lost."))
-    step = Waive(tuple(message.id for message in lost), _("nothing to the host; resume will not send them again"))
     quote = "\n\n".join(message.text for message in lost)
-    return ActionOffer(_("Let the lost messages go"), yes(_("Let go"), step), quote=quote)
+    return ActionOffer(_("Let the lost messages go"), yes(_("Let go"), _waive(lost)), quote=quote)
 
 
 def _go_on(context: ActionContext) -> ActionOffer:
@@ -84,7 +126,7 @@ def _go_on(context: ActionContext) -> ActionOffer:
     if context.goal_phase in ("paused", "blocked") or any(need.kind == "goal-stalled" for need in report.needs):
         goal = goals.resuming_steps(context)
         notes = goals.resuming_notes(context)
-        if cut or owed(report) or (own and own.subagents):
+        if cut or owed_to_family(report) or (own and own.subagents):
             return _choosing(cut, lambda rerun: (*release, *_continuing(context, cut, rerun), *goal), notes)
         return _choosing((), lambda _rerun: (*release, *goal), notes)
 
@@ -209,10 +251,33 @@ def _continuing(context: ActionContext, cut: Sequence[CutCall], rerun: bool) -> 
         return later.state.turns == state.turns
 
     return [
-        MessageOnce(session_id, None, text, delivery, request_id, is_same_turn, images=images_of(urgent)),
+        MessageOnce(session_id, None, text, delivery, request_id, is_same_turn, attachments=attachments_of(urgent)),
         *(_copy(context, message) for message in lost if not is_urgent(message)),
-        *(MessageOnce(child, session_id, _CONTINUE, "queue", request_id, lambda _later: True) for child in subagents),
+        *_subagent_steps(context, subagents, request_id),
     ]
+
+
+def _subagent_steps(context: ActionContext, stopped: Sequence[str] = (), request_id: str = "") -> list[Step]:
+    """One message for each subagent that the pause stopped or that lost something. The first kind has `request_id`."""
+    owed_to = owed_to_subagents(context.report)
+    steps: list[Step] = []
+    for child in context.report.family():
+        lost = owed_to.get(child.id, [])
+        if child.id in stopped:
+            text = with_lost(lost, _CONTINUE)
+            step = MessageOnce(child.id, child.parent, text, "queue", request_id, _always)
+        elif lost:
+            text = with_lost(lost, "")
+            step = MessageOnce(child.id, child.parent, text, "steer", RESUME + lost[-1].id, _always)
+        else:
+            continue
+        steps.append(replace(step, attachments=attachments_of(lost)))
+    return steps
+
+
+def _always(_later: ActionContext) -> bool:
+    """For a message that only its request id keeps from going twice."""
+    return True
 
 
 def _lost_steps(context: ActionContext) -> list[Step]:
@@ -221,7 +286,7 @@ def _lost_steps(context: ActionContext) -> list[Step]:
     steps: list[Step] = [_copy(context, message) for message in lost if not is_urgent(message)]
     if urgent := list(filter(is_urgent, lost)):
         steps.insert(0, _again(context, urgent, with_lost(urgent, ""), "steer", RESUME + urgent[-1].id))
-    return steps
+    return [*steps, *_subagent_steps(context)]
 
 
 def _copy(context: ActionContext, message: InboxMessage) -> Step:
@@ -236,19 +301,6 @@ def _again(context: ActionContext, lost: list[InboxMessage], text: str, delivery
     def are_still_lost(later: ActionContext) -> bool:
         return all(message.id in later.state.inbox.owed for message in lost)
 
-    return MessageOnce(context.report.id, None, text, delivery, request_id, are_still_lost, images=images_of(lost))
-
-
-def _lost_warnings(lost: list[InboxMessage]) -> list[str]:
-    count = len(lost)
-    summary = ngettext(
-        "{count} message never reached the model, and is sent again.",
-        "{count} messages never reached the model, and are sent again.",
-        count,
+    return MessageOnce(
+        context.report.id, None, text, delivery, request_id, are_still_lost, attachments=attachments_of(lost)
     )
-    doubt = _('The log cannot tell whether "{text}" was withdrawn, or dropped when the host shut down.')
-    doubts = [doubt.format(text=one_line(message.text, 60)) for message in lost if message.doubtful]
-    file = _("The host cannot attach {name} again, and the model is told so. Attach it anew if it matters.")
-    attachments = (attached for message in lost for attached in message.attachments)
-    files = [file.format(name=one_line(attached.name, 60)) for attached in attachments if not attached.image_id]
-    return [summary.format(count=count), *doubts, *files]

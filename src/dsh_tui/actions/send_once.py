@@ -6,6 +6,8 @@ covers the time in between. Hosts cannot be relied on to drop a repeated request
 
 from __future__ import annotations
 
+import asyncio
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -29,13 +31,16 @@ from dsh_tui.actions.steps import (
 from dsh_tui.errors import Problem
 from dsh_tui.host.errors import HostProblem, OutcomeUnknown, Refused, Unsupported
 from dsh_tui.i18n import _
+from dsh_tui.log.home import Session
 from dsh_tui.rules.acts import Rules
+from dsh_tui.state.inbox import Attached
 from dsh_tui.state.session import SessionState
 from dsh_tui.store.folders import make_private, note_path, write_private
 from dsh_tui.units import now_ms
 
 if TYPE_CHECKING:
     from dsh_tui.host.models import Delivery
+    from dsh_tui.host.wire import Json
 
 # The host writes about 200 ms after an event, and an idle subagent's log is looked at once a second.
 _CATCH_UP_SECONDS = 3
@@ -72,8 +77,8 @@ class MessageOnce(Step):
     still_wanted: Check = field(compare=False)
     # How long a message that is not in the log may still be on its way, in seconds.
     recheck: float = Rules().recheck
-    # The ids of images in the session's log, to attach again.
-    images: tuple[str, ...] = ()
+    # Those of earlier messages in the session's log, to attach again.
+    attachments: tuple[Attached, ...] = ()
 
     @property
     def text(self) -> str:
@@ -92,12 +97,14 @@ class MessageOnce(Step):
             raise Lapsed(str(overtaken)) from None
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
+        state = self._state(context)
         if self.parent_id:
-            return in_effect_if(self._state(context).has_request(self.request_id))
-        outcome = delivery_outcome(context, self.request_id)
-        logged = context.state.inbox.by_request(self.request_id)
-        if outcome and logged and len(logged.attachments) < len(self.images):
-            missing = _("The host would not take its images again, and the model is told so. Attach them anew.")
+            outcome = in_effect_if(state.has_request(self.request_id))
+        else:
+            outcome = delivery_outcome(context, self.request_id)
+        logged = state.inbox.by_request(self.request_id)
+        if outcome and logged and len(logged.attachments) < len(self.attachments):
+            missing = _("Some attachments could not go again, and the model is told so. Attach them anew.")
             return Outcome(outcome.stage, f"{outcome.detail} {missing}".strip())
         return outcome
 
@@ -117,19 +124,29 @@ class MessageOnce(Step):
             raise
 
     async def _post(self, via: Channel) -> None:
-        client = via.client
+        # An attachment may be gone from the store, or the model changed for one that takes none. The words still go.
+        attachments = []
+        for attached in self.attachments:
+            with suppress(Refused, Unsupported, OSError):
+                attachments.append(await self._fetch(via, attached))
+        if attachments:
+            with suppress(Refused):
+                return await self._prompt(via, attachments)
+        return await self._prompt(via, [])
+
+    async def _fetch(self, via: Channel, attached: Attached) -> Json:
+        if attached.is_image:
+            return await via.client.image(self.target_id, attached.stored_as)
+        # The host gives back only images, so a file is read from its store and uploaded anew.
+        content = await asyncio.to_thread(_stored_file(via.session, attached.stored_as).read_bytes)
+        return await via.client.load_and_upload(self.target_id, attached.name, content)
+
+    async def _prompt(self, via: Channel, attachments: list[Json]) -> None:
+        prompt = (self.target_id, self.message, self.delivery, self.request_id, attachments)
         if self.parent_id:
-            await client.load_and_prompt_subagent(
-                self.parent_id, self.target_id, self.message, self.delivery, self.request_id
-            )
-            return
-        if self.images:
-            # An image may be gone from the store, or the model changed for one that takes none. The words still go.
-            with suppress(Refused, Unsupported):
-                images = [await client.image(self.target_id, image_id) for image_id in self.images]
-                await client.load_and_prompt(self.target_id, self.message, self.delivery, self.request_id, images)
-                return
-        await client.load_and_prompt(self.target_id, self.message, self.delivery, self.request_id)
+            await via.client.load_and_prompt_subagent(self.parent_id, *prompt)
+        else:
+            await via.client.load_and_prompt(*prompt)
 
     async def _catch_up(self, via: Channel) -> bool:
         """Whether the target's log comes to hold all that the host has of it now."""
@@ -162,6 +179,15 @@ class MessageOnce(Step):
     def _state(self, context: ActionContext) -> SessionState:
         states = (member.state for member in context.report.family() if member.id == self.target_id)
         return next(states, SessionState())
+
+
+def _stored_file(session: Session, attachment_id: str) -> Path:
+    """Where the host keeps an attached file. The id comes from a log, so it must be a digest and nothing else."""
+    found = re.fullmatch("sha256:([0-9a-f]{64})", attachment_id)
+    if found is None or session.home is None:
+        raise FileNotFoundError(attachment_id)
+    digest = found[1]
+    return session.home.path / "attachments" / "v1" / "file-objects" / digest[:2] / digest
 
 
 def _read(note: Path) -> _Intent | None:

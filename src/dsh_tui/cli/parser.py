@@ -137,12 +137,15 @@ def build_parser() -> ArgumentParser:
         ("--force", "force-pause", _("stop now, even inside a tool")),
         ("--stop", "pause-stop", _("let a tool finish, but not the model's reply")),
     )
+    resume = action("resume", _("undo a pause"), "latest", "latest --skip --yes")
     one_of(
-        action("resume", _("undo a pause"), "latest", "latest --skip --yes"),
+        resume,
         "key",
         ("--rerun", "y", _("run the tool that was cut short again")),
         ("--skip", "s", _("go on without it")),
     )
+    hint = _("for a message that may have been withdrawn: 1 sends it again, and 2 leaves it out")
+    resume.add_argument("--answer", action="append", metavar="NUMBER", help=hint)
     action("cancel", _("stop the running turn"), "latest --yes")
     approve = action("approve", _("answer what waits for you"), "latest", "latest --deny", "latest --answer SQLite")
     one_of(approve, "key", ("--deny", "d", _("deny the tool, plan or repair")))

@@ -284,7 +284,7 @@ def action_for(redecide: Callable[[Report], Act | None], recheck: float) -> Acti
             act.request_id,
             still_wanted=lambda later: redecide(later.report) is not None,
             recheck=recheck,
-            images=act.images,
+            attachments=act.attachments,
         )
         return ActionOffer(act.kind, yes(act.kind, step), ask=False)
 

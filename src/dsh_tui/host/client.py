@@ -5,6 +5,7 @@ sent twice. Every failure is a `HostProblem`; after `OutcomeUnknown` the host ma
 """
 
 import asyncio
+from base64 import b64encode
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from typing import Any, Literal, Self
@@ -140,30 +141,48 @@ class HostClient:
         text: str,
         delivery: Delivery = "queue",
         request_id: str | None = None,
-        images: Sequence[Image] = (),
+        attachments: Sequence[Json] = (),
     ) -> str:
         """Send a message and return its id, the log's `source.rpcId`. Only wire 0.2 ignores an id it has seen."""
         request_id = request_id or str(uuid4())
-        content = _content(text)
-        content += [{"type": "image", **image.model_dump(by_alias=True, exclude_none=True)} for image in images]
+        content = [*_content(text), *attachments]
         async with self._loading(session_id):
             await self._wire.prompt({"sessionId": session_id, "mode": delivery, "content": content}, request_id)
         return request_id
 
-    async def image(self, session_id: str, attachment_id: str) -> Image:
-        """An image that the session's log names."""
+    async def image(self, session_id: str, attachment_id: str) -> Json:
+        """An image that the session's log names, as an attachment for a prompt."""
         with self._if_supported():
             stored = await self._wire.session_call(
                 "attachment", {"sessionId": session_id, "attachmentId": attachment_id}
             )
-        return self._wire.parse(Image, stored)
+        return {"type": "image", **self._wire.parse(Image, stored).model_dump(by_alias=True, exclude_none=True)}
+
+    async def load_and_upload(self, session_id: str, name: str, content: bytes) -> Json:
+        """Give the host a file, and return it as an attachment for a prompt."""
+        request = {"name": name, "data": b64encode(content).decode()}
+        with self._if_supported():
+            # Not a change: until a prompt names the file, nothing has happened to the session.
+            answer = await self._transport.call(
+                "fileUploads/upload", {"args": {"agentId": session_id, "request": request}}
+            )
+        match answer:
+            case {"receiptId": str(receipt)}:
+                return {"type": "file", "receiptId": receipt}
+        raise errors.Unsupported(self.address, "fileUploads/upload")
 
     async def load_and_prompt_subagent(
-        self, parent_id: str, child_id: str, text: str, delivery: Delivery = "queue", request_id: str | None = None
+        self,
+        parent_id: str,
+        child_id: str,
+        text: str,
+        delivery: Delivery = "queue",
+        request_id: str | None = None,
+        attachments: Sequence[Json] = (),
     ) -> str:
         """Continue a child of a loaded parent. A repeated id runs again, and wire 0.1 always queues."""
         request_id = request_id or str(uuid4())
-        request = _child(parent_id, child_id) | {"content": _content(text)}
+        request = _child(parent_id, child_id) | {"content": [*_content(text), *attachments]}
         await self._wire.prompt_subagent(request, delivery, request_id)
         return request_id
 

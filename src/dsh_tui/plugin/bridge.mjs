@@ -12,6 +12,7 @@ export const inject = ['agents', 'tools', 'commands', 'sessions']
 
 const PROTOCOL = 1
 const RECORD_KIND = 'plugin:dsh-tui-record'
+const WITHDRAWN = { namespace: 'dsh-tui', schemaVersion: 1, kind: 'withdrawn', payload: {} }
 const DELIVER = Symbol.for('dsh.subagent.deliverPrompt')
 const AGENT_METHODS = ['followup', 'steer', 'inject', 'cancel', 'runMaintenance']
 const INBOX_METHODS = ['append', 'prepend', 'remove', 'claim']
@@ -169,6 +170,8 @@ class Hosted {
   /** Steps and calls that wait at the hold. */
   waiting = new Set()
   runningCalls = new Map()
+  /** The call of a program that started this subagent, if one did. */
+  programCall = undefined
 
   constructor(agent) {
     this.agent = agent
@@ -197,6 +200,13 @@ class Hosted {
   }
 }
 
+/** A record travels in a message that is queued and at once withdrawn, so the model never sees it. */
+function appendRecord(agent, source) {
+  const carrier = userMessage(randomUUID(), 'A record of dsh-tui.', { kind: RECORD_KIND, ...source })
+  agent.inbox.append('next-step', carrier)
+  agent.inbox.remove(carrier.id)
+}
+
 function insertedMessages(agent) {
   const splices = agent.session.snapshotEvents().filter((event) => event.type === 'agent/inbox/spliced')
   return splices.flatMap((event) => event.data.inserted ?? [])
@@ -208,6 +218,8 @@ class Bridge {
   ownCalls = new Set()
   /** The child that `runChild` is starting. */
   startingChild = new AsyncLocalStorage()
+  /** The call that a program of `run_code` is making. */
+  programCall = new AsyncLocalStorage()
   status = { format: 1, hostPid: process.pid, since: Date.now(), failures: 0 }
 
   constructor(ctx, config) {
@@ -365,11 +377,27 @@ class Bridge {
       ...INBOX_METHODS.filter((name) => !agent.inbox?.[name]),
     ]
     if (missing.length) this.writeStatus({ fault: `this host's agents lack ${missing.join(', ')}` })
+    else this.noteWithdrawals(agent)
     return hosted
+  }
+
+  /** A withdrawal and a shutdown leave the same event, but only the first calls `remove`. Log which it was. */
+  noteWithdrawals(agent) {
+    const { inbox } = agent
+    const { remove } = Object.getPrototypeOf(inbox)
+    inbox.remove = (id) => {
+      const isPrompt = [...inbox.nextStep, ...inbox.nextTurn].some((one) => one.id === id && one.source.kind === 'user')
+      const removed = remove.call(inbox, id)
+      if (isPrompt && !this.process.stopped) {
+        this.safely(() => appendRecord(agent, { record: { ...WITHDRAWN, recordId: randomUUID() } }))
+      }
+      return removed
+    }
   }
 
   created(agent, source) {
     const hosted = this.adopt(agent)
+    hosted.programCall = this.programCall.getStore()
     const child = this.startingChild.getStore()
     if (child && !child.found && agent.session.header.parentSession === child.session) {
       child.found = true
@@ -430,7 +458,9 @@ class Bridge {
   isHeld(hosted) {
     if (!hosted) return false
     const { origin, parentSession } = hosted.agent.session.header
-    return hosted.holds || (origin === 'subagent' && this.isHeld(this.hosted.get(parentSession)))
+    // A program that has started runs to its end, and so must a subagent that it is waiting for.
+    const isAwaited = hosted.programCall?.isOpen && !hosted.programCall.signal.aborted
+    return hosted.holds || (origin === 'subagent' && !isAwaited && this.isHeld(this.hosted.get(parentSession)))
   }
 
   hold(hosted) {
@@ -513,7 +543,11 @@ class Bridge {
 
   /** Let the process interrupt a call without ending the turn. The model sees one call and one result. */
   async aroundCall(hosted, exec, next) {
-    if (exec.parent || this.ownCalls.has(exec.callId)) return next()
+    if (exec.parent) {
+      const call = { isOpen: true, signal: exec.signal }
+      return this.programCall.run(call, next).finally(() => (call.isOpen = false))
+    }
+    if (this.ownCalls.has(exec.callId)) return next()
     const { signal, callId } = exec
     let result
     while (true) {
@@ -589,14 +623,10 @@ class Bridge {
 
     setup: ({ session, ...setup }) => this.applySetup(this.get(session), setup),
 
-    /** A record travels in a message that is queued and at once withdrawn, so the model never sees it. */
     record: async ({ session, record, hold, skipReason }) => {
       const hosted = this.get(session)
       const { agent } = hosted
-      const source = { kind: RECORD_KIND, record, ...(hold !== null && { hold: { session, on: hold } }) }
-      const carrier = userMessage(randomUUID(), 'A record of dsh-tui.', source)
-      agent.inbox.append('next-step', carrier)
-      agent.inbox.remove(carrier.id)
+      appendRecord(agent, { record, ...(hold !== null && { hold: { session, on: hold } }) })
       if (hold) this.hold(hosted)
       await this.ctx.sessions.flush(agent.session)
       // Only now, or a crash could leave a call that has run on record as one that never started.

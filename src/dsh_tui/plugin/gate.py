@@ -7,9 +7,10 @@ from msgspec.structs import asdict
 
 from dsh_tui.i18n import _
 from dsh_tui.log import events
-from dsh_tui.plugin.host import TASK_HELPERS, Host, HostedSession
+from dsh_tui.plugin.host import Host, HostedSession
 from dsh_tui.plugin.job import Job, NoArguments, Refusal, Setup, SlashCommand, Tool
 from dsh_tui.rules import reminders
+from dsh_tui.rules.hands_off import is_own_subagent
 from dsh_tui.rules.watchdog import ended_with_host
 from dsh_tui.state.gate import DECLARATIONS, Declaration, GateSettings
 from dsh_tui.state.gate_outlook import gate_outlook, has_last_chance, would_revive
@@ -214,10 +215,8 @@ def _subagents_to_revive(state: SessionState, settings: GateSettings) -> list[st
 
 
 def _is_subagent_wanted(parent: SessionState, child: Report, settings: GateSettings) -> bool:
-    """A workflow's or a task's own subagent is not, nor one that has had its one continuation from the watchdog."""
-    recovery = child.state.recovery
-    has_other_owner = parent.is_in_workflow(child.id) or child.id.startswith(TASK_HELPERS)
-    if child.live or has_other_owner or recovery.mode != "continuable" or recovery.relay:
+    """Whether to revive a subagent. One that the watchdog has continued has had its one continuation."""
+    if child.live or child.state.recovery.relay or not is_own_subagent(parent, child):
         return False
     if ended_with_host(parent, child):
         return now_ms() - child.state.last_time <= settings.boot_resume_max_age_minutes * 60_000

@@ -9,19 +9,17 @@ from typing import Any, Literal, TypeVar
 from dsh_tui.log.home import Home
 from dsh_tui.log.shapes import OWN_FORMAT, OWN_MESSAGE_KIND, Shape
 from dsh_tui.plugin.channel import BridgeChannel, HostCallFailed, read_as
+from dsh_tui.rules.hands_off import TASK_HELPERS
 from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.state.report import Report, Surroundings
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.status import assess
-from dsh_tui.state.task.records import CONSULTATION, REVIEWER, WORKER
 from dsh_tui.store.plugin_status import ProcessReport
 from dsh_tui.store.settings import Settings, current_fault, current_settings
 from dsh_tui.units import now_ms
 
 T = TypeVar("T")
 Delivery = Literal["followup", "steer", "inject"]
-# How the ids of a task's own subagents begin. The task decides what they do.
-TASK_HELPERS = (WORKER, REVIEWER, CONSULTATION)
 
 
 class OtherPlugins(Shape):
@@ -262,15 +260,8 @@ class HostedSession:
 
     async def requeue_lost(self, *, doubtful_too: bool) -> None:
         """Put back, as they were first sent, the messages lost since the model was last given one. Nothing wakes."""
-        inbox = self.state.inbox
-        lost = [message for message in inbox.lost() if doubtful_too or not message.doubtful]
-        if not lost:
-            return
-        # They were lost in the order in which they stood in the queue, which is not always that of their sending.
-        lost.sort(key=lambda message: message.revision)
-        delivered = (message.revision for message in inbox.messages.values() if message.delivery == "delivered")
-        last_delivery = max(delivered, default=0)
-        recent = [{"id": message.id, "target": message.target} for message in lost if message.revision > last_delivery]
+        lost = [message for message in self.state.inbox.lost_since_delivery() if doubtful_too or not message.doubtful]
+        recent = [{"id": message.id, "target": message.target} for message in lost]
         if recent:
             await self._call("requeue", messages=recent)
 

@@ -12,11 +12,11 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from dsh_tui.i18n import _
-from dsh_tui.log.events import Event, Splice
 from dsh_tui.plugin.channel import HostCallFailed
 from dsh_tui.plugin.host import Host, HostedSession
 from dsh_tui.plugin.job import Job, Refusal, Setup, SlashCommand
 from dsh_tui.rules import pause as rules
+from dsh_tui.sessions.third_party import has_first_task_control
 from dsh_tui.state.plugin import (
     COMMAND_MARK,
     NAMESPACE,
@@ -38,8 +38,6 @@ _MODES: dict[str, PauseMode] = {
     "force": "force",
 }
 _RERUN_CHOICES = {"": None, "confirm rerun": True, "confirm skip": False}
-# A host that is shutting down has ended this process well before then.
-_SHUTDOWN_SEC = 1
 _STOP_SEC = 2
 
 
@@ -61,13 +59,17 @@ class PauseJob(Job):
         self._reruns: dict[str, asyncio.Task[None]] = {}
 
     def status(self) -> JobStatus:
-        if "pause" in self.host.others.commands:
+        # Version 0.1.0 loads on these hosts if it is forced to, but cannot pause a turn there.
+        if "pause" in self.host.others.commands and not has_first_task_control(self.host.home):
             return "aside"
         return "on"
 
     def setup(self, session: HostedSession) -> Setup:
         # Even where it stands aside, a pause of ours must be ours to end.
-        if session.state.is_subagent or (self.status() == "aside" and not session.is_held):
+        # A pause of the other plugin's is likewise for that one to end.
+        is_paused_by_other = session.state.control == "paused" and "pause" in self.host.others.commands
+        is_aside = self.status() == "aside" or is_paused_by_other
+        if session.state.is_subagent or (is_aside and not session.is_held):
             return Setup()
         return Setup(
             commands=[
@@ -94,6 +96,9 @@ class PauseJob(Job):
 
     async def loaded(self, session: HostedSession) -> None:
         if session.state.is_subagent:
+            # It is loaded only to be given a turn, which must not go without what it lost.
+            if not session.is_task_helper:
+                await session.requeue_lost(doubtful_too=True)
             return
         if session.state.plugin.has_void_hold:
             await _record(session, PluginPause(session.id, "over", "safe-wait", now_ms()), hold=False)
@@ -103,10 +108,6 @@ class PauseJob(Job):
             async with self._locks[session.id]:
                 await self._stay_paused(session)
                 await self._tend(session)
-
-    def changed(self, session: HostedSession, event: Event) -> None:
-        if isinstance(event, Splice) and session.state.inbox.emptied and not session.state.is_subagent:
-            self.host.spawn(self._confirm_withdrawals(session))
 
     async def unloaded(self, session: HostedSession) -> None:
         self._locks.pop(session.id, None)
@@ -195,12 +196,6 @@ class PauseJob(Job):
             # Nobody could resume it there, so let the run end.
             for member in reversed(family):
                 await member.stop_turn("paused")
-
-    async def _confirm_withdrawals(self, root: HostedSession) -> None:
-        """A shutdown empties the inbox just as a person's withdrawal does. Note it when the host has lived on."""
-        await asyncio.sleep(_SHUTDOWN_SEC)
-        if root.is_loaded and root.state.inbox.emptied:
-            await root.record(NAMESPACE, "withdrawn", {})
 
     async def _stay_paused(self, root: HostedSession) -> None:
         """If a resume broke off, go back to the pause: only a person may say that a call runs once more."""

@@ -5,10 +5,11 @@ from collections import defaultdict
 
 from dsh_tui.log.events import Event, TurnStart
 from dsh_tui.plugin.channel import HostCallFailed
-from dsh_tui.plugin.host import TASK_HELPERS, Host, HostedSession
+from dsh_tui.plugin.host import Host, HostedSession
 from dsh_tui.plugin.job import Job, Setup
 from dsh_tui.rules.acts import Act, Rules
 from dsh_tui.rules.boot import is_too_old
+from dsh_tui.rules.hands_off import TASK_HELPERS
 from dsh_tui.rules.watchdog import has_lost_its_continuation, recovery, undelivered_text
 from dsh_tui.state.report import Report
 from dsh_tui.store.plugin_status import JobStatus

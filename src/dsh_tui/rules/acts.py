@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dsh_tui.state.gate import GateSettings
+from dsh_tui.state.inbox import Attached
 from dsh_tui.state.pause import PauseCause
 from dsh_tui.state.report import Report
 
@@ -69,8 +70,8 @@ class Act(Struct, frozen=True):
     revival: bool = False
     # What a pause is for.
     cause: PauseCause = ""
-    # The ids of the images of the lost messages that `text` quotes.
-    images: tuple[str, ...] = ()
+    # Those of the lost messages that `text` quotes.
+    attachments: tuple[Attached, ...] = ()
 
 
 class Remark(Struct, frozen=True):

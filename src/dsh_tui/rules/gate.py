@@ -5,7 +5,7 @@ from dsh_tui.log.shapes import Failure, failure_text
 from dsh_tui.rules.acts import Act, Remark, RuleContext, Rules, ms
 from dsh_tui.rules.boot import is_lockless
 from dsh_tui.rules.hands_off import has_human_mail, is_driven
-from dsh_tui.rules.lost import images_of, is_urgent, owed, with_lost
+from dsh_tui.rules.lost import attachments_of, is_urgent, owed, with_lost
 from dsh_tui.state.gate import OUTAGE, Gate
 from dsh_tui.state.messages import GUARD_NUDGE
 from dsh_tui.state.report import Report
@@ -59,9 +59,11 @@ def nudge(root: Report, rules: Rules, sight: RuleContext) -> Act | Remark | None
         return Remark(root, _("no nudges are left until a person writes to it"))
     due = since + ms(rules.delay) * 2**doublings
     # To go on without a steer that was lost could be worse than not to go on.
-    lost = [message for message in owed(root) if is_urgent(message) and not message.doubtful]
+    lost = [message for message in owed(root) if is_urgent(message)]
+    if any(message.doubtful for message in lost):
+        return Remark(root, _("a steer was either withdrawn or lost; resume it to say which"))
     text = with_lost(lost, nudge_text(end, state.open_todos))
-    return Act("nudge", root, request_id, since, due, reason, text, images=images_of(lost))
+    return Act("nudge", root, request_id, since, due, reason, text, attachments=attachments_of(lost))
 
 
 def nudge_text(end: str, todos: list[str]) -> str:

@@ -2,6 +2,11 @@
 
 from dsh_tui.state.messages import Sender
 from dsh_tui.state.report import Report
+from dsh_tui.state.session import SessionState
+from dsh_tui.state.task.records import CONSULTATION, REVIEWER, WORKER
+
+# How the ids of a task's own subagents begin. The task decides what they do.
+TASK_HELPERS = (WORKER, REVIEWER, CONSULTATION)
 
 
 def is_in_doubt(report: Report) -> bool:
@@ -22,6 +27,15 @@ def is_off_limits(report: Report) -> bool:
         # It may have inherited a goal or a task, which are not its own.
         return any(need.call for need in report.needs)
     return bool(report.needs) or report.pause.state != "none" or report.pause.did_not_land
+
+
+def is_own_subagent(parent: SessionState, child: Report) -> bool:
+    """Whether a subagent can be continued, and works for its parent rather than for a workflow or a task.
+
+    A workflow's script takes its child's first ending as the result, and goes on without it.
+    """
+    has_other_owner = parent.is_in_workflow(child.id) or child.id.startswith(TASK_HELPERS)
+    return child.state.recovery.mode == "continuable" and not has_other_owner
 
 
 def is_supervised(report: Report) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dsh_tui.rules.hands_off import is_own_subagent
 from dsh_tui.state.report import Report
 from dsh_tui.state.status import wakers_of
 
@@ -33,6 +34,5 @@ def stoppable_subagents(parent: Report) -> Iterator[Report]:
     would take the stop for its child's result.
     """
     for child in parent.children:
-        is_continuable = child.state.recovery.mode == "continuable"
-        if child.state.turn_open and is_continuable and not parent.state.is_in_workflow(child.id):
+        if child.state.turn_open and is_own_subagent(parent.state, child):
             yield child

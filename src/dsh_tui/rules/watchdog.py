@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dsh_tui.i18n import _
 from dsh_tui.rules.acts import Act, Remark, Rules, ms
-from dsh_tui.rules.hands_off import has_human_mail, is_driven, is_in_doubt, is_off_limits
+from dsh_tui.rules.hands_off import has_human_mail, is_driven, is_in_doubt, is_off_limits, is_own_subagent
 from dsh_tui.state.messages import GUARD_CONTINUE, GUARD_NOTICE
 from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState
@@ -42,8 +42,7 @@ def recovery(parent: Report, child: Report, rules: Rules) -> Act | Remark | None
     """What to do for one subagent."""
     state = child.state
     notes = parent.state.children.get(child.id, ChildNotes())
-    # A workflow's script takes its child's first ending as the result, and goes on without it.
-    if parent.state.is_in_workflow(child.id) or state.recovery.mode != "continuable":
+    if not is_own_subagent(parent.state, child):
         return None
     if has_lost_its_continuation(parent.state, child):
         return _notice(parent, child, rules, state.last_time, "the host stopped before it had finished")

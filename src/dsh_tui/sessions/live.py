@@ -16,7 +16,7 @@ from dsh_tui.log.home import Home, Session
 from dsh_tui.log.locks import LockTable, is_listening
 from dsh_tui.observable import Observable, in_background
 from dsh_tui.sessions.liveness import HostFacts
-from dsh_tui.sessions.third_party import installed, read_control_settings
+from dsh_tui.sessions.third_party import has_first_task_control, read_control_settings
 from dsh_tui.sessions.watch import SessionWatch
 from dsh_tui.state.pause import Mode
 from dsh_tui.state.report import Report
@@ -274,10 +274,6 @@ async def new_session_in(home: Home, session_id: str, timeout: float) -> Session
                 await asyncio.sleep(0.05)
             return session
     return None
-
-
-def has_first_task_control(home: Home | None) -> bool:
-    return home is not None and any(copy.version == "0.1.0" for copy in installed(home, "dsh-task-control"))
 
 
 def is_headless(session: Session) -> bool:

@@ -130,6 +130,10 @@ def _fits_gate(key: str, value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e9
 
 
+def has_first_task_control(home: Home | None) -> bool:
+    return home is not None and any(copy.version == "0.1.0" for copy in installed(home, "dsh-task-control"))
+
+
 def _read_json(path: Path) -> object:
     """None if it is missing or damaged."""
     try:

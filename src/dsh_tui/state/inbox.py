@@ -39,8 +39,9 @@ class Attached(Struct, frozen=True):
     """Something that came with a message, other than its text."""
 
     name: str
-    # Only of an image: the host gives nothing else back.
-    image_id: str = ""
+    # Its id in the host's store, if it is there.
+    stored_as: str = ""
+    is_image: bool = False
 
 
 class InboxMessage(Struct, array_like=True, gc=False):
@@ -63,7 +64,7 @@ class InboxMessage(Struct, array_like=True, gc=False):
     taken: bool = False
     # It was last edited to the same text, which is how we mark a message just before we withdraw it.
     marked: bool = False
-    # Called lost, though a person may have withdrawn it. Only a person's say-so should send it again.
+    # If it is called lost, a person may yet have withdrawn it. Only a person's say-so should send it again.
     doubtful: bool = False
     # It quotes lost messages, and so took their place.
     quotes_lost: bool = False
@@ -136,6 +137,15 @@ class SessionInbox(Struct):
         lost = [self.messages[key] for key in keys if self.messages[key].is_irreplaceable]
         return sorted(lost, key=lambda message: message.seq)
 
+    def lost_since_delivery(self, *, host_gone: bool = False) -> list[InboxMessage]:
+        """Those of `lost` that no later message has overtaken, in the order in which they stood in the queue."""
+        lost = sorted(self.lost(host_gone=host_gone), key=lambda message: message.revision)
+        if not lost:
+            return []
+        delivered = (message.revision for message in self.messages.values() if message.delivery == "delivered")
+        last_delivery = max(delivered, default=0)
+        return [message for message in lost if message.revision > last_delivery]
+
     def by_request(self, request_id: str) -> InboxMessage | None:
         """The latest message that was sent under a request id."""
         return next((message for message in reversed(self.messages.values()) if message.request_id == request_id), None)
@@ -188,16 +198,18 @@ class SessionInbox(Struct):
     def end_turn(self, reason: EndReason, time: int) -> None:
         self._settle_all(self.taken, "withdrawn" if reason.kind == "completed" else "lost")
         # A host that shuts down may be gone before it logs the turn's end. The next one then calls it interrupted.
-        host_ended = reason.kind == "interrupted" or (reason.kind == "aborted" and reason.cause == "disposed")
-        if host_ended and time - self.emptied_at <= _ONE_ACT_MS:
+        # A subagent is shut down in its parent's name.
+        was_shut_down = reason.kind == "aborted" and reason.cause in ("disposed", "parent")
+        since_emptied = time - self.emptied_at
+        if was_shut_down and since_emptied <= _AT_ONCE_MS:
+            self._lose_emptied_for_certain()
+        elif (was_shut_down or reason.kind == "interrupted") and since_emptied <= _ONE_ACT_MS:
             self._settle_all(self.emptied, "lost")
         self.emptied.clear()
 
     def reload(self) -> None:
         """A host has loaded the session again. If the last one was idle when it shut down, it logged no reason."""
         self._settle_all(self.taken, "lost")
-        for key in self.emptied:
-            self.messages[key].doubtful = self.messages[key].sender is Sender.HUMAN
         self._settle_all(self.emptied, "lost")
 
     def forget_inherited(self) -> None:
@@ -263,7 +275,7 @@ class SessionInbox(Struct):
         self.emptied_at = time
         self.emptied_target = target
         if follows_other_queue:
-            self._settle_all(self.emptied, "lost")
+            self._lose_emptied_for_certain()
         self.emptied.clear()
         if together or follows_other_queue:
             for message in messages:
@@ -271,6 +283,12 @@ class SessionInbox(Struct):
         else:
             self._settle(first, "withdrawn")
             self.emptied.append(first.id)
+            first.doubtful = first.sender is Sender.HUMAN
+
+    def _lose_emptied_for_certain(self) -> None:
+        for key in self.emptied:
+            self.messages[key].doubtful = False
+        self._settle_all(self.emptied, "lost")
 
     def _settle_all(self, keys: list[str], delivery: MessageDelivery) -> None:
         while keys:
@@ -319,7 +337,4 @@ def _new_message(message: Message, key: str, sender: Sender, target: str, event:
 def _attached(block: Block) -> Attached:
     if block.attachment is None:
         return Attached(block.type)
-    name = block.attachment.name or block.type
-    if block.type == "image":
-        return Attached(name, block.attachment.attachment_id)
-    return Attached(name)
+    return Attached(block.attachment.name or block.type, block.attachment.attachment_id, block.type == "image")

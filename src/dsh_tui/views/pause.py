@@ -2,7 +2,7 @@
 
 from dsh_tui.actions.context import ActionContext
 from dsh_tui.i18n import N_, _, ngettext, words_for
-from dsh_tui.rules.lost import owed
+from dsh_tui.rules.lost import owed_to_family
 from dsh_tui.state.pause import Mechanism, Pause
 from dsh_tui.state.plugin import PAUSE_CAUSES
 from dsh_tui.state.report import Report
@@ -29,7 +29,7 @@ def pause_pane(context: ViewContext) -> PaneContent:
     how = paragraph("\n".join(_how(context)), "dim", indent="")
     if pause.state != "none":
         return PaneContent(Room.SMALL, [("‖ " + _state_word(pause), "warn")], document, how)
-    if count := len(owed(context.report)):
+    if count := len(owed_to_family(context.report)):
         lost = ngettext("{count} lost message", "{count} lost messages", count).format(count=count)
         return PaneContent(Room.SMALL, [(lost, "bad")], _lost_lines(context.report), how)
     if pause.did_not_land:
@@ -105,7 +105,7 @@ def _kept_messages(report: Report) -> Document:
 
 
 def _lost_lines(report: Report) -> Document:
-    lost = owed(report)
+    lost = owed_to_family(report)
     if not lost:
         return []
     lines: Document = [[(_("The model was never given these. Resume sends them again."), "warn")]]
