@@ -23,15 +23,23 @@ Touching = dict[str, list[WritingCall]]
 _RECORDS = 50
 
 
-def read_changes(session: Session, report: Report, scope: Scope = WHOLE, *, ask_host: bool = False) -> Changes:
+def read_changes(
+    session: Session,
+    report: Report,
+    scope: Scope = WHOLE,
+    *,
+    ask_host: bool = False,
+    opened: GitRepository | None = None,
+) -> Changes:
     """What differs in the session's workspace. It reads the logs and walks the workspace, so it takes a while.
 
-    With `ask_host`, a logged-in host that holds the session is asked for its own record too.
+    With `ask_host`, a logged-in host that holds the session is asked for its own record too. A repository that is
+    `opened` already is used if it is the right one.
     """
     found = read_calls(session, report)
     began = _beginning(report, found)
     workspace = workspace_of(report)
-    changes, git = _read_git(workspace, began)
+    changes, git = _read_git(workspace, began, opened)
     root = Path(changes.root)
     ended = max((call.ended for call in found.calls), default=began)
     read_rivals = partial(read_rival_calls, session, report, root, began, ended)
@@ -94,7 +102,7 @@ def _record_seqs(found: SessionCalls, scope: Scope) -> list[int]:
     return seqs if len(seqs) <= _RECORDS else []
 
 
-def _read_git(workspace: str, began: int) -> tuple[Changes, GitRepository | None]:
+def _read_git(workspace: str, began: int, opened: GitRepository | None) -> tuple[Changes, GitRepository | None]:
     """What git says, or else no files and a note that says why."""
     root = repository.repository_root(workspace)
     if not workspace:
@@ -105,7 +113,7 @@ def _read_git(workspace: str, began: int) -> tuple[Changes, GitRepository | None
         reason = _("The workspace is not in a git repository.")
     try:
         if root:
-            git = GitRepository(root)
+            git = opened if opened and opened.root == root else GitRepository(root)
             if not _is_ignored_folder(git, workspace):
                 return _compare(git, began), git
     except repository.ERRORS as error:

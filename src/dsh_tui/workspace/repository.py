@@ -7,7 +7,7 @@ fsmonitor that the repository names, and would refresh the index. libgit2 does n
 import hashlib
 import os
 import re
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
@@ -63,6 +63,15 @@ class GitRepository:
         # `core.worktree` could otherwise have us list and show any folder of the user's.
         if not self._git.workdir or Path(self._git.workdir).resolve() != root:
             raise ValueError("its work tree is elsewhere")
+        self._walk: Future[pygit2.Diff] | None = None
+
+    def begin_walk(self) -> Future[pygit2.Diff]:
+        """Start comparing the disk with the index, in a thread. libgit2 lets go of the interpreter's lock for that."""
+        if self._walk is None:
+            thread = ThreadPoolExecutor(1)
+            self._walk = thread.submit(lambda: self._git.index.diff_to_workdir(_ON_DISK))
+            thread.shutdown(wait=False)
+        return self._walk
 
     @property
     def branch(self) -> str | None:
@@ -125,12 +134,12 @@ class GitRepository:
 
     def _diff(self, base: str | None) -> pygit2.Diff:
         tree = self._git[base or _EMPTY_TREE].peel(pygit2.Tree)
+        # Going by way of the index spares reading unchanged files.
         index = self._git.index
-        # Going by way of the index spares reading unchanged files. Both halves let go of the interpreter's lock.
-        with ThreadPoolExecutor(1) as thread:
-            on_disk = thread.submit(index.diff_to_workdir, _ON_DISK)
-            diff: pygit2.Diff = index.diff_to_tree(tree, _ON_DISK)
-            diff.merge(on_disk.result())
+        on_disk = self.begin_walk()
+        self._walk = None  # the next comparison must look again
+        diff: pygit2.Diff = index.diff_to_tree(tree, _ON_DISK)
+        diff.merge(on_disk.result())
         return diff
 
 
