@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import zipfile
 from typing import get_args
 
 import pytest
@@ -17,6 +18,7 @@ from dsh_tui.log.home import Home
 from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.state.needs import NeedKind
 from dsh_tui.store.budgets import Budgets, write_budget
+from dsh_tui.store.folders import note_path
 from dsh_tui.store.settings import Machine
 from tests.host.helpers import QUESTION, asks, needs_approval
 from tests.support import until, wait_for
@@ -263,6 +265,24 @@ async def test_a_pause_goes_on_waiting_over_there_when_the_connection_drops(host
         controller._ssh.stdin.close()  # as sshd does when its client has gone
         tool.release()
         assert await until(lambda: endings(host, session)) == ["aborted"]
+
+
+async def test_a_session_is_renamed_forked_exported_and_put_in_plan_mode_over_there(host):
+    session = started_session(host, Reply("The cart is fixed"), event="turn/end")
+    async with RemoteController(BOX, session).running() as controller:
+        results = {
+            name: await run_action(controller, ACTIONS[name], ActionInput(), Scripted(*answers))
+            for name, answers in [("rename", ["购物车 'v2'"]), ("fork", ["y"]), ("export", []), ("plan-mode", ["y"])]
+        }
+    assert [name for name, result in results.items() if not result.succeeded] == []
+    home = Home(host.home)
+    builder = ReportBuilder(home)
+    await until(lambda: builder.report(home.find(session)).state.plan_mode)
+    assert builder.report(home.find(session)).title == "购物车 'v2'"
+    copy = await until(lambda: home.find(results["fork"].opens))
+    await until(lambda: builder.report(copy).state.answer == "The cart is fixed")
+    with zipfile.ZipFile(note_path("saved", session, ".zip")) as archive:
+        assert any(b"The cart is fixed" in archive.read(name) for name in archive.namelist())
 
 
 async def test_a_session_is_started_over_there(host, tmp_path):

@@ -1,5 +1,6 @@
 """The report and the usage, by key in the fleet."""
 
+from dsh_tui.store.budgets import write_budget
 from dsh_tui.store.folders import state_dir
 from tests.support.fleets import MORNING, fleet_shown
 from tests.support.logs import Log
@@ -31,3 +32,14 @@ async def test_usage_opens_with_the_last_day_by_hour_and_by_session():
         await pilot.press("$")
         await shown(app, "The last 24 hours", "HOUR", "SESSION", "deepseek-flash", "an hour now")
         assert "4.0M" in screen_text(app)
+
+
+async def test_the_footer_says_what_the_key_for_a_need_does():
+    log = finished("Fix the cart", 10).prompt().flush()
+    write_budget(log.id, 0.01)
+    with log.held():
+        async with fleet_shown(log.home) as (app, pilot):
+            await shown(app, "a Raise budget")
+            await pilot.press("enter")
+            await shown(app, "Timeline")
+            assert "Approve" not in screen_text(app)

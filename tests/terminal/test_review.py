@@ -1,8 +1,9 @@
-"""The parts of the review that hand the terminal to another program."""
+"""What hands the terminal to another program: a shell, an editor, ssh."""
 
 import sys
 
 from dsh_tui.store.settings import settings_path
+from tests.support.controlling import commands, given_to_model, log_in, started_session
 from tests.support.fleets import ssh_to_here
 from tests.support.terminal import DSH_TUI, Terminal
 from tests.support.workspaces import make_repository, skip_a_test_and_commit
@@ -19,6 +20,33 @@ def test_a_shell_opens_in_the_workspace_and_its_changes_are_read_afterwards(tmp_
         terminal.send("\x1b")
         assert (terminal.exit_code(), terminal.restored) == (0, True)
     assert (tmp_path / "shop" / "mine.txt").exists()
+
+
+def test_a_message_is_written_in_the_editor_and_plan_mode_is_a_key_of_the_fleet(start_host, tmp_path, monkeypatch):
+    host = log_in(start_host(), monkeypatch)
+    session = started_session(host, event="turn/end")
+    editor = tmp_path / "my editor"
+    editor.write_text('#!/bin/sh\necho "$1 $(cat "$2")?"; read words; [ "$words" ] && echo " $words" >> "$2"\n')
+    editor.chmod(0o755)
+    with Terminal(*DSH_TUI, env={"VISUAL": "", "EDITOR": f"'{editor}' --wait"}) as terminal:
+        terminal.shows("DONE")
+        terminal.send("i")
+        terminal.shows("^E Editor")
+        terminal.send("Check")
+        terminal.shows("│Check")
+        for words, then in (("", "the text is as it was"), ("the 购物车", "│Check the")):
+            asked = terminal.output.count(b"--wait Check?")
+            terminal.send("\x05")
+            terminal.until(lambda asked=asked: terminal.output.count(b"--wait Check?") > asked)
+            terminal.send(words + "\r")
+            terminal.shows(then)
+        terminal.send("\r")
+        terminal.until(lambda: "Check the 购物车" in given_to_model(host, session))
+        terminal.shows("in effect")
+        terminal.send("#")
+        terminal.shows("Enter plan mode")
+        # A dialog takes no key in its first moments.
+        terminal.until(lambda: commands(host, session) == ["/plan"] or terminal.send("y"))
 
 
 def test_the_review_and_the_search_of_another_machine(tmp_path, monkeypatch):

@@ -82,7 +82,7 @@ _ALL = (
     Action("budget", "plus", N_("Budget"), budgets.set_budget, needs_host=False),
     Action("let-lost-go", "", N_("Let the lost messages go"), resuming.let_lost_go, needs_host=False),
     Action("permission", "M", N_("Permission mode"), managing.permission),
-    Action("plan-mode", "", N_("Plan mode on or off"), managing.plan_mode),
+    Action("plan-mode", "#", N_("Plan mode on or off"), managing.plan_mode),
     Action("rename", "R", N_("Rename"), managing.rename),
     Action("fork", "F", N_("Fork"), managing.fork, needs_loading=False),
     Action("export", "X", N_("Export"), managing.export, needs_loading=False),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from dsh_tui.i18n import _
+from dsh_tui.i18n import N_, _
 from dsh_tui.text import Line
 from dsh_tui.views.document import Document
 from dsh_tui.views.fit import fit, width_of, wrap
@@ -14,6 +14,14 @@ from dsh_tui.views.keys import ALWAYS_HINTED, Key, key_groups, key_label, key_la
 
 _COLUMN_WIDTH = 44
 _GUTTER = 3
+# What the key that opens a need does, by the need's kind, where that is not to approve something.
+_NEED_HINTS = {
+    **dict.fromkeys(("question", "decision", "gate-blocked"), N_("Answer")),
+    **dict.fromkeys(("task-paused", "task-stalled", "goal-stalled", "goal-blocked", "gate-limit"), N_("Go on")),
+    "review-fault": N_("Review again"),
+    "loop": N_("Steer"),
+    "budget": N_("Raise budget"),
+}
 
 
 class _Entry(NamedTuple):
@@ -37,13 +45,16 @@ def _entries(keys: Iterable[Key]) -> list[_Entry]:
     return entries
 
 
-def hint_line(keys: Iterable[Key], width: int) -> Line:
-    """The footer: as many of these keys as fit."""
+def hint_line(keys: Iterable[Key], width: int, need: str = "") -> Line:
+    """The footer: as many of these keys as fit. `need` is the kind of the session's most pressing one."""
     hinted = sorted((key for key in keys if key.hint and key_labels(key.name)), key=lambda key: key.rank)
     optional: list[Line] = []
     always: Line = []
     for key, labels in _entries(hinted):
-        hint: Line = [(f" {labels[0]} ", "accent"), (_(key.hint) + " ", "")]
+        words = key.hint
+        if key.name == "action.approve":
+            words = _NEED_HINTS.get(need, words)
+        hint: Line = [(f" {labels[0]} ", "accent"), (_(words) + " ", "")]
         if key.rank >= ALWAYS_HINTED:
             always += hint
         else:

@@ -26,6 +26,8 @@ class KeyHints(Lines):
         self.applies = applies
         # Names that apply, but are not worth a hint on this screen.
         self.unhinted: set[str] = set()
+        # The kind of the session's most pressing need, if it has one.
+        self.need = ""
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _screen: self.update())
@@ -36,4 +38,5 @@ class KeyHints(Lines):
     def update(self) -> None:
         bound = bound_keys(self.screen)
         hinted = [key for name, key in all_keys().items() if key.hint and name in bound and name not in self.unhinted]
-        self.show([hint_line([key for key in hinted if self.applies(bound[key.name].binding)], self.size.width)])
+        applying = [key for key in hinted if self.applies(bound[key.name].binding)]
+        self.show([hint_line(applying, self.size.width, self.need)])

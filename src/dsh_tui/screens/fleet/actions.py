@@ -27,7 +27,7 @@ from dsh_tui.views.keys import key_label
 
 FLEET_ACTIONS = (
     *("approve", "pause", "force-pause", "resume", "cancel", "say", "new", "login"),
-    *("queue", "job", "schedule", "permission", "rename", "fork", "export", "budget"),
+    *("queue", "job", "schedule", "permission", "plan-mode", "rename", "fork", "export", "budget"),
 )
 _FOR_MARKED = ("pause", "resume")
 _MOST_MARKED = 40

@@ -211,6 +211,8 @@ class FleetScreen(Screen[None]):
         else:
             self._empty.show(empty_document(self.fleet, self._home, self._filter.value))
         self._share_height()
+        needs = row.family.lead.needs if row else ()
+        self._hints.need = needs[0].kind if needs else ""
         self._hints.update()
         self._request_details()
 

@@ -160,6 +160,8 @@ class SessionScreen(Screen[None]):
             timeline.show(self.feed.summaries, snapshot.row_count, trailer, running_at)
         rows_left = size.height - len(header) - len(notices) - _FOOTER_ROWS
         self.board.show(self.context, Size(size.width, max(rows_left, 1)))
+        needs = present.report.needs
+        self._hints.need = needs[0].kind if needs else ""
         self._hints.update()
         self._explorer.retitle()
         if self._first is not None:
