@@ -1,13 +1,16 @@
 """Every test gets folders of its own, English, and a seeded Hypothesis."""
 
+import compileall
 import json
 import os
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import dsh_tui
 from dsh_tui.cli.main import run
 from dsh_tui.i18n import use_language
 
@@ -26,6 +29,11 @@ settings.load_profile("seeded")
 
 os.environ["TZ"] = "UTC"
 time.tzset()
+
+
+def pytest_sessionstart():
+    # As an installed copy has it. The plugin's process writes no bytecode here, and would compile anew at each start.
+    compileall.compile_dir(Path(dsh_tui.__file__).parent, quiet=1)
 
 
 @pytest.hookimpl(tryfirst=True)
