@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import ModalScreen
 from textual.widgets import Input
+from textual.worker import Worker
 
 from dsh_tui.views.document import Document, Target, lay_out
 from dsh_tui.widgets.document_view import DocumentView
@@ -29,6 +30,7 @@ class DocumentScreen(ModalScreen[Target]):
         super().__init__(classes="popup")
         self._build = build
         self._live = live
+        self._building: Worker[None] | None = None
         self.view = DocumentView(classes="window")
         self.hints = KeyHints()
         set_title(self.view, title)
@@ -39,13 +41,18 @@ class DocumentScreen(ModalScreen[Target]):
 
     def on_mount(self) -> None:
         if self._live:
-            self.set_interval(1, self.rebuild)
+            self.set_interval(1, self._keep_current)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self.rebuild)
 
     def rebuild(self) -> None:
-        self.run_worker(self._show(), exclusive=True)
+        self._building = self.run_worker(self._show(), exclusive=True)
+
+    def _keep_current(self) -> None:
+        # On a busy machine a build may outlast the interval, and would then never be shown.
+        if self._building is None or self._building.is_finished:
+            self.rebuild()
 
     async def _show(self) -> None:
         width = self.view.line_width
