@@ -111,8 +111,9 @@ class Entry(StatusObject, frozen=True, kw_only=True):
     def json(self) -> Json:
         """What `ls --json` prints."""
         if self.received is None:
-            everything = msgspec.to_builtins(self)
-            fields = {name: everything[name] for name in StatusObject.__struct_fields__}
+            fields: Json = msgspec.to_builtins(self)
+            for name in _FLEET_FIELDS:
+                del fields[name]
         else:
             fields = {name: value for name, value in self.received.items() if name not in _FEED_FIELDS}
         if self.machine != HERE:
@@ -122,6 +123,9 @@ class Entry(StatusObject, frozen=True, kw_only=True):
         if self.gone:
             fields["gone"] = True
         return fields
+
+
+_FLEET_FIELDS = set(Entry.__struct_fields__) - set(StatusObject.__struct_fields__)
 
 
 def local_entry(report: Report, **besides: Any) -> Entry:

@@ -134,7 +134,7 @@ class LocalSource:
 
     def _stand_ins(self, sessions: list[Session]) -> Iterator[Entry]:
         for session in [session for session in sessions if session.name.startswith(MAIN_PREFIX)][:_STAND_INS]:
-            header, title, _has_turn = read_head(session, events=20)
+            header, title, *_rest = read_head(session, events=20)
             if not header or header.id != session.name:
                 continue
             written = self._reader.scanner.sightings[session].written_ms

@@ -4,8 +4,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from dsh_tui.log.events import Header, Title, TurnStart
+from dsh_tui.log.events import AssistantMessage, Header, Title, TurnStart
 from dsh_tui.log.home import Session
+from dsh_tui.log.shapes import MessageSource
 from dsh_tui.log.tail import Cursor, open_log, read_on
 
 
@@ -16,12 +17,15 @@ class Head(NamedTuple):
     # The session may have been renamed further on.
     title: str = ""
     has_turn: bool = False
+    # Which model gave it.
+    first_reply: MessageSource | None = None
 
 
 def read_head(session: Session, events: int = 100) -> Head:
     header = None
     title = ""
     has_turn = False
+    first_reply = None
     with suppress(OSError):
         if path := session.log():
             with open_log(path) as file:
@@ -32,4 +36,6 @@ def read_head(session: Session, events: int = 100) -> Head:
                         title = event.data.title
                     elif isinstance(event, TurnStart):
                         has_turn = True
-    return Head(header, title, has_turn)
+                    elif isinstance(event, AssistantMessage):
+                        first_reply = first_reply or event.data.message.source
+    return Head(header, title, has_turn, first_reply)

@@ -11,7 +11,7 @@ import os
 import re
 import time
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +36,16 @@ _PATH_IN_HOME = re.compile(r"""\s*dshHomePath\(\s*['"]([^'"]+)['"]\s*\)\s*""")
 def log_format(name: str) -> int | None:
     found = _LOG_NAME.fullmatch(name)
     return int(found[1] or 0) if found else None
+
+
+@lru_cache(maxsize=1024)  # a listing asks twice for each session, and making a Path costs more than the listing
+def _newest_log(folder: Path, names: tuple[str, ...]) -> Path | None:
+    # Of two copies of one generation, the host goes on writing the compressed one.
+    logs = [(number, name) for name in names if (number := log_format(name)) is not None]
+    if not logs:
+        return None
+    _format, newest = max(logs)
+    return folder / newest
 
 
 def desktop_home() -> Path:
@@ -64,12 +74,7 @@ class Session(NamedTuple):
     def log(self) -> Path | None:
         if self.pinned:
             return self.pinned
-        # Of two copies of one generation, the host goes on writing the compressed one.
-        logs = [(number, name) for name in os.listdir(self.folder) if (number := log_format(name)) is not None]
-        if not logs:
-            return None
-        _format, newest = max(logs)
-        return self.folder / newest
+        return _newest_log(self.folder, tuple(os.listdir(self.folder)))
 
     def written_at(self) -> int:
         """When its log was last written, in epoch milliseconds, or 0 if it has none. Raises OSError."""

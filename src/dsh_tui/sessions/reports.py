@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session
 from dsh_tui.log.locks import LockTable
 from dsh_tui.sessions.follower import LogFollower, Progress
@@ -14,7 +15,11 @@ from dsh_tui.state.fold.turns import with_turn_stopped
 from dsh_tui.state.report import Report, Surroundings
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.status import assess
+from dsh_tui.store.prices import look_up_ahead
 from dsh_tui.units import now_ms
+
+# Only the read of a long log reports so little progress.
+_EARLY = 0.02
 
 
 class _Followed:
@@ -145,7 +150,16 @@ class ReportBuilder:
 def read_report(session: Session) -> Report:
     """One session's report, for a caller that needs no second one."""
     builder = ReportBuilder(session.home)
-    report = builder.report(session)
+    is_pricing = False
+
+    def price_during_long_read(fraction: float) -> None:
+        nonlocal is_pricing
+        if fraction < _EARLY and not is_pricing:
+            is_pricing = True
+            if source := read_head(session).first_reply:
+                look_up_ahead(source.provider, source.model)
+
+    report = builder.report(session, progress=price_during_long_read)
     builder.save()
     return report
 

@@ -9,6 +9,7 @@ from dsh_tui.state.spending import Bucket
 
 # DeepSeek's peak hours, and the days from which it has had them, and has left out days of rest.
 PEAK_HOURS = ((time(1), time(4)), (time(6), time(10)))
+_HOURS_IN_PEAK = frozenset(hour for start, end in PEAK_HOURS for hour in range(start.hour, end.hour))
 _PEAK_BEGAN = date(2026, 8, 17)
 _REST_DAYS_BEGAN = date(2026, 8, 23)
 _PEAK_FACTOR = 2
@@ -53,7 +54,7 @@ class Tariff(Struct, frozen=True):
 
     def cost(self, bucket: Bucket, is_chinese_holiday: Callable[[date], bool]) -> float:
         moment = datetime.fromtimestamp(bucket.start // 1000, UTC)
-        period = next((period for period in reversed(self.periods) if period.holds_at(moment)), self.periods[0])
+        period = self._period_at(moment)
         tokens = bucket.tokens
         millionths = (
             tokens.input * period.input.at(bucket.above)
@@ -65,11 +66,17 @@ class Tariff(Struct, frozen=True):
             millionths *= _PEAK_FACTOR
         return millionths / 1_000_000
 
+    def _period_at(self, moment: datetime) -> Period:
+        for period in reversed(self.periods):
+            if period.holds_at(moment):
+                return period
+        return self.periods[0]
+
 
 def _is_peak(moment: datetime, is_chinese_holiday: Callable[[date], bool]) -> bool:
     # In those hours the date is the same in Beijing as in UTC.
     day = moment.date()
-    if day < _PEAK_BEGAN or not any(_is_within(moment.time(), *hours) for hours in PEAK_HOURS):
+    if moment.hour not in _HOURS_IN_PEAK or day < _PEAK_BEGAN:
         return False
     if day < _REST_DAYS_BEGAN:
         return True

@@ -15,7 +15,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from dsh_tui.heavy import call_heavy
+from dsh_tui.heavy import call_heavy, keep_libraries_out
 from dsh_tui.log.tail import Stamp
 from dsh_tui.state.spending import Bucket
 from dsh_tui.state.tariffs import PEAK_HOURS, Period, Rate, Tariff
@@ -67,8 +67,8 @@ class _Published(Struct):
     holidays: dict[int, frozenset[date]] = {}
 
     def tariff(self, provider: str, model: str) -> Tariff | None:
-        if (provider, model) not in self.tariffs:
-            with _learning:
+        with _learning:
+            if (provider, model) not in self.tariffs:
                 self.tariffs[provider, model] = call_heavy(_look_up_tariff, provider, model)
                 self._save()
         return self.tariffs[provider, model]
@@ -98,6 +98,12 @@ def _published() -> _Published:
     if kept and kept.stamps == stamps:
         return kept
     return _Published(stamps)
+
+
+def look_up_ahead(provider: str, model: str) -> None:
+    """Have another process find a model's price, while this one reads the log that will need it."""
+    keep_libraries_out()
+    threading.Thread(target=_published().tariff, args=(provider, model), name="prices", daemon=True).start()
 
 
 def _is_chinese_holiday(day: date) -> bool:
