@@ -1,6 +1,7 @@
 """What hands the terminal to another program: a shell, an editor, ssh."""
 
 import sys
+from contextlib import suppress
 
 from dsh_tui.store.settings import settings_path
 from tests.support.controlling import commands, given_to_model, log_in, started_session
@@ -45,8 +46,13 @@ def test_a_message_is_written_in_the_editor_and_plan_mode_is_a_key_of_the_fleet(
         terminal.shows("in effect")
         terminal.send("#")
         terminal.shows("Enter plan mode")
-        # A dialog takes no key in its first moments.
-        terminal.until(lambda: commands(host, session) == ["/plan"] or terminal.send("y"))
+        terminal.shows("Do nothing")
+        # A dialog ignores a key that comes too soon after the last.
+        while "Do nothing" in terminal.text:
+            terminal.send("y")
+            with suppress(TimeoutError):
+                terminal.until(lambda: "Do nothing" not in terminal.text, timeout=1)
+        terminal.until(lambda: commands(host, session) == ["/plan"])
 
 
 def test_the_review_and_the_search_of_another_machine(tmp_path, monkeypatch):

@@ -49,8 +49,11 @@ class Bursts:
         return items
 
     def _is_last_piece(self, text: str) -> bool:
-        """A script may follow a line at once with Enter, and that with a key."""
-        return not (self._typed and len(text) == 1 and "\r" in (text, self._typed[-1]))
+        """A script may follow a line at once with Enter or a Ctrl key, and Enter with any key."""
+        if not self._typed or len(text) != 1:
+            return True
+        is_control_key = text < " " and text not in "\n\t"
+        return not (is_control_key or self._typed.endswith("\r"))
 
 
 def _unbracketed(token: str) -> str | Pasted:
