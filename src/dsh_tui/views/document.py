@@ -1,6 +1,6 @@
 """What views are given, and what they return: lines, some of which lead somewhere."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -96,7 +96,13 @@ class Markdown(NamedTuple):
     text: str
 
 
-Document = list[Line | Link | Markdown]
+class Deferred(NamedTuple):
+    """Lines that take time to work out, which is done only if they are shown."""
+
+    build: Callable[[], "Document"]
+
+
+Document = list[Line | Link | Markdown | Deferred]
 
 
 class Room(IntEnum):
@@ -152,6 +158,8 @@ def lay_out(document: Document, width: int, *, wraps: bool = True) -> list[Line 
             from dsh_tui.views.markdown import markdown_lines  # slow to import
 
             rows += markdown_lines(item.text, min(width, PROSE_WIDTH))
+        elif isinstance(item, Deferred):
+            rows += lay_out(item.build(), width, wraps=wraps)
         elif wraps and not isinstance(item, Link):
             rows += wrap(item, width)
         else:

@@ -10,7 +10,7 @@ from dsh_tui.state.spending import Spend
 from dsh_tui.state.usage import Charge, Grouping, charges_of, group_charges, hourly_rate, total_of
 from dsh_tui.text import Line, Span, Tone, dotted, if_any, one_line
 from dsh_tui.units import amount, clock, dollars
-from dsh_tui.views.document import Document, PaneContent, Room, ViewContext, heading
+from dsh_tui.views.document import Deferred, Document, PaneContent, Room, ViewContext, heading
 from dsh_tui.views.fit import fit
 from dsh_tui.views.status import cost_text, short_path, title_of
 
@@ -53,7 +53,7 @@ def usage_document(context: ViewContext) -> Document:
     if report.status in ("working", "waiting", "needs-you"):
         document += _rate_lines([report], context.now)
     document += _activity(context)
-    document += _chart(report)
+    document.append(Deferred(lambda: _chart(report)))
     return [*document, *estimate_notes(total)]
 
 
