@@ -1,5 +1,6 @@
 """The life of a supervised task on the real host, with a model that does as it is told."""
 
+import sys
 import threading
 from dataclasses import replace
 
@@ -12,11 +13,22 @@ from dsh_tui.state.usage import node_spend
 from dsh_tui.workspace.changes import read_changes
 from tests.support import wait_for
 from tests.support.hosts import logged_events
-from tests.support.own_plugin import requests_of
+from tests.support.own_plugin import NO_NUDGES, requests_of
 from tests.support.own_tasks import HostedTask, diamond, file_node, write
 from tests.support.workspaces import make_repository
 
 MAIN_TOOLS = {"task_submit_plan", "task_start_node", "task_report_stage", "task_rework_node", "task_request_completion"}
+# The plugin's process, with its clock ahead by as many seconds as a link names. A link can be replaced in one step.
+WITH_A_CLOCK = """
+import pathlib, runpy, time
+real_time = time.time_ns
+time.time_ns = lambda: real_time() + int(pathlib.Path({file!r}).readlink().name) * 10**9
+runpy.run_module("dsh_tui.plugin", run_name="__main__")
+"""
+# As on a platform for which the host has no sandbox.
+NO_SANDBOX = (
+    "export const inject = ['sandbox']\nexport const apply = (ctx) => void (ctx.sandbox.internals.chain = [])\n"
+)
 
 
 def holding(gate, reply):
@@ -305,3 +317,48 @@ def test_an_agent_that_waits_for_its_own_job_is_not_pressed(own_host):
     (task.folder / "go").touch()
     task.reach("complete")
     assert len(task.model.briefs("node")) == 1
+
+
+def test_five_minutes_bring_a_review_of_progress_and_end_the_wait_for_a_job(start_host, tmp_path):
+    def set_clock_ahead(seconds):
+        (tmp_path / "next").symlink_to(str(seconds))
+        (tmp_path / "next").replace(tmp_path / "clock")
+
+    set_clock_ahead(0)
+    process = [sys.executable, "-c", WITH_A_CLOCK.format(file=str(tmp_path / "clock"))]
+    host = start_host(own_plugin=process, config=NO_NUDGES)
+
+    def dawdles(brief):
+        if brief.job != "node":
+            return None
+        if len(task.model.briefs("node")) > 1:
+            return call("task_report_stage", id="a", evidence="Done.")
+        # The last leaves two seconds of the wait, which is counted from a time of the host's.
+        set_clock_ahead([200, 300, 298][brief.steps])
+        return None
+
+    server = bash("touch a.txt; sleep 600", run_in_background=True)
+    steps = [call("glob", pattern="*"), server, Reply("I will wait.")]
+    task = HostedTask(host, [file_node("a", attempts=[steps])], instead=dawdles)
+    task.approve().reach("complete")
+    order = [brief.review or brief.job for _request, brief in task.model.seen]
+    assert order[2:8] == ["node", "node", "progress", "node", "node", "stage"]
+    assert "It has worked for 5 minutes" in task.model.briefs("progress review")[0].text
+    waited_from = logged_events(host, task.id, "turn/end")[1]["time"]
+    assert logged_events(host, task.id, "turn/start")[2]["time"] - waited_from >= 1900
+
+
+def test_with_no_sandbox_nothing_runs_outside_the_sessions_permission(start_host, tmp_path):
+    (tmp_path / "no-sandbox.mjs").write_text(NO_SANDBOX)
+    host = start_host([tmp_path / "no-sandbox.mjs"], approvals=True, own_plugin=True, config=NO_NUDGES)
+    steps = [call("task_shell", command="touch by-shell"), write("a.txt")]
+    task = HostedTask(host, [file_node("a", by_worker=True, attempts=[steps])]).approve()
+    called_with = task.needs_you()
+    assert "a check could not be run" in called_with
+    assert "Install bubblewrap" in called_with
+    assert "Use read, glob and grep instead" in task.results_given()
+    assert [path.name for path in task.folder.iterdir()] == ["a.txt"]
+
+    host.command(task.id, "/permission danger-full-access")
+    task.command("resume")
+    assert task.reach("complete").runs == {"a": ("passed", 1)}

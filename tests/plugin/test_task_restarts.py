@@ -8,13 +8,15 @@ import time
 from collections import Counter
 from dataclasses import replace
 
+import psutil
 import pytest
 
 from dsh_tui.demo.replies import bash, call
+from dsh_tui.demo.task_model import TaskModel
 from tests.support import wait_for
 from tests.support.controlling import log_in
-from tests.support.hosts import logged_events
-from tests.support.own_plugin import kill_plugin, plugin_pid
+from tests.support.hosts import STAND_INS, logged_events
+from tests.support.own_plugin import kill_plugin, plugin_pid, report_of, requests_of
 from tests.support.own_tasks import HostedTask, file_node, write
 
 # The gate is quick to nudge here, so that any nudge would show.
@@ -92,6 +94,61 @@ def test_resume_sets_a_crashed_task_going_before_the_boot_rules_would(start_host
     assert resumed.code == 0, resumed
     gate.set()
     task.reach("complete")
+
+
+def killed_headless_run(host, name, how):
+    """Run a task of two nodes headless, and send the run a signal as the second one's worker starts."""
+
+    def kills(brief):
+        if brief.node != f"{name}2" or len(model.briefs("node")) > 2 or brief.job != "node":
+            return None
+        (run,) = (child for child in psutil.Process().children() if "--profile=headless" in child.cmdline())
+        run.send_signal(how)
+        return replace(call("glob", pattern="*"), hold=threading.Event())
+
+    nodes = [file_node(f"{name}1"), file_node(f"{name}2", f"{name}1", by_worker=True)]
+    model = TaskModel(f"Headless {name}", nodes, instead=kills).serve(host.model)
+    ran = host.run_headless(f"/task {model.objective}")
+    assert ran.returncode != 0, ran
+    return model, model.seen[0][0].session_id
+
+
+def test_a_headless_run_that_is_killed_goes_on_only_when_it_is_resumed(start_host, monkeypatch):
+    host = log_in(start_host(own_plugin=True, config=PROMPT_REVIVAL), monkeypatch)
+    killed, killed_session = killed_headless_run(host, "a", signal.SIGKILL)
+    assert report_of(host, killed_session).status == "crashed"
+    ran = host.run_headless("--session-id", killed_session, "/task resume")
+    assert ran.returncode == 0, ran
+    assert [brief.node for brief in killed.briefs("node")] == ["a1", "a2", "a2"]
+
+    # The boot rules take the latest session first, so they have passed over the headless one when they reach this.
+    gate = threading.Event()
+    older = HostedTask(host, [file_node("c", attempts=[[replace(write("c.txt"), hold=gate)]])]).approve()
+    wait_for(lambda: older.model.briefs("node"))
+    _ended, ended_session = killed_headless_run(host, "b", signal.SIGTERM)
+    logged = logged_events(host, ended_session)
+    crash(host, signal.SIGKILL)
+    gate.set()
+    older.reach("complete")
+    assert logged_events(host, ended_session) == logged
+
+
+def test_beside_the_third_partys_supervisor_ours_only_finishes_its_own_tasks(start_host, cli, monkeypatch):
+    host = log_in(start_host(own_plugin=True, config=PROMPT_REVIVAL), monkeypatch)
+    tries = [write("other.txt"), write("a.txt")]
+    ours = HostedTask(host, [file_node("a", by_worker=True, attempts=[tries])]).plan()
+    host._plugins = [STAND_INS["supervisor"]]
+    host.restart()
+    theirs = HostedTask(host, [])
+    assert theirs.command("new Build a shop").startswith("Task created")
+    (request, *_later) = wait_for(lambda: requests_of(host, theirs.id))
+    assert "task_shell" not in request.tools
+    assert theirs.records() == []
+    assert "task: done by dsh-task-supervisor" in cli("plugin", "status").out
+
+    ours.command("approve")
+    ours.reach("complete")
+    assert not (ours.folder / "other.txt").exists()
 
 
 @pytest.mark.soak

@@ -162,8 +162,12 @@ def test_the_boot_rules_decide_whether_a_reloaded_task_goes_on(hours, on_boot, g
     task = started([planned("a")])
     task.now += hours * 3_600_000
     task.state.loaded_at = task.now
+    seen = f"{task.task.id} {task.task.revision}"
     task.do(controller.recover, GateSettings(resume_on_boot=on_boot))
     assert task.task.under_way == goes_on
+    # A person's command is what loads a session, and it names the task as it was before.
+    task.command(f"resume {seen}")
+    assert task.task.under_way
 
 
 @pytest.mark.parametrize(

@@ -449,10 +449,15 @@ class Bridge {
     try {
       const parting = await Promise.race([letGo, woken.promise, whenAborted(signal).then(() => null)])
       if (parting?.words) process.stderr.write(`${parting.words}\n`)
-      if (typeof parting?.exitCode === 'number') process.once('exit', () => (process.exitCode = parting.exitCode))
     } finally {
       stopListening()
     }
+  }
+
+  /** Set the code of a headless run, however it ends: the host's own is 0 after SIGTERM. Null leaves it to the host. */
+  exitWith(code) {
+    if (this.exitCode === undefined) process.once('exit', (own) => (process.exitCode = this.exitCode ?? own))
+    this.exitCode = code
   }
 
   isHeld(hosted) {
@@ -621,7 +626,10 @@ class Bridge {
   calls = {
     report: (report) => this.writeStatus({ report }),
 
-    setup: ({ session, ...setup }) => this.applySetup(this.get(session), setup),
+    setup: ({ session, exitCode, ...setup }) => {
+      if (exitCode !== undefined) this.exitWith(exitCode)
+      this.applySetup(this.get(session), setup)
+    },
 
     record: async ({ session, record, hold, skipReason }) => {
       const hosted = this.get(session)

@@ -128,7 +128,7 @@ class Job:
         return False
 
     def exit_code(self, session: HostedSession) -> int | None:
-        """What `dsh headless` should exit with, if not with its own code."""
+        """What `dsh headless` should exit with if it ended now, if not with its own code."""
         return None
 
     def parting_words(self, session: HostedSession) -> str:

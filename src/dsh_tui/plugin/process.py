@@ -167,6 +167,10 @@ class PluginProcess:
             "settlesAfterIdle": any(setup.settles_after_idle for setup in setups),
             "checksSteps": any(setup.checks_steps for setup in setups),
         }
+        if session.headless and not session.state.is_subagent:
+            # The bridge must know it ahead, since a run can be ended at any moment.
+            codes = (job.exit_code(session) for job in self.jobs)
+            offer["exitCode"] = next((code for code in codes if code is not None), None)
         encoded = msgspec.json.encode(offer)
         if session.is_loaded and hash(encoded) != self._offered.get(session.id):
             self._offered[session.id] = hash(encoded)
@@ -193,9 +197,8 @@ class PluginProcess:
         await self.host.until(lambda: not session.is_idle or not any(job.busy(session) for job in self.jobs))
         if not session.is_idle:
             return None
-        codes = [job.exit_code(session) for job in self.jobs]
-        words = [job.parting_words(session) for job in self.jobs]
-        return {"exitCode": next((code for code in codes if code is not None), None), "words": "".join(words)}
+        await session.refresh()
+        return {"words": "".join(job.parting_words(session) for job in self.jobs)}
 
     async def _step(self, session: HostedSession, params: _Params) -> dict[str, str | None]:
         edits: dict[str, str | None] = {}

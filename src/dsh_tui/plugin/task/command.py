@@ -28,10 +28,10 @@ async def run_command(driver: TaskDriver, text: str) -> str:
 
 
 async def start_headless(driver: TaskDriver, text: str) -> None:
-    """A headless run has nobody to give further commands, so its one `/task` can only start a task."""
+    """A headless run has nobody to give further commands, so its one `/task` must set a task going."""
     try:
-        if commands.parse_line(text).verb != "new":
-            raise Refusal(_("A headless run can only start a task: /task new OBJECTIVE"))
+        if commands.parse_line(text).verb not in ("new", "resume"):
+            raise Refusal(_("A headless run takes only /task new OBJECTIVE and /task resume."))
     except NotAllowed as refusal:
         raise Refusal(str(refusal)) from None
     await run_command(driver, text)
@@ -56,6 +56,7 @@ async def _change(driver: TaskDriver, line: TaskLine) -> None:
     else:
         step = driver.step(commands.task_to_control(state))
         commands.control(step, line)
+    step.task.headless = driver.session.headless
     await driver.commit(step)
 
 

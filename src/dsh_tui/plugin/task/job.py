@@ -43,7 +43,7 @@ class TaskJob(Job):
         return "on"
 
     def setup(self, session: HostedSession) -> Setup:
-        if self.status() == "aside":
+        if not self._serves(session):
             return Setup()
         if session.id.startswith(CONSULTATION):
             main = partial(self._loaded_driver, session.id.removeprefix(CONSULTATION))
@@ -77,8 +77,8 @@ class TaskJob(Job):
         if session.state.is_subagent or session.id.startswith(CONSULTATION):
             return
         driver = self._drivers[session.id] = TaskDriver(session)
-        if driver.history and self.status() == "on":
-            await driver.decide(partial(controller.recover, boot=self.host.settings.gate))
+        if driver.history:
+            await driver.decide(partial(controller.recover, boot=self.host.settings.gate, headless=session.headless))
 
     async def unloaded(self, session: HostedSession) -> None:
         self._watches.pop(session.id, None)
@@ -99,7 +99,7 @@ class TaskJob(Job):
                 driver.wake()
 
     async def idle(self, session: HostedSession) -> None:
-        if (driver := self._drivers.get(session.id)) and self.status() == "on":
+        if driver := self._drivers.get(session.id):
             driver.wake()
 
     async def before_call(self, session: HostedSession, call: Call) -> str | None:
@@ -155,9 +155,14 @@ class TaskJob(Job):
 
     def wants_revival(self, state: SessionState) -> bool:
         history = controller.own_task(state)
-        if not (history and state.header and self.status() == "on"):
+        if not (history and state.header) or history.task.headless:
             return False
         return history.task.under_way and history.task.driven_in == state.header.id
+
+    def _serves(self, session: HostedSession) -> bool:
+        """Beside dsh-task-supervisor we keep only the sessions whose task is ours, since it cannot take those over."""
+        driver = self._drivers.get(session.root.id.removeprefix(CONSULTATION))
+        return self.status() == "on" or (driver is not None and driver.history is not None)
 
     async def _note_real_id(self, child: HostedSession) -> None:
         """DSH 0.1.5 names its subagents itself."""
@@ -176,7 +181,7 @@ class TaskJob(Job):
         return self._drivers[session_id]
 
     def _awaits_headless_prompt(self, session: HostedSession) -> bool:
-        return session.headless and not self._has_read_prompt
+        return session.headless and not self._has_read_prompt and self._serves(session)
 
     async def _headless_command(self, driver: TaskDriver, messages: list[Message]) -> dict[str, str | None]:
         """`dsh headless` has no commands: it would give the model `/task ...` as text."""
@@ -186,8 +191,8 @@ class TaskJob(Job):
             return {}
         self._has_read_prompt = True
         words = typed.text.split(maxsplit=1)
-        # A process that starts again in the middle of a run finds the task made already.
-        if words[:1] != ["/task"] or _task_of_this_run(session.state):
+        # A process that starts again in the middle of a run finds the task set going already.
+        if words[:1] != ["/task"] or (driver.history and driver.history.task.under_way):
             await session.refresh()
             return {}
         try:

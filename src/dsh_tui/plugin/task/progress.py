@@ -35,6 +35,8 @@ class ProgressWatch:
         elif isinstance(event, events.ToolResult):
             if call := self._calls.pop(event.data.message.tool_call_id, None):
                 self._activity.add(call, ending_of(call.name, event), event.data.message.text)
+                if call.name == "ask_user_question":
+                    self._activity.waited_until(event.time)
         elif isinstance(event, events.TurnEnd):
             self._calls.clear()
             self._answers_a_person = False
@@ -47,6 +49,7 @@ class ProgressWatch:
             return
         work = self._driver.work_of(self._session)
         assignment = self._driver.assignment if self._is_main else None
+        self._activity.waited_until(self._driver.session.state.plugin.let_go_at)
         alarm = self._activity.alarm(now_ms())
         # The task may move on at any moment, and then there is nothing to look at.
         with suppress(Refusal):

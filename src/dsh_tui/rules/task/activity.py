@@ -50,6 +50,10 @@ class RecentCalls:
             self._failures = 1
         self._last_failed = (call.name, call.gist) if ending.failed else None
 
+    def waited_until(self, time: int) -> None:
+        """It has stood still for a person, which is no time spent on the work."""
+        self.since = max(self.since, time)
+
     def reviewer_fault(self) -> str | None:
         """Nobody reviews a reviewer, so its limits are hard."""
         if self._failures >= FAILURES:

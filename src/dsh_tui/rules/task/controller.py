@@ -18,7 +18,7 @@ from dsh_tui.rules.task.transition import Transition
 from dsh_tui.state.gate import GateSettings
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.history import TaskHistory
-from dsh_tui.state.task.records import WORKER, Check
+from dsh_tui.state.task.records import WORKER, Check, Effort
 
 # The host runs at most this many children of a session, and each busy node has a worker or a reviewer.
 MOST_BUSY_NODES = 8
@@ -118,25 +118,31 @@ def patience(step: Transition) -> int:
     """
     assignment = main_assignment(step.history)
     turn = step.state.turn
-    if not (assignment and turn and turn.end == "completed" and step.work(assignment.node).effort.prompts):
+    if not (assignment and turn and turn.end == "completed"):
         return 0
+    if step.work(assignment.node).effort == Effort():
+        return 0  # it has not been told of this work yet
     return max(turn.ended + MILLISECONDS - step.now, 0)
 
 
-def recover(step: Transition, boot: GateSettings) -> None:
+def recover(step: Transition, boot: GateSettings, *, headless: bool = False) -> None:
     """The host or the plugin's process has started again, and whatever ran for the task is gone.
 
-    The task goes on, unless the boot rules forbid that, or this is a fork's copy of it.
+    The task goes on, unless the boot rules forbid that, or this is a fork's copy of it. `headless` is of this host.
     """
     task = step.task
     if not task.under_way:
         return
+    # It may be a person's `resume` that had the session loaded, guarded by the revision that they saw.
+    step.keeps_revision = True
     if task.driven_in != step.session_id:
         life.pause(step, "forked")
         return
     was_reloaded = step.state.loaded_at >= step.history.last_update
     is_too_old = step.now - step.history.last_update > boot.boot_resume_max_age_minutes * 60_000
-    if was_reloaded and (is_too_old or not boot.resume_on_boot):
+    # Ctrl+C logs nothing, so a headless run that a person stopped looks just like one that crashed.
+    is_headless = headless or task.headless
+    if was_reloaded and (is_too_old or is_headless or not boot.resume_on_boot):
         life.pause(step, "restart")
         return
     life.interrupt(step)

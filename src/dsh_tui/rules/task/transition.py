@@ -43,6 +43,8 @@ class Transition:
         self.nodes = history.nodes
         self.task = copy(history.task)
         self.update = TaskUpdate(history.task.id)
+        # Set by a step that must not outdate a command which is already on its way.
+        self.keeps_revision = False
         self._runs: dict[str, NodeRun] = {}
         self._jobs: dict[str, ReviewJob] = {}
         self._ids_made = 0
@@ -95,7 +97,8 @@ class Transition:
             old = getattr(before, name)
             if new is not old and new != old:
                 update.task[key] = to_builtins(new)
-        if update.repairs or not _DECIDED_ON.isdisjoint(update.task):
+        is_decision = update.repairs or not _DECIDED_ON.isdisjoint(update.task)
+        if is_decision and not self.keeps_revision:
             update.task["revision"] = before.revision + 1
         update.runs += [run for run in self._runs.values() if run != self.nodes.runs[run.id]]
         update.jobs = [job for job in self._jobs.values() if job != self.state.supervisor.jobs.get(job.id)]

@@ -187,6 +187,8 @@ class Task(Shape):
     repair_budget: RepairBudget | None = None
     # Our plugin's. Only it names the session that drives the task, which tells a fork's copy from the original.
     driven_in: str = ""
+    # It was last set going by `dsh headless`.
+    headless: bool = False
     paused_from: str = ""
     pause_detail: str = ""
     # The review whose verdict or fault paused it.
