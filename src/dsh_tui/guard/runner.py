@@ -60,6 +60,7 @@ class Guard:
         self._post = GuardPost(str(scope.home.path.resolve()), scope.named)
         self._post_path: Path | None = None
         self._tending: dict[Session, asyncio.Task[None]] = {}
+        self._controllers: dict[Session, SessionController] = {}
         self._wake_at: dict[Session, int] = {}
         self._held_at: dict[str, int] = {}
         # Messages go one at a time, in the order of the reports, so that the latest have the first claim to a revival.
@@ -91,10 +92,9 @@ class Guard:
 
     def _start_tending(self, tasks: asyncio.TaskGroup) -> None:
         now = now_ms()
-        if not (self._dry_run or self._read_only):
-            with suppress(Problem):  # it is tried again at the next tick
-                self._day.check(now)
         self._tending = {root: task for root, task in self._tending.items() if not task.done()}
+        self._controllers = {root: each for root, each in self._controllers.items() if root in self._tending}
+        self._check_day()
         self._wake_at |= dict.fromkeys(self._scope.changed_roots(now), now)
         roots = [root for root, time in self._wake_at.items() if time <= now and root not in self._tending]
         if not roots:
@@ -110,11 +110,24 @@ class Guard:
             else:
                 self._plan(root, report, items, None)
 
+    def _check_day(self) -> None:
+        """The sessions that are being tended count as they are now, and learn at once of the day's limit."""
+        if self._dry_run or self._read_only:
+            return
+        controllers = self._controllers.values()
+        reports = [controller.report for controller in controllers if controller.report]
+        with suppress(Problem):  # it is tried again at the next tick
+            if self._day.check(now_ms(), [member.state for report in reports for member in report.family()]):
+                for controller in controllers:
+                    controller.live.poll_now()
+
     async def _tend(self, root: Session, turn: AbstractAsyncContextManager[object]) -> None:
         """Do what is due, and stay with the session for as long as it needs watching."""
         async with turn, controlling(root, read_only=self._read_only) as controller:
             await controller.wait_until(lambda: controller.report)  # a long log takes a while
+            self._controllers[root] = controller
             while True:
+                self._check_day()
                 seen = controller.changes
                 report = controller.context.report
                 items = self._decide(report, held=self._is_held(controller))

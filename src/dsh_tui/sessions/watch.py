@@ -80,7 +80,11 @@ class SessionWatch:
                 last = report
                 now = time.monotonic()
                 allowed_at = max(allowed_at, now - _BURST * _SUSTAINED_S) + _SUSTAINED_S
-                time.sleep(max(allowed_at - now, 0))
+                # With no rows to paint, a budget matters more: the guard must see its limit before the next reply.
+                if timeline or not report.surroundings.budget.is_set:
+                    time.sleep(max(allowed_at - now, 0))
+                else:
+                    allowed_at = now
             self._scanner.wait(_POLL_S)
 
     def _progress(self, fraction: float) -> None:
