@@ -92,7 +92,8 @@ class FleetScreen(Screen[None]):
         self.fleet = self._receiver.fleet
         self.list = FleetList(self.fleet, self.app.now)
         self.preview = DocumentView(id="preview", classes="pane")
-        self.actions = FleetActions(self, sources, self.redraw)
+        # Paced like any news: a repaint for each word that a host streams would hold up the pauses that wait.
+        self.actions = FleetActions(self, sources, self._arrived.set)
         self._home = next((short_path(str(each.home.path)) for each in sources if isinstance(each, LocalSource)), "")
         self._roots: list[Family] = []
         # The same, without the archived and blank ones.
