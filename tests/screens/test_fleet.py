@@ -52,7 +52,7 @@ async def confirm(app, pilot, *texts):
 
 async def shown_for_all(app, text):
     with suppress(TimeoutError):
-        await until(lambda: screen_text(app).count(text) >= 7, timeout=30)
+        await until(lambda: screen_text(app).count(text) >= 7)
     assert screen_text(app).count(text) >= 7, screen_text(app)
 
 

@@ -20,7 +20,7 @@ def long_log(turns=300):
 
 
 async def at_cursor(app, text):
-    await until(lambda: any("│▸" in line and text in line for line in screen_text(app).splitlines()), timeout=30)
+    await until(lambda: any("│▸" in line and text in line for line in screen_text(app).splitlines()))
 
 
 async def test_the_first_frame_has_the_title_and_no_status(monkeypatch):

@@ -21,21 +21,29 @@ def reference_cases(cases, count):
     return [pytest.param(case, id=name) for name, case in cases.items()]
 
 
+def patience(seconds):
+    """Yields until that much time has passed. A stall, of the machine or of this process, counts as one second."""
+    while seconds > 0:
+        before = time.monotonic()
+        yield
+        seconds -= min(time.monotonic() - before, 1)
+
+
 def wait_for(condition, timeout=60):
     """Return the condition's first true value."""
-    deadline = time.monotonic() + timeout
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"never came true: {condition}"
+    for _try in patience(timeout):
+        if value := condition():
+            return value
         time.sleep(0.02)
-    return value
+    raise TimeoutError(f"never came true: {condition}")
 
 
 async def until(condition, timeout=60):
     """`wait_for` that lets the event loop run."""
-    return await asyncio.wait_for(_poll(condition), timeout)
-
-
-async def _poll(condition):
-    while not (value := condition()):
+    # The loop gets a turn even if the condition holds already.
+    await asyncio.sleep(0)
+    for _try in patience(timeout):
+        if value := condition():
+            return value
         await asyncio.sleep(0.02)
-    return value
+    raise TimeoutError(f"never came true: {condition}")

@@ -39,7 +39,7 @@ class User:
         await self.outcome(stage, count)
 
     async def outcome(self, stage, index=0):
-        await until(lambda: len(self.controller.sent) > index, timeout=30)
+        await until(lambda: len(self.controller.sent) > index)
         sent = self.controller.sent[index]
         await until(lambda: sent.stage == stage or not (sent.under_way or sent.stage == "queued"))
         assert sent.stage == stage, sent.detail

@@ -20,13 +20,13 @@ def screen_text(app):
 
 async def shown(app, *texts):
     try:
-        await until(lambda: all(text in screen_text(app) for text in texts), timeout=30)
+        await until(lambda: all(text in screen_text(app) for text in texts))
     except TimeoutError:
         raise AssertionError(f"{texts} never showed on:\n{screen_text(app)}") from None
 
 
 async def gone(app, text):
-    await until(lambda: text not in screen_text(app), timeout=30)
+    await until(lambda: text not in screen_text(app))
 
 
 @asynccontextmanager

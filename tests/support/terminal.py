@@ -10,6 +10,8 @@ from contextlib import suppress
 import pexpect
 import pyte
 
+from tests.support import patience
+
 DSH_TUI = (sys.executable, "-m", "dsh_tui")
 _ASSUMED = {"TERM": "xterm-256color", "COLORTERM": "", "LC_ALL": "C.UTF-8"}
 # Each mode that is switched one way for the screen, and how it is switched back.
@@ -76,24 +78,24 @@ class Terminal:
         return False
 
     def until(self, condition, timeout=60):
-        deadline = time.monotonic() + timeout
-        while not (value := condition()):
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"never came true; the screen shows:\n{self.text}")
+        for _try in patience(timeout):
+            if value := condition():
+                return value
             self.read()
-        return value
+        raise TimeoutError(f"never came true; the screen shows:\n{self.text}")
 
     def shows(self, words, timeout=60):
         self.until(lambda: words in self.text, timeout)
 
     def exit_code(self, timeout=60, *, reading=True):
         """As a shell would give it. Without `reading` the terminal is stalled."""
-        deadline = time.monotonic() + timeout
-        while self.child.isalive():
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"still running; the screen shows:\n{self.text}")
+        for _try in patience(timeout):
+            if not self.child.isalive():
+                break
             if not (reading and self.read()):
                 time.sleep(0.005)
+        else:
+            raise TimeoutError(f"still running; the screen shows:\n{self.text}")
         while reading and self.read(0):
             pass
         return 128 + self.child.signalstatus if self.child.signalstatus else self.child.exitstatus
