@@ -80,12 +80,15 @@ def test_no_title_is_cut_and_no_node_clipped_while_there_is_room(width, height):
 def test_a_screen_gets_the_same_drawing_without_importing_numpy():
     text = "a b c:b d:a e:c,a f:d,b"
     script = (
-        "import sys; from dsh_tui.heavy import keep_libraries_out; from dsh_tui.dag.draw import draw;"
+        "import sys; from dsh_tui.store.heavy import keep_libraries_out; from dsh_tui.dag.draw import draw;"
         "from dsh_tui.dag.model import Node; keep_libraries_out();"
         f"print(draw({plan(text)}, width=None, all_edges=True).rects, 'numpy' in sys.modules)"
     )
-    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert printed == f"{draw(plan(text), width=None, all_edges=True).rects} False\n"
+    expected = f"{draw(plan(text), width=None, all_edges=True).rects} False\n"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == expected
+    # The second time it needs no other process.
+    script = "import subprocess; subprocess.run = None;" + script
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == expected
 
 
 def test_the_spectral_layout_gives_the_first_order(monkeypatch):

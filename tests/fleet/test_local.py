@@ -115,3 +115,22 @@ def test_small_and_warm_homes_start_no_pool(cli, monkeypatch):
         cold = cli("ls", "--json").json_lines
         monkeypatch.setattr(home_reports, "POOL_WORTH", 1)
         assert cli("ls", "--json").json_lines == cold
+
+
+def test_a_session_at_rest_is_held_in_full_only_once_it_is_in_view():
+    parent = Log().prompt().reply("All shelved.").end().flush()
+    parent.child().turn()
+    source = LocalSource(Home(parent.home))
+
+    def reports_held():
+        return sum(report is not None for report in source._reader.reports.values())
+
+    def answers():
+        receiver.receive(0)
+        return [entry.answer for entry in receiver.fleet.entries.values()]
+
+    with FleetReceiver([source]) as receiver:
+        wait_for(lambda: answers() == ["", ""] and not reports_held())
+        source.request_details([parent.id])
+        wait_for(lambda: "All shelved." in answers())
+        assert reports_held() == 2

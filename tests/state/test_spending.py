@@ -198,7 +198,7 @@ def test_a_warm_start_imports_no_price_library():
 
 def test_a_screen_gets_prices_without_importing_their_libraries():
     spend(session(start=at("2026-09-21 02:00")))
-    program = "from dsh_tui.cli.main import main; from dsh_tui import heavy; heavy.keep_libraries_out(); main()"
+    program = "from dsh_tui.cli.main import main; from dsh_tui.store import heavy; heavy.keep_libraries_out(); main()"
     command = [sys.executable, "-X", "importtime", "-c", program, "usage", "--json"]
     cold = subprocess.run(command, capture_output=True, text=True, check=True)
     assert json.loads(cold.stdout)["cost"] == 0.3

@@ -10,8 +10,8 @@ import msgspec
 from dsh_tui.cli.invocation import Invocation
 from dsh_tui.cli.output import complain, speaks_utf8
 from dsh_tui.errors import UsageProblem
-from dsh_tui.heavy import keep_libraries_out
 from dsh_tui.i18n import _
+from dsh_tui.store.heavy import keep_libraries_out
 
 if TYPE_CHECKING:
     from textual.screen import Screen

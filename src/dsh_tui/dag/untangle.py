@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import networkx as nx
 
 from dsh_tui.dag.layers import Layers, Vertex
-from dsh_tui.heavy import call_heavy
+from dsh_tui.store.heavy import call_heavy
 
 # Effort is counted in links swept rather than in time, so that a plan is drawn the same on every machine.
 _SMALL_PLAN_EFFORT = 1_500
@@ -73,7 +73,8 @@ def _starts(layers: Layers) -> Iterator[Layers]:
 def _spectral_orders(layers: Layers, vertices: list[Vertex]) -> list[Layers]:
     """Linked vertices lie close on each axis. Some axes only run along the layers, so the two best are kept."""
     numbers = {vertex: number for number, vertex in enumerate(vertices)}
-    points = call_heavy(_spectral_points, [[numbers[below] for below in vertex.below] for vertex in vertices])
+    links = [[numbers[below] for below in vertex.below] for vertex in vertices]
+    points = call_heavy(_spectral_points, links, cache_kind="plan")
     orders = []
     for axis in range(_SPECTRAL_AXES):
         # Rounded, so that vertices which lie together keep the plan's order.

@@ -33,7 +33,7 @@ class _Counted(NamedTuple):
 class ChangeCounter:
     """Keeps `counts` current for the wanted sessions, from a thread that runs between `start` and `close`."""
 
-    def __init__(self, reports: Mapping[Session, Report], on_count: Callable[[Session], object]) -> None:
+    def __init__(self, reports: Mapping[Session, Report | None], on_count: Callable[[Session], object]) -> None:
         self.counts: dict[Session, ChangeCounts | None] = {}
         self._reports = reports
         self._on_count = on_count

@@ -63,7 +63,7 @@ class LocalSource:
         self._reader.scanner.wake()
 
     def run(self, on_update: UpdateListener, *, follow: bool) -> None:
-        self._list(on_update)
+        self._list(on_update, shelve=follow)
         self._reader.save()
         if follow:
             with closing(self._reader.scanner) as scanner, closing(self._counter):
@@ -72,7 +72,8 @@ class LocalSource:
                 self._follow(on_update)
             self._reader.save()
 
-    def _list(self, on_update: UpdateListener) -> None:
+    def _list(self, on_update: UpdateListener, *, shelve: bool) -> None:
+        """Most sessions of a large home never change again, and of those the entry is all that is needed."""
         sessions = self._reader.find_all()
         if self._wants_stand_ins:
             on_update(Update(HERE, MachineStatus(total=len(sessions)), list(self._stand_ins(sessions))))
@@ -80,6 +81,8 @@ class LocalSource:
         told_at = time.monotonic()
         for session, report in self._reader.read_all(sessions):
             batch += self._entries_for(session, report)
+            if shelve:
+                self._reader.shelve(session)
             if time.monotonic() - told_at > _BATCH_SECONDS:
                 on_update(Update(HERE, MachineStatus(done=len(self._reader.reports), total=len(sessions)), batch))
                 batch = []
@@ -95,24 +98,25 @@ class LocalSource:
             if time.monotonic() >= poll_at or self._reader.scanner.has_hints:
                 poll_at = time.monotonic() + LOOK_SECONDS
                 changes = dict(self._reader.read_changes())
-            for session in [*self._newly_in_view(bool(changes)), *self._newly_counted(), *self._newly_opened()]:
-                if session in self._reader.reports:
-                    changes[session] = self._reader.reports[session]
+            self._follow_view(changes)
             entries = [entry for session, report in changes.items() for entry in self._entries_for(session, report)]
             if entries or self._status() != told:
                 told = self._status()
                 on_update(Update(HERE, told, entries))
 
-    def _newly_in_view(self, reports_changed: bool) -> set[Session]:
+    def _follow_view(self, changes: dict[Session, Report | None]) -> None:
+        """Add the sessions whose entries change though their logs do not: those now in view, counted or opened."""
         names = self._in_view
-        if names is self._last_in_view and not reports_changed:
-            return set()
-        self._last_in_view = names
         in_view = [self._owners[key] for name in names if (key := SessionKey(HERE, name)) in self._owners]
-        self._counter.update(in_view)
-        new = set(in_view) - self._detailed
-        self._detailed |= new
-        return new
+        stale = [*(set(in_view) - self._detailed), *self._newly_counted(), *self._newly_opened()]
+        self._detailed.update(in_view)
+        changes.update(self._reader.unshelve(stale))
+        for session in stale:
+            if report := self._reader.reports.get(session):
+                changes[session] = report
+        if changes or names is not self._last_in_view:
+            self._last_in_view = names
+            self._counter.update(in_view)
 
     def _on_count(self, session: Session) -> None:
         self._counted.put(session)

@@ -37,7 +37,7 @@ class LogFollower:
 
     def __init__(self, session: Session, *, with_timeline: bool = False) -> None:
         self.session = session
-        self.state = SessionState()
+        self._state: SessionState | bytes = SessionState()
         self.timeline: Timeline | None = None
         # Why the log cannot be read just now.
         self.trouble: str | None = None
@@ -48,6 +48,12 @@ class LogFollower:
         self._from_cache = False
         self._settled = False
         self._unsaved = False
+
+    @property
+    def state(self) -> SessionState:
+        if isinstance(self._state, bytes):
+            self._state = unpack_state(self._state)
+        return self._state
 
     @property
     def cut_short(self) -> bool:
@@ -71,6 +77,11 @@ class LogFollower:
         if self._path and self._unsaved:
             cache.save(self._path, self._cache_kind, self._entry())
             self._unsaved = False
+
+    def shelve(self) -> None:
+        """Keep the state packed, in a fraction of the memory, until it is next asked for."""
+        self.save()
+        self._state = pack_state(self.state)
 
     def hand_over(self) -> bytes:
         """What has been folded, for a follower in another process to `take_over` before it first reads."""
@@ -103,7 +114,7 @@ class LogFollower:
             before = self.state
             # Until the fold is through, cursor and state disagree: an interruption must lead to a fresh start.
             self._path = None
-            self.state = self._fold(file, stamp.size, progress)
+            self._state = self._fold(file, stamp.size, progress)
         self._path = path
         self._from_cache = False
         self._unsaved = True
@@ -116,7 +127,7 @@ class LogFollower:
         self._settled = cached is not None
         start = cached or _Cached(Cursor(), SessionState())
         self._cursor = start.cursor
-        self.state = start.state
+        self._state = start.state
         if self._cache_kind == "timeline":
             from dsh_tui.timeline.index import Timeline  # `status` and `ls` do without rows
 

@@ -45,7 +45,8 @@ class HomeReader:
 
     def __init__(self, home: Home) -> None:
         self.scanner = Scanner(home)
-        self.reports: dict[Session, Report] = {}
+        # None for a session that is shelved.
+        self.reports: dict[Session, Report | None] = {}
         self._builder = ReportBuilder(home)
         self._prices = current_prices()
         self._unfinished: set[Session] = set()
@@ -81,6 +82,17 @@ class HomeReader:
         if sessions := self._with_logs(session for session in changed if session not in scan.gone):
             self._builder.refresh()
             yield from self._read(self._families(sessions), sessions)
+
+    def shelve(self, session: Session) -> None:
+        """Let go of its report, if it is at rest. It is still followed, and a change brings a new one."""
+        if session not in self._unfinished:
+            self._builder.shelve(session)
+            self.reports[session] = None
+
+    def unshelve(self, sessions: Iterable[Session]) -> Iterator[tuple[Session, Report]]:
+        """Bring back the reports of those that are shelved, and of their families."""
+        shelved = [session for session in sessions if session in self.reports and self.reports[session] is None]
+        return self._read(self._families(shelved), shelved)
 
     def save(self) -> None:
         self._builder.save()

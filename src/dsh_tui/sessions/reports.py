@@ -104,6 +104,12 @@ class ReportBuilder:
             reports[member.session] = self._judge(member, children, now)
         return reports
 
+    def shelve(self, session: Session) -> None:
+        """Hold as little of the session as lets it be followed, until its next report."""
+        if followed := self._followed.get(session):
+            followed.follower.shelve()
+            followed.report = None
+
     def forget(self, session: Session) -> None:
         self._followed.pop(session, None)
 

@@ -15,11 +15,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from dsh_tui.heavy import call_heavy, keep_libraries_out
 from dsh_tui.log.tail import Stamp
 from dsh_tui.state.spending import Bucket
 from dsh_tui.state.tariffs import PEAK_HOURS, Period, Rate, Tariff
 from dsh_tui.store import cache
+from dsh_tui.store.heavy import call_heavy, keep_libraries_out
 from dsh_tui.store.settings import Price, current_settings
 
 _MOST_KEPT = 256
