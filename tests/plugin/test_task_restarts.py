@@ -113,7 +113,7 @@ def killed_headless_run(host, name, how):
     return model, model.seen[0][0].session_id
 
 
-def test_a_headless_run_that_is_killed_goes_on_only_when_it_is_resumed(start_host, monkeypatch):
+def test_a_headless_run_that_is_killed_goes_on_only_when_it_is_resumed(start_host, cli, monkeypatch):
     host = log_in(start_host(own_plugin=True, config=PROMPT_REVIVAL), monkeypatch)
     killed, killed_session = killed_headless_run(host, "a", signal.SIGKILL)
     assert report_of(host, killed_session).status == "crashed"
@@ -125,12 +125,15 @@ def test_a_headless_run_that_is_killed_goes_on_only_when_it_is_resumed(start_hos
     gate = threading.Event()
     older = HostedTask(host, [file_node("c", attempts=[[replace(write("c.txt"), hold=gate)]])]).approve()
     wait_for(lambda: older.model.briefs("node"))
-    _ended, ended_session = killed_headless_run(host, "b", signal.SIGTERM)
+    ended, ended_session = killed_headless_run(host, "b", signal.SIGTERM)
     logged = logged_events(host, ended_session)
     crash(host, signal.SIGKILL)
     gate.set()
     older.reach("complete")
     assert logged_events(host, ended_session) == logged
+    resumed = cli("resume", ended_session, "--yes")
+    assert resumed.code == 0, resumed
+    wait_for(lambda: ended.briefs("completion review"))
 
 
 def test_beside_the_third_partys_supervisor_ours_only_finishes_its_own_tasks(start_host, cli, monkeypatch):

@@ -168,7 +168,9 @@ class Load(Step):
         return "commands/list"
 
     async def send(self, via: Channel, sent: Sent) -> None:
-        await via.client.load_commands(via.session_id)
+        listed = await via.client.load_commands(via.session_id)
+        # The link may have listed them a moment earlier, before our plugin had added its own.
+        await via.until(lambda context: set(listed) <= set(context.link.commands or ()), _TAKEN_WITHIN_MS / 1000)
 
     def outcome(self, context: ActionContext, sent: Sent, receipt: Receipt | None) -> Outcome | None:
         return in_effect_if(not context.cold)
