@@ -169,7 +169,7 @@ def test_the_completion_runs_every_check_again(own_host):
 def test_a_check_runs_in_the_sessions_sandbox_and_within_its_time(own_host, configure):
     configure(max_attempts=1, check_timeout_sec=0.5)
     slow = HostedTask(own_host, [file_node("a", check="sleep 600")]).approve()
-    assert "ran out of time" in slow.needs_you()
+    assert "ran out of time. It printed nothing." in slow.needs_you()
 
     configure(max_attempts=1)
     confined = HostedTask(own_host, [file_node("a", check="touch made", attempts=[[]])]).plan()

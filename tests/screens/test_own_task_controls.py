@@ -164,6 +164,8 @@ def test_the_shell_sends_back_approves_answers_and_resumes(host, cli, configure)
     assert "Smaller, please" in task.model.briefs("plan")[1].text
     approved = cli("approve", task.id, "--yes")
     assert (approved.code, "$ echo a >> checks.log; cat a.txt" in approved.out) == (0, True)
+    assert "add --answer TEXT" in approved.out
+    assert "plan sent back · Smaller, please" in cli("log", task.id).out
 
     assert "used up its attempts" in task.needs_you()
     report = task.report()

@@ -108,6 +108,8 @@ class ShellAsker:
     def _show(self, offer: ActionOffer) -> None:
         heading = dotted((one_line(offer.title), "bold"), offer.about)
         self._output.lines([heading, *offer_lines(offer)])
+        if offer.plan and offer.reply:
+            self._output.lines([[(_("To send the plan back, add --answer TEXT."), "dim")]])
 
     async def _ask_for_answer(self, offer: ActionOffer, form: Form) -> str:
         self._show(offer)

@@ -117,7 +117,9 @@ def change_line(change: Change) -> Line:
     if change.kind == "fault":
         value = ("✗ " + one_line(change.value), "bad")
     if change.kind == "task":
-        about = pause_reason(one_line(change.text)) if change.value == "paused" else one_line(change.subject)
+        about = one_line(change.text or change.subject)
+        if change.value == "paused":
+            about = pause_reason(one_line(change.text))
         return [value, (f" · {about}", "dim")]
     detail = attempt_text(int(change.text)) if change.value == "reset" else one_line(change.text)
     prefix = {"repair": _("repair") + " ", "draft": _("draft") + " "}.get(change.kind, "")

@@ -111,11 +111,12 @@ def describe(history: TaskHistory | None) -> str:
         state = pause_reason(task.pause_reason)
     else:
         state = _(_PHASES.get(task.phase, task.phase))
-    headline = _("Task: {state}. Nodes passed: {passed} of {total}.").format(
-        state=state,
-        passed=sum(run.status == "passed" for run in history.nodes.runs.values()),
-        total=len(history.nodes.runs),
-    )
+    headline = _("Task: {state}.").format(state=state)
+    if runs := history.nodes.runs.values():
+        passed = sum(run.status == "passed" for run in runs)
+        headline = _("Task: {state}. Nodes passed: {passed} of {total}.").format(
+            state=state, passed=passed, total=len(runs)
+        )
     lines = [headline, f"{task.id} {task.revision}", task.title, task.pause_detail]
     if task.phase == "awaiting-approval":
         # In the host's own page, this is the only place to read the plan before approving it.

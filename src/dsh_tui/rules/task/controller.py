@@ -228,7 +228,13 @@ def all_checked(step: Transition, checks: list[Check], doubts: list[str]) -> Non
 
 
 def failure_of(check: Check) -> str:
-    return f"The check `{check.command}` {outcome_of(check)}. Its output ended:\n{check.output}"
+    return f"The check `{check.command}` {outcome_of(check)}. {output_of(check)}"
+
+
+def output_of(check: Check) -> str:
+    if not check.output:
+        return "It printed nothing."
+    return f"Its output ended:\n{check.output}"
 
 
 def outcome_of(check: Check) -> str:

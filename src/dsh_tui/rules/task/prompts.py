@@ -7,7 +7,7 @@ compacted or an earlier one was lost. Only those about the whole plan grow with 
 from collections.abc import Iterable
 from itertools import islice
 
-from dsh_tui.rules.task.controller import Assignment, outcome_of
+from dsh_tui.rules.task.controller import Assignment, outcome_of, output_of
 from dsh_tui.rules.task.reviews import WATCHING, node_of
 from dsh_tui.state.task.history import TaskHistory
 from dsh_tui.state.task.records import ReviewJob, Stage
@@ -218,7 +218,7 @@ def _latest_check(history: TaskHistory, node_id: str, *, with_output: bool) -> s
         return ""
     outcome = f"The check {outcome_of(checks[-1])}."
     if with_output:
-        return f"{outcome} Its output ended:\n{checks[-1].output}"
+        return f"{outcome} {output_of(checks[-1])}"
     return outcome
 
 

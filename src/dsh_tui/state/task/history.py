@@ -90,6 +90,8 @@ class TaskHistory(Struct):
         step = self._step_from(before)
         if step == "paused":
             changes.append(Change("task", task.title, step, task.pause_reason or ""))
+        elif step == "sent-back":
+            changes.append(Change("task", task.title, step, task.guidance[:200]))
         elif step:
             changes.append(Change("task", task.title, step))
         if is_new or step or before.phase != task.phase:
