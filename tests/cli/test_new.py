@@ -135,16 +135,22 @@ def test_each_worktree_has_a_branch_and_a_folder_of_its_own(cli, host, repositor
 
 @pytest.mark.skipif(not shutil.which("bwrap"), reason="the host's sandbox needs bubblewrap")
 @pytest.mark.parametrize("permission", ["workspace-write", "danger-full-access"])
-def test_it_warns_exactly_where_the_sandbox_keeps_git_from_committing(cli, host, repository, permission):
+@pytest.mark.parametrize("is_known", [True, False])
+def test_it_warns_exactly_where_the_sandbox_keeps_git_from_committing(
+    cli, host, repository, permission, is_known, monkeypatch
+):
+    if not is_known:  # as a preset of the user's own is not
+        monkeypatch.setattr("dsh_tui.actions.starting.PERMISSIONS", {})
+    prompt = f"Commit under {permission}, {is_known}"
     commit = "echo 1 > new.txt; git add . && git -c user.name=A -c user.email=a@b commit -qm Work"
-    host.model.script_child(f"Commit under {permission}", bash(commit, "Commit"))
-    ran = cli("new", f"Commit under {permission}", "--worktree", "--in", repository, "--permission", permission)
+    host.model.script_child(prompt, bash(commit, "Commit"))
+    ran = cli("new", prompt, "--worktree", "--in", repository, "--permission", permission)
     wait_for_events(host, ran.out.strip(), "tool/result")
     [folder] = repository.parent.glob("shop-*")
     assert (folder / "new.txt").exists()
     committed = git(folder, "log", "-1", "--format=%s") == "Work"
     assert committed == (permission == "danger-full-access")
-    assert ("cannot commit" in ran.err) != committed
+    assert ran.err.count("cannot commit") == (not committed)
 
 
 def test_a_start_that_fails_takes_its_worktree_back(cli, host, repository):

@@ -6,12 +6,13 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dsh_tui.actions.budgets import unenforced
 from dsh_tui.actions.controller import Controller
-from dsh_tui.actions.managing import FULL_ACCESS, permission_warnings
+from dsh_tui.actions.managing import FULL_ACCESS, PERMISSIONS, permission_warnings
 from dsh_tui.actions.new_session import NewSession, folder_form, read_folder, read_forms, settings_form, work_form
 from dsh_tui.actions.offer import ActionInput, ActionOffer, Choice, Unavailable, yes
 from dsh_tui.actions.session_controller import EFFECT_SECONDS, name_and_project
@@ -20,8 +21,10 @@ from dsh_tui.actions.table import Action
 from dsh_tui.errors import Problem, UsageProblem
 from dsh_tui.host.errors import HostProblem, OutcomeUnknown, SessionNotFound
 from dsh_tui.i18n import _
+from dsh_tui.log.decode import parse
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session, newest_first
+from dsh_tui.log.seek import SeekTable, lines_from
 from dsh_tui.observable import in_background
 from dsh_tui.sessions.live import LiveSession, new_session_in
 from dsh_tui.state.session import SessionState
@@ -36,6 +39,7 @@ if TYPE_CHECKING:
 _RECENT_SESSIONS = 60
 _SESSIONS_TO_ASK_FOR = 5
 _TIMEOUT_SECONDS = 15
+_SETUP_EVENTS = 50
 
 
 @dataclass(frozen=True)
@@ -88,10 +92,10 @@ class MachineController(Controller):
 
     async def _start(self, action: Action, given: ActionInput, offer: ActionOffer, choice: Choice) -> ActionResult:
         result = ActionResult(_("New session"), choice.lines, offer.about)
-        self._spawn(self._carry_out(read_forms(given.forms), result))
+        self._spawn(self._carry_out(read_forms(given.forms), result, offer.warnings))
         return result
 
-    async def _carry_out(self, wanted: NewSession, result: ActionResult) -> None:
+    async def _carry_out(self, wanted: NewSession, result: ActionResult, warned: tuple[str, ...]) -> None:
         try:
             async with self._host() as client, _in_workspace(wanted) as workspace:
                 session_id = await _prepare_session(client, wanted, workspace)
@@ -103,7 +107,12 @@ class MachineController(Controller):
             return
         result.opens = session_id
         self.advance(result, Outcome("accepted", session_id))
-        self.advance(result, await self._outcome(session_id, wanted))
+        outcome = await self._outcome(session_id, wanted)
+        if wanted.worktree and (session := await asyncio.to_thread(self._home.find, session_id)):
+            warning = await asyncio.to_thread(_logged_sandbox_warning, session, wanted)
+            if warning and warning not in warned:
+                outcome = outcome._replace(detail=f"{outcome.detail} · {warning}")
+        self.advance(result, outcome)
 
     async def _outcome(self, session_id: str, wanted: NewSession) -> Outcome:
         if session := await new_session_in(self._home, session_id, EFFECT_SECONDS):
@@ -197,14 +206,37 @@ async def _in_workspace(wanted: NewSession) -> AsyncIterator[Path]:
 
 
 def _sandbox_warnings(worktree: Worktree | None, permission: str) -> tuple[str, ...]:
-    """The sandbox lets a command write only in the session's folder, and a worktree's commits are kept outside it."""
-    if worktree is None or permission == FULL_ACCESS:
+    """For the stock modes, whose sandboxes are known. Every mode is checked again once the session has begun."""
+    if worktree is None or permission == FULL_ACCESS or permission not in PERMISSIONS:
         return ()
+    return (_cannot_commit(worktree.repository),)
+
+
+def _logged_sandbox_warning(session: Session, wanted: NewSession) -> str:
+    """Only the host knows which sandbox a permission mode stands for, and it logs that as the session begins."""
+    from dsh_tui.workspace.repository import repository_root  # libgit2 is slow to import
+
+    log = session.log()
+    repository = repository_root(str(wanted.folder))
+    if log is None or repository is None:
+        return ""
+    mode = None
+    for _position, line in islice(lines_from(log, SeekTable(), 0), _SETUP_EVENTS):
+        match parse(line, dict[str, Any]):
+            case {"type": "sandbox/mode", "data": {"mode": logged}}:
+                mode = logged
+    if mode == FULL_ACCESS:
+        return ""
+    return _cannot_commit(repository)
+
+
+def _cannot_commit(repository: Path) -> str:
+    """The sandbox lets a command write only in the session's folder, and a worktree's commits are kept outside it."""
     message = _(
         "Under the host's sandbox the agent can edit files here but cannot commit: git keeps a worktree's history "
         "in {path}, outside its folder. Commit its work yourself, or give it the permission mode {full}."
     )
-    return (message.format(path=worktree.repository / ".git", full=FULL_ACCESS),)
+    return message.format(path=repository / ".git", full=FULL_ACCESS)
 
 
 def _notes(wanted: NewSession, worktree: Worktree | None, permission: str) -> tuple[str, ...]:
