@@ -197,6 +197,15 @@ def test_a_background_job_accounts_for_its_time_also_when_read_in_two_parts(shop
     assert origins(log.add("job/settled", jobId="bash-1").changes()) == {"built": "session"}
 
 
+def test_what_changes_while_a_server_runs_is_of_unclear_origin(shop, monkeypatch):
+    monkeypatch.setattr("dsh_tui.workspace.calls._JOB_MS", 0)
+    log = WorkingLog(shop).prompt().call(command="./serve > served.txt").result("started background job bash-1").end()
+    let_the_clock_move()
+    shell(shop, "touch served.txt theirs.txt")
+    with log.flush().held():
+        assert marks(log.changes()) == {"served.txt": OURS, "theirs.txt": UNCLEAR}
+
+
 @given(st.lists(st.tuples(st.integers(0, 30), st.sampled_from(["", "a\n", "b\nc\n", "-- d\n"])), max_size=6))
 @settings(max_examples=15)
 def test_the_hunks_turn_the_old_file_into_the_new(tmp_path_factory, replacements):

@@ -116,7 +116,10 @@ def _tool_calls(report: Report) -> int:
 def _counts_of(changes: Changes) -> ChangeCounts:
     """Sessions often share a repository, and each row tells of its own work."""
     own = changes.own_files
-    named = (FileChange(one_line(file.path), file.change, file.added, file.removed) for file in own[:_FILES_NAMED])
+    named = (
+        FileChange(one_line(file.path), file.change, file.added, file.removed, certain=file.certain)
+        for file in own[:_FILES_NAMED]
+    )
     return ChangeCounts(
         added=changes.added,
         removed=changes.removed,

@@ -25,6 +25,7 @@ from dsh_tui.state.status_object import ConcernJson, SpendJson, spend_json
 from dsh_tui.state.task.status import TaskStatus
 from dsh_tui.state.usage import topmost
 from dsh_tui.text import joined
+from dsh_tui.units import now_ms
 from dsh_tui.workspace.changes import read_changes
 from dsh_tui.workspace.model import Changes, ChangeType, Commit
 
@@ -191,12 +192,17 @@ def _write_up(session: Session, report: Report) -> SessionWriteup:
         checks=_last_checks(family, report.task),
         created=state.created_at or None,
         updated=state.last_time or None,
-        worked_ms=sum(member.state.worked_by(member.state.last_time) for member in family),
+        worked_ms=sum(map(_worked_ms, family)),
         subagents=len(family) - 1,
         spent=spend_json(report.spent.total),
         warnings=tuple(report.warnings),
     )
     return msgspec.convert(_masked(msgspec.to_builtins(writeup)), SessionWriteup)
+
+
+def _worked_ms(report: Report) -> int:
+    """A call that is still running counts up to now."""
+    return report.state.worked_by(now_ms() if report.live else report.state.last_time)
 
 
 def combine_writeups(sessions: Iterable[SessionWriteup], since: int | None) -> Writeup:

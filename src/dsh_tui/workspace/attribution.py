@@ -45,12 +45,14 @@ class _Schedule:
     """Calls in order of time, for finding those that were running at some moment."""
 
     def __init__(self, calls: list[WritingCall]) -> None:
-        self._calls = calls
+        # Kept apart, since each would make every later search go back to its start.
+        self._long_jobs = [call for call in calls if call.is_long_job]
+        self._calls = [call for call in calls if not call.is_long_job]
         # The latest end among the calls so far, which spares a scan.
-        self._latest_end = list(accumulate((call.ended for call in calls), max))
+        self._latest_end = list(accumulate((call.ended for call in self._calls), max))
 
     def during(self, start: int, end: int) -> list[WritingCall]:
-        running = []
+        running = [job for job in self._long_jobs if job.started <= end + _CLOCK_LAG_MS and job.ended >= start]
         index = bisect_right(self._calls, end + _CLOCK_LAG_MS, key=lambda call: call.started) - 1
         while index >= 0 and self._latest_end[index] >= start:
             if self._calls[index].ended >= start:

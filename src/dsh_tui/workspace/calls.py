@@ -18,7 +18,7 @@ from dsh_tui.store import cache
 from dsh_tui.timeline.edits import FileEdit, edit_of, is_edit
 from dsh_tui.units import now_ms
 from dsh_tui.workspace.model import CallPlace
-from dsh_tui.workspace.reach import ANYTHING, NOTHING, Reach, reach_of
+from dsh_tui.workspace.reach import ANYTHING, NOTHING, Chance, Reach, reach_of
 
 # Besides the shells: a terminal's input, and a script, which can write files by itself.
 _RUNNING_TOOLS = SHELL_TOOLS | {"terminal_send", "run_code"}
@@ -26,7 +26,7 @@ _RUNNING_TOOLS = SHELL_TOOLS | {"terminal_send", "run_code"}
 _MCP = "mcp__"
 _COMMAND_CHARACTERS = 2000
 _NEVER_RAN = ("ABORTED_BEFORE_DISPATCH", "TOOL_NOT_STARTED")
-# A job that runs for longer, such as a server, would account for whatever anyone did meanwhile.
+# A job that runs for longer is taken for a server, which must not account for whatever anyone does meanwhile.
 _JOB_MS = 15 * 60_000
 # In bytes of log.
 _WORTH_SAVING = 1 << 18
@@ -40,14 +40,18 @@ class WritingCall(Struct):
     ended: int
     # Its path is absolute.
     edit: FileEdit | None = None
+    is_long_job: bool = False
 
     @property
     def reach(self) -> Reach:
         """What its command can write."""
+        reach = ANYTHING
         is_shell = self.place.tool in SHELL_TOOLS or self.place.tool == "check"
         if is_shell and len(self.place.command) < _COMMAND_CHARACTERS:
-            return reach_of(self.place.command)
-        return ANYTHING
+            reach = reach_of(self.place.command)
+        if self.is_long_job:
+            return Reach(reach.names, min(reach.others, Chance.SLIGHT))
+        return reach
 
 
 class TurnRecord(Struct):
@@ -171,7 +175,7 @@ class _CallCollector(Struct):
                 if call := self.open.pop(event.data.message.tool_call_id, None):
                     self._finish(call, event)
             case events.JobSettled():
-                self._settle_job(event)
+                self._end_job(event.data.job_id, event.time)
             case events.ApprovalAsked():
                 if event.data.call_id in self.open:
                     self.awaiting_approval[event.data.id] = event.data.call_id
@@ -187,15 +191,22 @@ class _CallCollector(Struct):
                 self.found = SessionCalls()
                 self.open.clear()
                 self.jobs.clear()
+            case events.SeedEnd():  # no job outlives its host
+                self._end_jobs(event.time)
             case events.Header():
                 self.folder = event.cwd or ""
             case events.DirectoryChange():
                 self.folder = event.data.cwd
 
-    def _settle_job(self, event: events.JobSettled) -> None:
-        index = self.jobs.pop(event.data.job_id, None)
-        if index is not None and event.time - self.found.calls[index].started < _JOB_MS:
-            self.found.calls[index].ended = event.time
+    def _end_job(self, job_id: str, time: int) -> None:
+        if job_id in self.jobs:
+            call = self.found.calls[self.jobs.pop(job_id)]
+            call.ended = time
+            call.is_long_job = time - call.started >= _JOB_MS
+
+    def _end_jobs(self, time: int) -> None:
+        for job_id in list(self.jobs):
+            self._end_job(job_id, time)
 
     def _decide(self, decision: events.ApprovalDecided) -> None:
         """What changes while a call waits for its approval is not its doing."""
@@ -218,6 +229,7 @@ class _CallCollector(Struct):
             self._keep(call, result.time, edit)
 
     def close_open_calls(self, time: int) -> None:
+        self._end_jobs(time)
         waiting = set(self.awaiting_approval.values())
         for call_id, call in self.open.items():
             if call_id not in waiting and not is_edit(call.data):

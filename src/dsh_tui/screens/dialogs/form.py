@@ -130,7 +130,7 @@ class FormDialog(Dialog[FormAnswer]):
             ("Tab", _("Complete"), self._completes),
             ("Tab", _("Switch"), form.ways),
             ("Enter", _("Go on") if form.text is None else _("Send"), True),
-            ("^J", _("New line"), form.ways or form.long),
+            ("^J", _("New line"), form.long),
             ("^E", _("Editor"), form.long),
         ]
         return [(key, label) for key, label, applies in hints if applies]
