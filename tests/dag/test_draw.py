@@ -9,10 +9,9 @@ from rich.cells import cell_len
 
 from dsh_tui.dag.draw import draw
 from dsh_tui.dag.graph import Graph
-from dsh_tui.dag.layers import rank, split
+from dsh_tui.dag.layers import rank, split, untangle
 from dsh_tui.dag.model import Mark, Node
 from dsh_tui.dag.sideways import SidewaysBoxes
-from dsh_tui.dag.untangle import untangle
 from dsh_tui.text import ASCII, plain
 from tests.dag.plans import edges_of, picture, plan, plans
 from tests.dag.tracer import trace_boxes, trace_lanes, trace_sideways

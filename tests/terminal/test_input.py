@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from textual import events
 
-from dsh_tui.terminal.bursts import Bursts, Pasted
 from dsh_tui.terminal.driver import read_input
-from dsh_tui.terminal.keyboard import events_of
+from dsh_tui.terminal.keyboard import Bursts, Pasted, events_of
 from dsh_tui.terminal.sequences import ESC, OPENING_S, PASTE_END, PASTE_START, PATIENCE_S, InputSplitter
 
 REPLIES = [

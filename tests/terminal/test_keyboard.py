@@ -8,8 +8,7 @@ from textual.widgets import Input
 from dsh_tui.app import MonitorApp
 from dsh_tui.screens.popups import AskScreen
 from dsh_tui.store.settings import Settings
-from dsh_tui.terminal.bursts import Bursts
-from dsh_tui.terminal.keyboard import Keyboard
+from dsh_tui.terminal.keyboard import Bursts, Keyboard
 from dsh_tui.terminal.sequences import PASTE_END, PASTE_START, InputSplitter
 
 

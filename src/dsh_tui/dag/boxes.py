@@ -4,11 +4,10 @@ from rich.cells import cell_len
 
 from dsh_tui.dag.cells import cut, pad, steady, title_of
 from dsh_tui.dag.drawing import BoxDrawing, Highlight, Rect
-from dsh_tui.dag.fit import Size, fit
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.layers import Layers, Vertex
 from dsh_tui.dag.model import UNMARKED, Marks
-from dsh_tui.dag.place import Columns, Radii, span
+from dsh_tui.dag.place import Columns, Radii, Size, fit, span
 from dsh_tui.dag.route import port_radius, route
 from dsh_tui.dag.strokes import Bundle
 from dsh_tui.text import Line

@@ -9,10 +9,9 @@ from dsh_tui.dag.boxes import BOX_HEIGHT, Boxes
 from dsh_tui.dag.drawing import Drawing
 from dsh_tui.dag.graph import Graph
 from dsh_tui.dag.lanes import Lanes
-from dsh_tui.dag.layers import Layers, rank, split, wire_bound
+from dsh_tui.dag.layers import Layers, rank, split, untangle, wire_bound
 from dsh_tui.dag.model import Node, View
 from dsh_tui.dag.sideways import SidewaysBoxes
-from dsh_tui.dag.untangle import untangle
 from dsh_tui.i18n import _
 
 MAX_WIRES = 12_000  # edges passing a layer, which is what makes boxes slow and large

@@ -15,8 +15,7 @@ from typing import Any
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 
-from dsh_tui.terminal.bursts import Bursts, Pasted
-from dsh_tui.terminal.keyboard import Keyboard
+from dsh_tui.terminal.keyboard import Bursts, Keyboard, Pasted
 from dsh_tui.terminal.sequences import InputSplitter
 
 _INSTEAD = {

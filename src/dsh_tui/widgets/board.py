@@ -14,11 +14,9 @@ from dsh_tui.views.keys import PANE_NUMBERS, key_labels
 from dsh_tui.views.panes import PANES, PLAN_FOLLOWS
 from dsh_tui.widgets.document_pane import DocumentPane
 from dsh_tui.widgets.keymap import bind
-from dsh_tui.widgets.lines import Lines
-from dsh_tui.widgets.paint import set_title
+from dsh_tui.widgets.paint import Lines, set_title
 from dsh_tui.widgets.plan_pane import PlanPane
-from dsh_tui.widgets.row_preview import RowPreview
-from dsh_tui.widgets.timeline_view import TimelineView
+from dsh_tui.widgets.timeline_view import RowPreview, TimelineView
 
 # On a board with fewer rows, a pane that is selected fills it.
 _CRAMPED = 19

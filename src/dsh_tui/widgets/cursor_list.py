@@ -10,8 +10,7 @@ from textual.strip import Strip
 from dsh_tui.text import Line
 from dsh_tui.views.fit import fit
 from dsh_tui.widgets.keymap import bind
-from dsh_tui.widgets.lines import changed_rows
-from dsh_tui.widgets.paint import to_strip
+from dsh_tui.widgets.paint import changed_rows, to_strip
 
 
 class CursorList(ScrollView, can_focus=True, inherit_bindings=False):

@@ -8,7 +8,7 @@ from textual.screen import Screen
 
 from dsh_tui.views.help import hint_line
 from dsh_tui.views.keys import all_keys
-from dsh_tui.widgets.lines import Lines
+from dsh_tui.widgets.paint import Lines
 
 
 def bound_keys(screen: Screen[Any]) -> dict[str, ActiveBinding]:

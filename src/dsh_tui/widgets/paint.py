@@ -1,15 +1,22 @@
-"""Styled lines to terminal cells. All outside text reaches the screen through here."""
+"""Styled lines to terminal cells, repainted only where they changed.
 
+All outside text reaches the screen through here.
+"""
+
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import zip_longest
 from weakref import WeakKeyDictionary
 
 from rich.segment import Segment
 from rich.style import Style
 from textual.content import Content
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
 from dsh_tui.text import Line, Tone, one_line, printable
+from dsh_tui.views.fit import fit
 
 # Work that imports much waits this long after a log is first read, or it would hold up the painting.
 FIRST_PAINT_S = 0.1
@@ -60,3 +67,32 @@ def _title_style(tone: Tone) -> str:
     """Only a pane's name shows that it has the focus."""
     dimmed = " 60%" if tone == "dim" else ""
     return f"not bold not reverse ${_COLOURS.get(tone, 'foreground')}{dimmed}"
+
+
+def changed_rows(widget: Widget, before: Sequence[object], after: Sequence[object]) -> Iterator[Region]:
+    """Every repaint crosses the network, so widgets refresh only these."""
+    for y, (old, new) in enumerate(zip_longest(before, after)):
+        if old != new:
+            yield Region(0, y, widget.size.width, 1)
+
+
+class Lines(Widget):
+    """A few styled lines. Only those that change are repainted."""
+
+    DEFAULT_CSS = "Lines { height: auto; }"
+    _lines: Sequence[Line] = ()
+
+    def show(self, lines: Sequence[Line]) -> None:
+        before = self._lines
+        self._lines = lines
+        if len(before) != len(lines):
+            self.refresh(layout=True)
+        elif regions := list(changed_rows(self, before, lines)):
+            self.refresh(*regions)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines)
+
+    def render_line(self, y: int) -> Strip:
+        line = self._lines[y] if y < len(self._lines) else []
+        return to_strip(self, fit(line, self.size.width))

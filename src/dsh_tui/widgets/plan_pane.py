@@ -15,7 +15,7 @@ from dsh_tui.views.plan import PlanGraph, plan_graphs, task_graph
 from dsh_tui.views.task_notes import task_notes
 from dsh_tui.widgets.dag_view import DagView
 from dsh_tui.widgets.keymap import bind
-from dsh_tui.widgets.lines import Lines
+from dsh_tui.widgets.paint import Lines
 
 _MOST_NOTES = 4
 _ROOMY = 16

@@ -1,4 +1,4 @@
-"""The timeline, of any length. It follows the end until the reader moves away."""
+"""The timeline, of any length, and the preview of the row under its cursor."""
 
 import asyncio
 from collections.abc import Collection, Sequence
@@ -8,11 +8,21 @@ from textual.message import Message
 
 from dsh_tui.i18n import _
 from dsh_tui.text import Line
+from dsh_tui.timeline.index import Timeline
 from dsh_tui.timeline.listing import EVERYTHING, Listing, RowFilter
 from dsh_tui.timeline.rows import Rows
 from dsh_tui.timeline.summaries import Summaries
+from dsh_tui.views.detail import row_document, row_heading
+from dsh_tui.views.document import Document, lay_out
 from dsh_tui.views.rows import date_line, row_line
 from dsh_tui.widgets.cursor_list import CursorList
+from dsh_tui.widgets.document_view import DocumentView
+from dsh_tui.widgets.paint import set_title
+
+# The cursor must rest this long, so that a held key reads nothing.
+_REST_S = 0.08
+# The row's window has the rest.
+_MOST_ITEMS = 300
 
 
 class TimelineView(CursorList):
@@ -152,3 +162,32 @@ class TimelineView(CursorList):
         await asyncio.to_thread(summaries.fetch, self._near(1))
         self._fetching = False
         self.repaint()
+
+
+class RowPreview(DocumentView, can_focus=False):
+    """The selected row in full, beside the timeline. Reads the row in a thread, and again when its result arrives."""
+
+    def __init__(self) -> None:
+        super().__init__(id="preview", classes="pane")
+        self._wanted: tuple[Timeline, int, int] | None = None
+
+    def follow(self, view: TimelineView) -> None:
+        if view.summaries is None or view.row is None:
+            return
+        timeline = view.summaries.timeline
+        wanted = (timeline, view.row, timeline.rows.partners[view.row])
+        if wanted != self._wanted:
+            self._wanted = wanted
+            self.run_worker(self._load(timeline, view.row), exclusive=True)
+
+    async def _load(self, timeline: Timeline, number: int) -> None:
+        await asyncio.sleep(_REST_S)
+        title, document = await asyncio.to_thread(_read, timeline, number, self.line_width)
+        set_title(self, title)
+        self.show(document)
+        self.move_to(0)
+
+
+def _read(timeline: Timeline, number: int, width: int) -> tuple[str, Document]:
+    (row,) = timeline.read([number])
+    return row_heading(row), [*lay_out(row_document(row)[:_MOST_ITEMS], width)[:_MOST_ITEMS]]

@@ -13,8 +13,7 @@ from textual.widget import Widget
 from dsh_tui.i18n import _, ngettext
 from dsh_tui.text import Line
 from dsh_tui.views.fit import width_of, wrap
-from dsh_tui.widgets.lines import Lines
-from dsh_tui.widgets.paint import set_title
+from dsh_tui.widgets.paint import Lines, set_title
 
 T = TypeVar("T")
 # Longer than the gap between a held key's repeats, and shorter than it takes to read anything.

@@ -35,8 +35,7 @@ from dsh_tui.widgets.document_view import DocumentView
 from dsh_tui.widgets.fleet_list import FleetList
 from dsh_tui.widgets.key_hints import KeyHints
 from dsh_tui.widgets.keymap import action_bindings, bind
-from dsh_tui.widgets.lines import Lines
-from dsh_tui.widgets.paint import set_title
+from dsh_tui.widgets.paint import Lines, set_title
 
 # Updates that come closer together than this are shown as one. A large fleet, slow to arrange, waits longer.
 _PACE_S = 0.25
@@ -355,7 +354,7 @@ class FleetScreen(Screen[None]):
             self.actions.attach(self.list.row.family.entry, ToFile())
 
     def action_search(self) -> None:
-        from dsh_tui.screens.fleet.search import SearchScreen
+        from dsh_tui.screens.fleet.overviews import SearchScreen
         from dsh_tui.screens.popups import AskScreen
 
         def search(text: str | None) -> None:

@@ -9,7 +9,7 @@ from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Session
 from dsh_tui.tuning import without_collecting
 from dsh_tui.views.banner import loading_banner
-from dsh_tui.widgets.lines import Lines
+from dsh_tui.widgets.paint import Lines
 
 
 class OpeningScreen(Screen[None]):

@@ -33,8 +33,7 @@ from dsh_tui.views.status import title_of
 from dsh_tui.widgets.diff_view import DiffView, FileList
 from dsh_tui.widgets.key_hints import KeyHints
 from dsh_tui.widgets.keymap import bind
-from dsh_tui.widgets.lines import Lines
-from dsh_tui.widgets.paint import set_title
+from dsh_tui.widgets.paint import Lines, set_title
 from dsh_tui.workspace.changes import read_changes, workspace_of
 from dsh_tui.workspace.comments import comments_message, forget_comments, read_comments, set_comment
 from dsh_tui.workspace.model import Changes

@@ -17,7 +17,6 @@ from dsh_tui.log.home import Session
 from dsh_tui.screens.alerts import Alerts
 from dsh_tui.screens.controls import Controls, action_of, applies, confirm_leaving, latest_outcome
 from dsh_tui.screens.popups import DocumentScreen
-from dsh_tui.screens.session.documents import DOCUMENTS
 from dsh_tui.screens.session.explorer import EXPLORER_KEYS, Explorer
 from dsh_tui.screens.session.feed import Feed
 from dsh_tui.screens.session.time_travel import TimeTravel
@@ -27,9 +26,22 @@ from dsh_tui.timeline.index import Snapshot
 from dsh_tui.views.banner import loading_banner
 from dsh_tui.views.conversation import trailer_lines
 from dsh_tui.views.digest import digest_document
-from dsh_tui.views.document import Document, Subject, Target, ToEvent, ToFile, ToRow, ToSession, ToTask, ViewContext
+from dsh_tui.views.document import (
+    Document,
+    Subject,
+    Target,
+    ToEvent,
+    ToFile,
+    ToRow,
+    ToSession,
+    ToTask,
+    ViewContext,
+    paragraph,
+)
 from dsh_tui.views.header import header_lines, notice_lines, past_notice
 from dsh_tui.views.keys import key_label, key_named
+from dsh_tui.views.plan import PlanGraph
+from dsh_tui.views.task_history import history_document, time_document
 from dsh_tui.views.usage import ACTIVITY_STRETCHES
 from dsh_tui.widgets.board import Board
 from dsh_tui.widgets.dag_view import DagView
@@ -37,13 +49,33 @@ from dsh_tui.widgets.document_pane import DocumentPane
 from dsh_tui.widgets.document_view import DocumentView
 from dsh_tui.widgets.key_hints import KeyHints
 from dsh_tui.widgets.keymap import action_bindings, bind
-from dsh_tui.widgets.lines import Lines
+from dsh_tui.widgets.paint import Lines
 
 # With nothing under way, the screen's ages are shown to the minute.
 _IDLE_REDRAW_S = 10
 # A cached log is read within this time, and then no empty screen has to be painted first.
 _QUICK_READ_S = 0.15
 _FOOTER_ROWS = 1
+
+
+def _time(context: ViewContext, plan_graph: PlanGraph | None, width: int) -> Document:
+    task = (plan_graph and plan_graph.task) or context.report.task
+    if not task:
+        return history_document(context)
+    return time_document(context, task, width)
+
+
+def _warnings(context: ViewContext, _plan_graph: PlanGraph | None, _width: int) -> Document:
+    texts = [*context.report.warnings, context.link.message if context.link else ""]
+    return paragraph("\n".join(texts).strip() or _("There are no warnings."), indent="")
+
+
+# By the name of the key. Each is given what the plan pane shows, and the width.
+DOCUMENTS: dict[str, Callable[[ViewContext, PlanGraph | None, int], Document]] = {
+    "history": lambda context, _plan_graph, _width: history_document(context),
+    "time": _time,
+    "warnings": _warnings,
+}
 
 
 class SessionScreen(Screen[None]):
