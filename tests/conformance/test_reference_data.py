@@ -14,6 +14,7 @@ from dsh_tui.state.session import SessionState
 from dsh_tui.state.task.status import status_of_task
 from dsh_tui.timeline.past import state_after
 from tests.support import SHARED, reference_cases
+from tests.support.stories import assert_same_spending_at_each_depth
 from tests.support.timelines import assert_skimming_finds_the_same_rows
 
 DATA = SHARED / "data"
@@ -60,6 +61,11 @@ def test_no_published_log_is_ever_in_a_loop(path):
             apply(state, event)
             assert state.loops.loop is None
     assert state.events
+
+
+@pytest.mark.parametrize("path", reference_cases(PUBLISHED, 51))
+def test_reading_only_for_spending_gives_the_same_ledger(path):
+    assert_same_spending_at_each_depth(Session(path.parent, path))
 
 
 @pytest.mark.parametrize("path", reference_cases(PUBLISHED, 51))

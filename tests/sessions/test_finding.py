@@ -221,7 +221,7 @@ def test_a_zip_that_is_too_large_damaged_or_no_export_is_refused(cli, tmp_path, 
 
 
 def timeline_of(log):
-    follower = LogFollower(log.flush().session, with_timeline=True)
+    follower = LogFollower(log.flush().session, "timeline")
     follower.catch_up()
     return follower.timeline
 

@@ -15,7 +15,7 @@ from dsh_tui.store import cache
 from dsh_tui.store.folders import cache_dir
 from dsh_tui.timeline import index as timeline
 from tests.support.logs import Log, frame
-from tests.support.stories import busy_log
+from tests.support.stories import assert_same_spending_at_each_depth, busy_log
 
 
 def answers(follower):
@@ -25,9 +25,7 @@ def answers(follower):
 
 def cold(session, tmp_path_factory):
     """A copy has no cache entry."""
-    follower = LogFollower(
-        Session(shutil.copytree(session.folder, tmp_path_factory.mktemp("cold") / "s")), with_timeline=True
-    )
+    follower = LogFollower(Session(shutil.copytree(session.folder, tmp_path_factory.mktemp("cold") / "s")), "timeline")
     follower.catch_up()
     return answers(follower)
 
@@ -51,12 +49,28 @@ def test_however_the_bytes_arrive(form, damaged, data, tmp_path_factory):
         at = data.draw(places)
         content = content[:at] + data.draw(st.binary(max_size=8)) + content[at + data.draw(st.integers(0, 300)) :]
     log.path.write_bytes(b"")
-    follower, written = LogFollower(log.session, with_timeline=True), 0
+    follower, written = LogFollower(log.session, "timeline"), 0
     for cut in [*sorted(data.draw(st.lists(places, max_size=12))), len(content)]:
         with log.path.open("ab") as file:
             written += file.write(content[written:cut])
         follower.catch_up()
     assert answers(follower) == cold(log.session, tmp_path_factory)
+
+
+@given(seed_length=st.integers(0, 40))
+def test_reading_only_for_spending_gives_the_same_ledger_wherever_a_fork_begins(seed_length, tmp_path_factory):
+    log = Log(tmp_path_factory.mktemp("home"), version=0, seedLength=seed_length)
+    for _turn in range(4):
+        log.prompt().reply().call().result().reply().end()
+    assert_same_spending_at_each_depth(log.flush().session)
+
+
+def test_what_was_read_only_for_spending_never_stands_in_for_a_status(cli):
+    log = Log().prompt().reply().call(command="pytest").result("1 failed\n[exit code: 1]").reply().end().flush()
+    assert cli("usage", "--json").json_lines
+    status = cli("status", log.id, "--json").json
+    assert (status["tool_calls"], status["warnings"]) == (1, [])
+    assert [concern["kind"] for concern in status["concerns"]] == ["check-failed"]
 
 
 def test_a_first_byte_does_not_decide_what_kind_of_file_it_is(tmp_path_factory):
@@ -71,13 +85,13 @@ def test_a_first_byte_does_not_decide_what_kind_of_file_it_is(tmp_path_factory):
 @given(form=FORMS, through_cache=st.booleans(), data=st.data())
 def test_wherever_it_is_cut_and_repaired(form, through_cache, data, tmp_path_factory):
     log, content = stored(tmp_path_factory, form)
-    follower = LogFollower(log.session, with_timeline=True)
+    follower = LogFollower(log.session, "timeline")
     log.path.write_bytes(content)
     for _repair in range(3):
         follower.catch_up()
         if through_cache:
             follower.save()
-            follower = LogFollower(log.session, with_timeline=True)
+            follower = LogFollower(log.session, "timeline")
         os.truncate(log.path, data.draw(st.integers(0, log.path.stat().st_size)))
         for _turn in range(data.draw(st.integers(0, 8))):
             log.turn()
@@ -158,7 +172,7 @@ def test_the_state_at_any_row_is_the_state_of_the_log_cut_there(monkeypatch):
     monkeypatch.setattr(timeline, "_CHECKPOINT_SPACING", 500)
     monkeypatch.setattr(timeline, "_CHECKPOINT_BUDGET", 8000)
     log = busy_log(compressed=False)
-    whole, content = LogFollower(log.session, with_timeline=True), log.path.read_bytes()
+    whole, content = LogFollower(log.session, "timeline"), log.path.read_bytes()
     whole.catch_up()
     short = Log(compressed=False)
     for position in whole.timeline.rows.positions:

@@ -2,6 +2,7 @@
 
 import json
 
+from dsh_tui.sessions.follower import LogFollower
 from tests.support.logs import DIAMOND, GATE_TOOLS, Log
 
 
@@ -42,3 +43,12 @@ def busy_log(home=None, **options):
     )
     log.call(command="sleep 9").command("pause", "force", "task force-paused").result(code="ABORTED").end("aborted")
     return log.flush().reload().queue("Later").flush()
+
+
+def assert_same_spending_at_each_depth(session):
+    whole = LogFollower(session)
+    quick = LogFollower(session, "spending")
+    whole.catch_up()
+    quick.catch_up()
+    assert quick.state.ledger.buckets == whole.state.ledger.buckets
+    assert (quick.state.name, quick.state.cwd) == (whole.state.name, whole.state.cwd)

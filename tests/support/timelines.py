@@ -7,14 +7,14 @@ from dsh_tui.timeline.search import Query, Skimmed, search
 
 
 def timeline_of(log):
-    follower = LogFollower(log.flush().session, with_timeline=True)
+    follower = LogFollower(log.flush().session, "timeline")
     follower.catch_up()
     return follower.timeline
 
 
 def assert_skimming_finds_the_same_rows(path, *texts):
     """As a search of the whole timeline does."""
-    follower = LogFollower(Session(path.parent, path), with_timeline=True)
+    follower = LogFollower(Session(path.parent, path), "timeline")
     follower.catch_up()
     whole = follower.timeline
     for text, numbered in product(texts, (True, False)):

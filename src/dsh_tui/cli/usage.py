@@ -16,7 +16,7 @@ from dsh_tui.units import now_ms
 def run(call: Invocation) -> int:
     by = call.args.by
     with without_collecting():
-        reports = read_home(call.home())
+        reports = read_home(call.home(), "spending")
     for report in reports.values():
         if report.surroundings.trouble:
             complain(_("{session} is left out: {reason}").format(session=report.id, reason=report.reason))

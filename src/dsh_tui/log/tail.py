@@ -1,7 +1,7 @@
 """Reading a log onward from where we stopped, and noticing when what we read is no longer there."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -15,6 +15,8 @@ from dsh_tui.log.lines import EventSplitter
 
 _SEAL = 64
 _BUFFER = 1 << 16
+# Four lines in five.
+_FREE_OF_COST = (b'{"type":"step/', b'{"type":"tool/call"', b'{"type":"tool/result"')
 
 
 class Stamp(NamedTuple):
@@ -65,14 +67,26 @@ def still_holds(file: BinaryIO, cursor: Cursor, *, thorough: bool) -> bool:
     return _seal(file, cursor.offset) == cursor.seal
 
 
-def read_on(file: BinaryIO, cursor: Cursor, on_boundary: Callable[[int, int], None] | None = None) -> Iterator[Event]:
-    """Yield the new events and move the cursor. `on_boundary` is given each place that reading could start from."""
+def read_on(
+    file: BinaryIO,
+    cursor: Cursor,
+    on_boundary: Callable[[int, int], None] | None = None,
+    *,
+    spending_only: bool = False,
+) -> Iterator[Event]:
+    """Yield the new events and move the cursor. `on_boundary` is given each place that reading could start from.
+
+    With `spending_only`, most events that have no bearing on tokens are left out.
+    """
     stamp = Stamp.of(os.fstat(file.fileno()))
     start = cursor.offset
     splitter = cursor.splitter
     for content, resume_at, lost in pieces(file, start):
+        lines: Iterable[tuple[int, bytes]] = splitter.feed(content)
+        if spending_only:
+            lines = [(position, line) for position, line in lines if not line.startswith(_FREE_OF_COST)]
         # All at once: a processor is faster at one kind of work after another than at each in turn.
-        yield from [decode(line, position) for position, line in splitter.feed(content)]
+        yield from [decode(line, position) for position, line in lines]
         cursor.lost = lost
         cursor.unfinished = resume_at is None
         cursor.unterminated = False

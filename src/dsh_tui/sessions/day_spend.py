@@ -12,7 +12,7 @@ from dsh_tui.state.fold import apply
 from dsh_tui.state.report import Report
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.spending import Bucket, price_bucket, price_buckets
-from dsh_tui.state.usage import Charge, charges_of, slot_of, topmost
+from dsh_tui.state.usage import Charge, charges_of, longest_copies, slot_of, topmost
 from dsh_tui.store.budgets import Budgets, write_day_reached
 from dsh_tui.store.prices import current_prices
 from dsh_tui.when import parse_when
@@ -27,9 +27,7 @@ def charges_since(reports: Mapping[Session, Report], since: int) -> list[Charge]
     slot = slot_of(since)
     if slot == since:
         return charges
-    # Of a log's copies, the longest.
-    by_length = sorted(reports, key=lambda session: reports[session].state.events)
-    sessions = {reports[session].id: session for session in by_length}
+    sessions = longest_copies(reports)
     for root in roots:
         for report in root.family():
             if report.state.last_time >= since and any(bucket.start == slot for bucket in report.state.ledger.buckets):
@@ -43,7 +41,7 @@ def _rest_of_slot(session: Session, since: int) -> list[Bucket]:
     slot = slot_of(since)
     state = SessionState()
     with suppress(OSError), open_log(session.log() or session.folder) as file:  # it was readable a moment ago
-        for event in read_on(file, Cursor()):
+        for event in read_on(file, Cursor(), spending_only=True):
             apply(state, event)
             if not state.ledger.buckets:
                 continue
@@ -95,6 +93,6 @@ class DaySpend:
     def _read_logs(self, midnight: int) -> None:
         for session in self._scanner.poll().changed:
             if self._scanner.sightings[session].written_ms >= midnight:
-                self._followers.setdefault(session, LogFollower(session)).catch_up()
+                self._followers.setdefault(session, LogFollower(session, "spending")).catch_up()
         followers = self._followers.items()
         self._followers = {session: follower for session, follower in followers if follower.state.last_time >= midnight}

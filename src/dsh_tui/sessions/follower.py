@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, Literal
 
 import msgspec
 
@@ -20,6 +20,20 @@ if TYPE_CHECKING:
 Progress = Callable[[float], None]
 _PROGRESS_BYTES = 1 << 19
 
+# How much is folded. With `spending`, only the ledger and what names the session can be relied on.
+Depth = Literal["spending", "state", "timeline"]
+
+
+def is_cached(log: Path, depth: Depth) -> bool:
+    return any(cache.has(log, kind) for kind in _cache_kinds(depth))
+
+
+def _cache_kinds(depth: Depth) -> tuple[Depth, ...]:
+    """The entries that a follower can go on from."""
+    if depth == "spending":
+        return ("state", "spending")
+    return (depth,)
+
 
 class _Cached(msgspec.Struct, omit_defaults=True):
     """A follower's place in its log and what it has folded, as the cache keeps them."""
@@ -35,13 +49,13 @@ class LogFollower:
     `state` is replaced, never changed, so other threads may keep and read the one they were given.
     """
 
-    def __init__(self, session: Session, *, with_timeline: bool = False) -> None:
+    def __init__(self, session: Session, depth: Depth = "state") -> None:
         self.session = session
         self._state: SessionState | bytes = SessionState()
         self.timeline: Timeline | None = None
         # Why the log cannot be read just now.
         self.trouble: str | None = None
-        self._cache_kind = "timeline" if with_timeline else "state"
+        self._depth = depth
         self._path: Path | None = None
         self._cursor = Cursor()
         self._handed: _Cached | None = None
@@ -75,7 +89,7 @@ class LogFollower:
 
     def save(self) -> None:
         if self._path and self._unsaved:
-            cache.save(self._path, self._cache_kind, self._entry())
+            cache.save(self._path, self._depth, self._entry())
             self._unsaved = False
 
     def shelve(self) -> None:
@@ -101,7 +115,7 @@ class LogFollower:
     def _read(self, path: Path, progress: Progress | None) -> bool:
         was_following = path == self._path
         if not was_following:
-            self._start(path, self._handed or cache.load(path, self._cache_kind, _Cached))
+            self._start(path, self._handed or self._load(path))
             self._handed = None
         stamp = Stamp.of(path.stat())
         if stamp == self._cursor.stamp and self._settled:
@@ -121,6 +135,12 @@ class LogFollower:
         self._settled = settled and stamp == self._cursor.stamp
         return was_following and self.state is not before
 
+    def _load(self, path: Path) -> _Cached | None:
+        for kind in _cache_kinds(self._depth):
+            if cached := cache.load(path, kind, _Cached):
+                return cached
+        return None
+
     def _start(self, path: Path, cached: _Cached | None) -> None:
         self._path = path
         self._from_cache = cached is not None
@@ -128,7 +148,7 @@ class LogFollower:
         start = cached or _Cached(Cursor(), SessionState())
         self._cursor = start.cursor
         self._state = start.state
-        if self._cache_kind == "timeline":
+        if self._depth == "timeline":
             from dsh_tui.timeline.index import Timeline  # `status` and `ls` do without rows
 
             self.timeline = Timeline(path, start.timeline)
@@ -138,7 +158,8 @@ class LogFollower:
         state = None
         report_at = 0
         fold = timeline.fold if timeline else apply
-        for event in read_on(file, self._cursor, timeline.table.note if timeline else None):
+        on_boundary = timeline.table.note if timeline else None
+        for event in read_on(file, self._cursor, on_boundary, spending_only=self._depth == "spending"):
             state = state or unpack_state(pack_state(self.state))
             fold(state, event)
             if progress and event.position > report_at:

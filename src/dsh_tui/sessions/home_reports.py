@@ -9,12 +9,12 @@ from itertools import chain
 
 from dsh_tui.i18n import _
 from dsh_tui.log.home import Home, Session
+from dsh_tui.sessions.follower import Depth, is_cached
 from dsh_tui.sessions.reports import ReportBuilder
 from dsh_tui.sessions.scanner import Scanner, stamp_of
 from dsh_tui.state.report import Report, Surroundings
 from dsh_tui.state.session import SessionState
 from dsh_tui.state.status import assess
-from dsh_tui.store import cache
 from dsh_tui.store.prices import current_prices
 
 # In bytes of log: the work that pays for starting processes, and what opening one more log costs.
@@ -27,9 +27,9 @@ _REJUDGE_SECONDS = 10
 Families = dict[Session, list[Session]]
 
 
-def read_home(home: Home) -> dict[Session, Report]:
+def read_home(home: Home, depth: Depth = "state") -> dict[Session, Report]:
     """Every session's report, subagents included. A log that cannot be read gives an `unreadable` one."""
-    reader = HomeReader(home)
+    reader = HomeReader(home, depth)
     reports = dict(reader.read_all(reader.find_all()))
     reader.save()
     return reports
@@ -43,11 +43,11 @@ def is_worth_a_pool(tasks: Collection[int]) -> bool:
 class HomeReader:
     """Keeps a report current for every session of a home. It is for one thread, but for `stop`."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, depth: Depth = "state") -> None:
         self.scanner = Scanner(home)
         # None for a session that is shelved.
         self.reports: dict[Session, Report | None] = {}
-        self._builder = ReportBuilder(home)
+        self._builder = ReportBuilder(home, depth=depth)
         self._prices = current_prices()
         self._unfinished: set[Session] = set()
         self._judged_at = time.monotonic()
@@ -131,9 +131,10 @@ class HomeReader:
         if not is_worth_a_pool(work.values()):
             yield from families
             return
-        from dsh_tui.sessions.pool import Pool  # most listings come from the cache
+        from dsh_tui.sessions.pool import folding_pool  # most listings come from the cache
 
-        with closing(Pool({top: members for top, members in families.items() if work[top]})) as pool:
+        unfolded = {top: members for top, members in families.items() if work[top]}
+        with closing(folding_pool(unfolded, self._builder.depth)) as pool:
             self._kill_pool = pool.kill
             yield from (top for top in families if not work[top])
             for top, folded in pool.results():
@@ -143,7 +144,7 @@ class HomeReader:
 
     def _work_to_fold(self, session: Session) -> int:
         seen = self.scanner.sightings[session]
-        if seen.log and not cache.has(seen.log, "state"):
+        if seen.log and not is_cached(seen.log, self._builder.depth):
             return seen.size + _PER_LOG
         return 0
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from dsh_tui.log.bulk import keep_to_one_core
 from dsh_tui.log.home import Session
-from dsh_tui.sessions.follower import LogFollower
+from dsh_tui.sessions.follower import Depth, LogFollower
 from dsh_tui.sessions.worker import Worker, serve
 from dsh_tui.tuning import tune_for_folding
 
@@ -23,11 +23,10 @@ def cores() -> int:
 class Pool:
     """Asks workers about groups of sessions, in their order, starting at once. What they fail at is simply left out.
 
-    `module` is the workers' program, and `details` go with every question. By default they fold, and each answer is
-    what `LogFollower.take_over` needs.
+    `module` is the workers' program, and `details` go with every question.
     """
 
-    def __init__(self, groups: Mapping[Session, Sequence[Session]], module: str = __name__, *details: str) -> None:
+    def __init__(self, groups: Mapping[Session, Sequence[Session]], module: str, *details: str) -> None:
         self._details = details
         self._workers = [Worker(module) for _core in range(cores())]
         self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
@@ -59,8 +58,13 @@ class Pool:
         return answers
 
 
-def _fold(session: Session) -> bytes:
-    follower = LogFollower(session)
+def folding_pool(groups: Mapping[Session, Sequence[Session]], depth: Depth) -> Pool:
+    """Each of its answers is what `LogFollower.take_over` needs."""
+    return Pool(groups, __name__, depth)
+
+
+def _fold(session: Session, depth: Depth) -> bytes:
+    follower = LogFollower(session, depth)
     follower.catch_up()
     follower.save()
     if follower.trouble:

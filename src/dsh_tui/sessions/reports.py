@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dsh_tui.log.head import read_head
 from dsh_tui.log.home import Home, Session
 from dsh_tui.log.locks import LockTable
-from dsh_tui.sessions.follower import LogFollower, Progress
+from dsh_tui.sessions.follower import Depth, LogFollower, Progress
 from dsh_tui.sessions.lineage import MAIN_PREFIX, Lineage
 from dsh_tui.sessions.liveness import HostFacts, Liveness
 from dsh_tui.sessions.surroundings import SurroundingsReader
@@ -46,8 +46,11 @@ class ReportBuilder:
     A report that would say the same as the last is the same object.
     """
 
-    def __init__(self, home: Home | None, *, locks_fresh_s: float = 0, with_prices: bool = True) -> None:
+    def __init__(
+        self, home: Home | None, *, depth: Depth = "state", locks_fresh_s: float = 0, with_prices: bool = True
+    ) -> None:
         self.home = home
+        self.depth = depth
         self.lineage = Lineage(home)
         self.surroundings = SurroundingsReader(home, with_prices=with_prices)
         self._followed: dict[Session, _Followed] = {}
@@ -57,7 +60,7 @@ class ReportBuilder:
 
     def follow(self, session: Session, *, with_timeline: bool = False) -> LogFollower:
         if session not in self._followed:
-            self._followed[session] = _Followed(LogFollower(session, with_timeline=with_timeline))
+            self._followed[session] = _Followed(LogFollower(session, "timeline" if with_timeline else self.depth))
         return self._followed[session].follower
 
     def report(self, session: Session, host: HostFacts | None = None, progress: Progress | None = None) -> Report:

@@ -42,9 +42,14 @@ def topmost(reports: Mapping[Session, Report]) -> dict[Session, Report]:
         if child.id not in descendants:
             descendants.add(child.id)
             unvisited += child.children
-    by_length = sorted(reports, key=lambda session: reports[session].state.events)
-    by_id = {reports[session].id: session for session in by_length}
+    by_id = longest_copies(reports)
     return {session: reports[session] for session_id, session in by_id.items() if session_id not in descendants}
+
+
+def longest_copies(reports: Mapping[Session, Report]) -> dict[str, Session]:
+    """For each id, the log that goes furthest."""
+    by_length = sorted(reports, key=lambda session: reports[session].state.last_seq or 0)
+    return {reports[session].id: session for session in by_length}
 
 
 def slot_of(time: int) -> int:

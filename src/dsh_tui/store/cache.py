@@ -18,7 +18,7 @@ import zstandard
 from dsh_tui.store.folders import cache_dir, write_private
 
 T = TypeVar("T")
-_KINDS = ("state", "timeline", "calls", "plan")
+_KINDS = ("spending", "state", "timeline", "calls", "plan")
 LIMIT_BYTES = 256 << 20
 _FOLDING_CODE = (
     "log/*.py",

@@ -20,7 +20,8 @@ def count_with_care(state: SessionState, event: events.Event) -> None:
         expected = 0 if state.last_seq is None else state.last_seq + 1
         if seq != expected:
             _jump(state, seq, expected)
-        if seq == seed_length:
+        # The event just there may have been lost, or left out.
+        if seed_length is not None and expected <= seed_length <= seq:
             turns.forget_inherited(state)
         state.last_seq = seq
     state.events += 1
