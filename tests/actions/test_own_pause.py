@@ -77,9 +77,7 @@ async def test_a_pause_in_the_last_step_keeps_the_queued_prompt(stock):
 
 
 @pytest.mark.parametrize("waker", ["subagent", "job"])
-async def test_a_paused_agent_that_is_woken_is_stopped_again(stock, wire, waker):
-    if waker == "job" and wire != "0.2":
-        pytest.skip("only DSH 0.2 logs its background jobs")
+async def test_a_paused_agent_that_is_woken_is_stopped_again(stock, waker):
     word, work, cut, later = uuid4().hex, HeldTool(stock), HeldTool(stock), Unanswered(stock)
     if waker == "subagent":
         stock.model.script_child(word, work.step, Reply("The audit found nothing"))

@@ -2,6 +2,7 @@ import json
 
 from dsh_tui.doctor.hosts import CheckedHost
 from dsh_tui.doctor.plugins import plugin_findings
+from dsh_tui.host.abilities import Abilities
 from dsh_tui.log.home import Home
 from dsh_tui.store.logins import Login, save_login
 from tests.support.logs import Log
@@ -39,7 +40,7 @@ def test_plugins_are_judged_by_their_host(tmp_path):
     (profile / "package.json").write_text(json.dumps({"dependencies": wanted}))
 
     def levels(generation, commands):
-        host = CheckedHost("here", generation, takes_our_plugin=True, commands=commands)
+        host = CheckedHost("here", Abilities(generation), commands)
         _ours, *others = plugin_findings(Home(tmp_path), [host])
         return [finding.level for finding in others]
 

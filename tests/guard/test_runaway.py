@@ -131,8 +131,10 @@ async def loop_story(host, *, by_guard):
         asked = len(requests_of(host, session))
         assert (await driver.do("approve", "Create the folder first")).succeeded
         await asyncio.to_thread(wait_for, lambda: times_given(host, session, "Create the folder first"))
-        if not by_guard:
-            assert "Create the folder first" in requests_of(host, session)[asked].prompts
+        # The request that the guard cut short may reach the model late.
+        given = [str(request.prompts) for request in requests_of(host, session)[asked:]]
+        resumed = next(text for text in given if "Continue the task" in text or not by_guard)
+        assert resumed.count("Create the folder first") == 1
         await driver.until(lambda report: not report.needs)
 
 

@@ -1,4 +1,7 @@
-"""The host and the plugin's process are killed among pauses, nudges and continuations. $DSHMON_KILLS sets how often."""
+"""The host and the plugin's process are killed among pauses, nudges and continuations.
+
+$DSHMON_KILLS sets how often, and $DSHMON_SEED seeds the moves.
+"""
 
 import os
 import random
@@ -19,6 +22,7 @@ from tests.support.hosts import logged_events, wait_for_events
 from tests.support.own_plugin import kill_plugin, plugin_pid, report_of, requests_of, wait_for_report
 
 KILLS = int(os.environ.get("DSHMON_KILLS", "100"))
+SEED = int(os.environ.get("DSHMON_SEED", "15"))
 FAULTS = [signal.SIGKILL, None, signal.SIGTERM, None, None]
 CONFIG = """
 [gate]
@@ -142,7 +146,7 @@ def finished(host, session):
 @pytest.mark.soak
 @pytest.mark.timeout(7200)
 def test_nothing_runs_while_paused_nothing_is_done_twice_and_no_message_is_lost():
-    dice = random.Random(15)
+    dice = random.Random(SEED)
     tally = Counter()
     paused, others = [], []
     with DemoHost(own_plugin=True, config=CONFIG) as host, ThreadPoolExecutor() as threads:

@@ -103,8 +103,7 @@ def test_the_end_of_the_last_job_ends_the_wait_at_once(host):
         return Reply("Nothing to say.")
 
     session = started(host, job, WAIT, answer)
-    if not in_state(host, session, "waiting").state.jobs:
-        pytest.skip("this host logs no jobs")
+    assert in_state(host, session, "waiting").state.jobs
     tool.release()
     in_state(host, session, "complete")
     assert len(reminders(host, session)) == 1

@@ -135,7 +135,7 @@ def test_an_older_host_is_refused_or_takes_the_plugin_at_its_next_start(cli, mon
             assert (ran.code, install.bundle_folders(host.home)) == (1, [])
             assert "is 0.1.2" in ran.err
             return
-        assert "restart it" in ran.out
+        assert "not in effect until you restart" in ran.out
         host.restart()
         session = host.create_session()
         assert host.command(session, "/pause")["text"] == "Paused."

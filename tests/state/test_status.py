@@ -210,3 +210,28 @@ def test_status_shows_the_command_that_awaits_approval_and_its_value_for_expect(
     with log.held():
         printed = cli("status", log.id).out
     assert f"  rm -rf build\n  make deploy\n  --expect {log.call_id}\n" in printed
+
+
+def job_notice(log):
+    return log.queue("background job bash-1 (bash: make) finished", "plugin", "next-step", plugin="tool-jobs")
+
+
+@pytest.mark.parametrize(
+    ("then", "is_running"),
+    [
+        (lambda log: log, True),
+        (lambda log: log.call("job_output", job_id="bash-1").result("[status: completed]\n[status: running]"), True),
+        (lambda log: log.queue("background job bash-1 has ended, I think"), True),
+        (lambda log: log.call("job_output", job_id="bash-1").result("ok\n[status: completed, exit code: 0]"), False),
+        (lambda log: log.call("job_kill", job_id="bash-1").result("requested cancellation of job bash-1"), False),
+        (job_notice, False),
+    ],
+)
+def test_before_0_2_a_job_is_known_from_what_the_model_was_told(then, is_running):
+    log = Log(version=3).prompt().call(command="make").result("started background job bash-1")
+    assert [job.label for job in then(log).report().state.background_jobs] == ["make"] * is_running
+
+
+def test_before_0_2_a_job_may_end_before_its_call_does():
+    log = job_notice(Log(version=3).prompt().call(command="make")).result("started background job bash-1")
+    assert log.report().state.jobs == {}

@@ -19,6 +19,8 @@ def job(context: ActionContext, given: ActionInput) -> ActionOffer:
     running = context.state.jobs.get(picked)
     if running is None:
         return ActionOffer(title, subject=picked, job=picked, notes=(_("It has ended."),))
+    if not context.state.logs_jobs:
+        raise Unavailable(_("Hosts before 0.2 let only the agent read or kill a job. Ask it to."))
     session_id = context.report.id
     kill = HostCall(
         f"job/kill {picked}",

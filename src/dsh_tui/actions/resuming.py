@@ -84,14 +84,18 @@ def _settle_doubts(context: ActionContext, given: ActionInput, doubtful: list[In
 
 def _go_on_with_lost(context: ActionContext) -> ActionOffer:
     offer = _go_on(context)
+    warnings = list(offer.warnings)
     if count := len(owed_to_family(context.report)):
         warning = ngettext(
             "{count} message never reached the model, and is sent again.",
             "{count} messages never reached the model, and are sent again.",
             count,
         )
-        return replace(offer, warnings=(*offer.warnings, warning.format(count=count)))
-    return offer
+        warnings.append(warning.format(count=count))
+    stranded = _('"{text}" never reached a nested subagent. Resume again while its parent is at work to send it.')
+    for lost in owed_to_subagents(context.report, in_reach=False).values():
+        warnings += [stranded.format(text=one_line(message.text, 60)) for message in lost]
+    return replace(offer, warnings=tuple(warnings))
 
 
 def _waive(lost: list[InboxMessage]) -> Waive:

@@ -61,8 +61,18 @@ def _install(call: Invocation) -> int:
     remove_dead_statuses(folder)
     is_running = bool(hosts or read_statuses(folder))
     install.install(home.path, config)
+
+    def is_loaded() -> bool:
+        return any(one.install == config.install and (one.pid or one.failures) for one in read_statuses(folder))
+
+    unaware = [host for host in hosts if not host.abilities.reloads_bundles]
+    if unaware and not is_loaded():
+        notice = _("Installed, but not in effect until you restart the host at {address}, which is DSH {version}.")
+        for host in unaware:
+            output.say(notice.format(address=host.address, version=host.abilities.generation), "warn")
+        return Exit.DONE
     if is_running:
-        _wait(lambda: any(one.install == config.install and (one.pid or one.failures) for one in read_statuses(folder)))
+        _wait(is_loaded)
     return _status(call)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from dsh_tui.doctor import Finding
 from dsh_tui.errors import Problem
+from dsh_tui.host.abilities import Abilities
 from dsh_tui.host.client import HostClient
 from dsh_tui.host.errors import HostProblem, NoLogin
 from dsh_tui.i18n import _
@@ -18,8 +19,7 @@ class CheckedHost(NamedTuple):
     """What `doctor` found out about a logged-in host."""
 
     address: str
-    generation: str
-    takes_our_plugin: bool
+    abilities: Abilities
     # Those of the host and of third parties. None if it holds no session that could be asked without being loaded.
     commands: set[str] | None
 
@@ -40,7 +40,7 @@ def check_hosts() -> tuple[list[CheckedHost], list[Finding]]:
             continue
         hosts.append(one)
         text = _("{address} is DSH {version} and accepts the login.")
-        findings.append(Finding("ok", text.format(address=one.address, version=one.generation)))
+        findings.append(Finding("ok", text.format(address=one.address, version=one.abilities.generation)))
     return hosts, findings or [Finding("warning", str(NoLogin()))]
 
 
@@ -52,6 +52,6 @@ async def _check_host(login: Login) -> CheckedHost | Problem:
             if roots:
                 listed = await client.load_commands(roots[0])
                 commands = {command.name for command in listed if not command.description.endswith(COMMAND_MARK)}
-            return CheckedHost(login.address, client.abilities.generation, client.abilities.takes_our_plugin, commands)
+            return CheckedHost(login.address, client.abilities, commands)
     except HostProblem as problem:
         return problem

@@ -38,8 +38,10 @@ def require_supported_host(home: Home, hosts: list[CheckedHost]) -> None:
     refusal = _("The plugin needs DSH 0.2.1 or 0.1.5, and {reason}. Nothing was written; `dsh-tui guard` still works.")
     reason = None
     if hosts:
-        if old := next((host for host in hosts if not host.takes_our_plugin), None):
-            reason = _("the host at {address} is {version}").format(address=old.address, version=old.generation)
+        if old := next((host for host in hosts if not host.abilities.takes_our_plugin), None):
+            reason = _("the host at {address} is {version}").format(
+                address=old.address, version=old.abilities.generation
+            )
     elif version := _version_of_dsh():
         if not _SUPPORTED.match(version):
             reason = _("`dsh --version` says {version}").format(version=version)
@@ -94,7 +96,10 @@ def own_plugin_findings(home: Home, hosts: list[CheckedHost]) -> Iterator[Findin
         remedy = _("If that host serves this home, restart it and read the start of its output.")
         yield Finding("warning", _("A host is running, but none has loaded the plugin."), remedy)
     elif not statuses:
-        yield Finding("note", _("No host is running it now."), _("It starts with `dsh web` and `dsh headless`."))
+        remedy = _(
+            "It starts with `dsh web` and `dsh headless`. A DSH 0.1.5 that is already running must be restarted."
+        )
+        yield Finding("note", _("No host is running it now."), remedy)
 
 
 def _install_faults(home: Home, note: InstallNote, listed: dict[str, list[str]]) -> Iterator[Finding]:

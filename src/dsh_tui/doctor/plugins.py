@@ -72,7 +72,7 @@ def _on_host(plugin: _Plugin, label: str, versions: list[str], host: CheckedHost
     names = {"plugin": label, "address": host.address}
     if plugin.broken and versions:
         generation, version, remedy = plugin.broken
-        if host.generation.startswith(generation) and (version is None or version in versions):
+        if host.abilities.generation.startswith(generation) and (version is None or version in versions):
             return Finding("warning", _("{plugin} does not work on {address}.").format(**names), _(remedy))
     if plugin.command is None or host.commands is None:
         return None

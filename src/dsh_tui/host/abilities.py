@@ -18,10 +18,12 @@ class Abilities(NamedTuple):
     runs_first_task_control: bool = False
     # It has the extension points that our own plugin needs.
     takes_our_plugin: bool = True
+    # It loads a plugin that is installed while it runs.
+    reloads_bundles: bool = True
 
 
 DSH_0_2 = Abilities()
-DSH_0_1_5 = Abilities("0.1.5", logs_early_stop=False)
+DSH_0_1_5 = Abilities("0.1.5", logs_early_stop=False, reloads_bundles=False)
 DSH_0_1_2 = Abilities(
     "0.1.2", locks_sessions=False, logs_early_stop=False, announces_requests=False, takes_our_plugin=False
 )

@@ -39,8 +39,6 @@ class Activity(Shape):
     held_calls: dict[str, bool] = {}
     # Kept up to date only while a hold covers it.
     running_calls: list[str] = []
-    # It has a background job that the log does not show.
-    has_jobs: bool = False
 
 
 class CheckResult(Shape):

@@ -14,14 +14,14 @@ def owed(report: Report) -> list[InboxMessage]:
     return [message for message in lost if message.id not in report.surroundings.waived]
 
 
-def owed_to_subagents(root: Report) -> dict[str, list[InboxMessage]]:
-    """The same for each subagent that can be sent a message now, by its id.
+def owed_to_subagents(root: Report, *, in_reach: bool = True) -> dict[str, list[InboxMessage]]:
+    """The same for each subagent that can be sent a message now, or else for each that cannot, by its id.
 
     The host reaches a subagent only through a parent that it has loaded. A workflow and a task look after their own.
     """
     found = {}
     for parent in root.family():
-        if parent is not root and not parent.live:
+        if (parent is root or bool(parent.live)) != in_reach:
             continue
         for child in parent.children:
             lost = [message for message in _still_wanted(child) if message.id not in root.surroundings.waived]

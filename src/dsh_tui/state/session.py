@@ -277,6 +277,11 @@ class SessionState(Struct, array_like=True, gc=False):
         return self.answer[:EXCERPT]
 
     @property
+    def logs_jobs(self) -> bool:
+        """Whether its host has events for jobs. Before 0.2, they are known only from what the model was told."""
+        return self.header is None or self.header.version >= 4
+
+    @property
     def background_jobs(self) -> list[RunningJob]:
         """The jobs that go on by themselves. The host also makes a job of a command that a call is waiting for."""
         return [job for job in self.jobs.values() if job.call_id not in self.open_calls]

@@ -82,6 +82,9 @@ def assess(name: str, state: SessionState, surroundings: Surroundings, children:
     """Say how a session stands. `name` stands in for its id if the header is lost."""
     if surroundings.live is False and state.inbox.is_headless:
         state = _after_headless_exit(state)
+    if surroundings.live is None and state.jobs and not state.logs_jobs:
+        # An old host takes no lock and logs nothing as it ends, so such a job would seem to run for ever.
+        state = replace(state, jobs={})
     history = state.supervisor.current
     task = status_of_task(state.supervisor, history, now, surroundings.panel) if history else None
     gate = gate_outlook(state, surroundings.gate.settings)

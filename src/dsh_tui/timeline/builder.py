@@ -96,9 +96,9 @@ class RowBuilder(Struct):
         call_id = event.data.message.tool_call_id
         ending = ending_of(self.tools.get(call_id, ""), event)
         row = self._settle(rows, call_id, Kind.TOOL, event, failed=ending.failed)
-        if ending.failed:
-            return
         # Only a host that logs its jobs will say how this one ends.
+        if ending.failed or not state.logs_jobs:
+            return
         for job in state.jobs.values():
             if job.call_id == call_id or job.id == ending.detail:
                 remember(self.jobs, job.id, row, _REMEMBERED)

@@ -137,7 +137,7 @@ class TaskDriver:
     def _lets_agent_wait(self, step: Transition) -> bool:
         """Whether the agent has ended its turn to wait for a job or a subagent, and may still do so."""
         has_subagents = any(not member.is_task_helper for member in self.session.family() if member is not self.session)
-        has_jobs = self.session.activity.has_jobs or bool(self.session.state.background_jobs)
+        has_jobs = bool(self.session.state.background_jobs)
         seconds = controller.patience(step) / 1000 if has_subagents or has_jobs else 0
         if self._timer:
             self._timer.cancel()

@@ -1,10 +1,13 @@
 """Tool calls, the approvals that they wait for, and the jobs that they start."""
 
+import re
+
 from msgspec import Struct
 
 from dsh_tui.log import events
 from dsh_tui.log.decode import parse
 from dsh_tui.log.endings import SHELL_TOOLS, ending_of, job_ending
+from dsh_tui.log.shapes import Message
 from dsh_tui.state.checks import check_in, check_in_call, with_check
 from dsh_tui.state.fold import loops
 from dsh_tui.state.gate import DECLARATIONS
@@ -21,6 +24,7 @@ _CUT_SHORT = {
 }
 _EVIDENCE_TOOLS = ("read_task", "inspect_task_artifact", "read_review_evidence")
 _HANDED_IN = {"task_review_decision": ("verdict", "findings"), "task_report_stage": ("evidence",)}
+_JOB_NOTICE = re.compile(r"background job (\S+)")
 _RECENT = 32
 _OPEN = 1000
 
@@ -65,6 +69,10 @@ def result(state: SessionState, event: events.ToolResult) -> list[Change] | None
         answer = parse(message.text, _QuestionResult)
         if answer and answer.pending:
             remember(state.open_questions, ended.call_id, ended, _RECENT)
+    elif ended.name in ("job_output", "job_kill") and not state.logs_jobs:
+        # No notice follows once the model has killed a job, or has read that it is over.
+        if not message.text.rpartition("[status: ")[2].startswith(("running", "stopping")):
+            state.jobs.pop(str(ended.fields.get("job_id")), None)
     elif ended.name.startswith(_EVIDENCE_TOOLS):
         state.evidence_reads += 1
     return None
@@ -83,6 +91,8 @@ def _refused(state: SessionState, ended: Call, event: events.ToolResult) -> None
 def _command_ended(state: SessionState, ended: Call, event: events.ToolResult) -> None:
     ending = ending_of(ended.name, event)
     failed = ending.failed
+    if ending.kind == "background" and not state.logs_jobs:
+        _unlogged_job_started(state, ended, ending.detail)
     command = check_in_call(ended.arguments)
     # One that goes on in the background is judged when its job settles.
     if command and ending.kind != "background":
@@ -114,6 +124,27 @@ def job_registered(state: SessionState, event: events.JobRegistered) -> None:
     data = event.data
     call_id = data.tool_call.call_id if data.tool_call else ""
     remember(state.jobs, data.job_id, RunningJob(data.job_id, data.kind, data.label[:200], event.time, call_id), _OPEN)
+
+
+def _unlogged_job_started(state: SessionState, started_by: Call, job_id: str) -> None:
+    # A quick job's notice comes before the result of the call that started it.
+    if any(_job_named_by(message.source_kind, message.text) == job_id for message in state.inbox.waiting):
+        return
+    label = str(started_by.fields.get("command", ""))[:200]
+    remember(state.jobs, job_id, RunningJob(job_id, started_by.name, label, started_by.time, started_by.call_id), _OPEN)
+
+
+def job_notice(state: SessionState, message: Message) -> None:
+    """End the job that a message of the host's says has ended, if it is such a message."""
+    if not state.logs_jobs and state.jobs.pop(_job_named_by(message.source.kind, message.text), None):
+        state.gate.on_job_end(was_last=not state.jobs)
+
+
+def _job_named_by(source_kind: str, text: str) -> str:
+    found = _JOB_NOTICE.match(text)
+    if found and source_kind == "plugin:tool-jobs":
+        return found[1]
+    return ""
 
 
 def job_settled(state: SessionState, event: events.JobSettled) -> None:

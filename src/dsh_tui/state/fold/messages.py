@@ -4,7 +4,7 @@ from itertools import islice
 
 from dsh_tui.log import events
 from dsh_tui.log.shapes import Message
-from dsh_tui.state.fold import loops, plugin
+from dsh_tui.state.fold import calls, loops, plugin
 from dsh_tui.state.messages import GUARD_NOTICE, Sender, sender_of
 from dsh_tui.state.plugin import NAMESPACE
 from dsh_tui.state.session import ANSWER_LIMIT, SessionState
@@ -103,4 +103,6 @@ def _record_message(state: SessionState, message: Message, sender: Sender, event
             state.external_subagents.pop(child, None)
             if first_sight:
                 state.children.setdefault(child, ChildNotes()).reported_at = event.time
+        case Sender.HOST if state.jobs:
+            calls.job_notice(state, message)
     return first_sight
