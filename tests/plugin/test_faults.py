@@ -35,6 +35,7 @@ boot_resume_min_idle_sec = 0
 boot_resume_max_sessions = 1000
 """
 NUDGE = "[dsh-tui gate]"
+NOTICE = "will not be continued again"
 
 
 def calls_made(request):
@@ -195,4 +196,7 @@ def test_nothing_runs_while_paused_nothing_is_done_twice_and_no_message_is_lost(
                 assert len(relays) <= 1, f"{child.id} was continued twice"
                 assert not child.state.recovery.at_limit or child.state.recovery.relay, f"{child.id} was not continued"
                 tally["continuations"] += len(relays)
+                notices = sum(child.id in text and NOTICE in text for text in requests_of(host, session)[-1].prompts)
+                assert notices <= 1, f"{session} was told twice"
+                tally["notices"] += notices
     print(dict(tally), f"{len(paused)} pauses")

@@ -189,14 +189,7 @@ class Hosted {
       heldStep: waiting.length > calls.length,
       heldCalls: Object.fromEntries(calls),
       runningCalls: [...this.runningCalls.keys()],
-      hasJobs: this.hasJobs,
     }
-  }
-
-  /** For DSH 0.1.5, which logs no jobs. Later hosts take an id here, so for them this is false. */
-  get hasJobs() {
-    const jobs = this.agent.ctx.get('jobs')?.list(this.agent) ?? []
-    return jobs.some(({ ownerSession, status }) => ownerSession === this.agent.id && status === 'running')
   }
 }
 
