@@ -136,7 +136,9 @@ def _unlogged_job_started(state: SessionState, started_by: Call, job_id: str) ->
 
 def job_notice(state: SessionState, message: Message) -> None:
     """End the job that a message of the host's says has ended, if it is such a message."""
-    if not state.logs_jobs and state.jobs.pop(_job_named_by(message.source.kind, message.text), None):
+    job_id = _job_named_by(message.source.kind, message.text)
+    if job_id in state.jobs and not state.logs_jobs:
+        del state.jobs[job_id]
         state.gate.on_job_end(was_last=not state.jobs)
 
 
