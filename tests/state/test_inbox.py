@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dsh_tui.rules.lost import owed_to_subagents
 from dsh_tui.state.inbox import SENT_AGAIN
 from tests.support.logs import Log, text
 
@@ -128,6 +129,23 @@ def test_a_lost_message_is_owed_until_it_is_sent_again(mail, again):
     assert len(mail.inbox.messages) < 140
     mail.queue("copy", **again)
     assert mail.lost() == []
+
+
+def test_a_subagent_is_owed_its_parents_latest_order_once_that_parent_is_loaded():
+    def lose(log, words):
+        log.queue(words, "agent-message").start()
+        return log.add("agent/inbox/spliced", target="next-turn", start=0, removedCount=1).end("aborted")
+
+    def owed(**options):
+        found = owed_to_subagents(root.report(), **options)
+        return {child: [message.text for message in lost] for child, lost in found.items()}
+
+    root = Log().turn()
+    middle = root.child().turn()
+    nested = lose(lose(middle.child(), "Old order").turn(), "New order").flush()
+    assert (owed(), owed(in_reach=False)) == ({}, {nested.id: ["New order"]})
+    with middle.held():
+        assert owed() == {nested.id: ["New order"]}
 
 
 @given(st.lists(st.sampled_from(["steer", "queue", "take", "deliver", "withdraw", "stop", "shut down"]), max_size=40))

@@ -110,7 +110,10 @@ def _lost_lines(report: Report) -> Document:
         return []
     lines: Document = [[(_("The model was never given these. Resume sends them again."), "warn")]]
     for message in lost:
-        lines.append([(clock(message.time) + "  ", "dim"), (one_line(message.text, 200), "")])
+        line: Line = [(clock(message.time) + "  ", "dim"), (one_line(message.text, 200), "")]
+        if message.doubtful:
+            line.append(("  " + _("perhaps withdrawn, so resume asks first"), "dim"))
+        lines.append(line)
     return lines
 
 
