@@ -39,6 +39,7 @@ class DiffListing:
 
     def __init__(self, changes: Changes, comments: list[Comment]) -> None:
         self.changes = changes
+        self._suffixes = [PurePath(file.path).suffix for file in changes.files]
         self.entries: list[DiffEntry] = []
         self.file_starts: list[int] = []
         self.hunk_starts: list[int] = []
@@ -50,7 +51,7 @@ class DiffListing:
         highest = max((max(entry.old_number or 0, entry.new_number or 0) for entry in self.entries), default=0)
         self._digits = len(str(highest)) if highest else 0
         # A language's lexer is slow to load, and that must not fall on a key press.
-        for suffix in {PurePath(file.path).suffix for file in changes.files if file.hunks}:
+        for suffix in {suffix for suffix, file in zip(self._suffixes, changes.files, strict=True) if file.hunks}:
             _coloured("0", suffix)
 
     def anchor_at(self, index: int) -> Anchor:
@@ -74,7 +75,7 @@ class DiffListing:
                 return [("┃ ", "warn"), (one_line(entry.text, width), "bold")]
             case "code":
                 sign = entry.text[:1]
-                code = _code_in_sight(entry.text, PurePath(file.path).suffix, width, pan)
+                code = _code_in_sight(entry.text, self._suffixes[entry.file], width, pan)
                 return [(self._numbers(entry, width), "dim"), (sign + " ", _SIGN_TONES.get(sign, "")), *code]
         return []
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -11,6 +12,9 @@ from markdown_it.tree import SyntaxTreeNode
 
 from dsh_tui.text import Line, Tone, printable
 from dsh_tui.views.fit import fit, width_of, wrap
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
 
 # Longer text is shown as it was written.
 RENDERED_CHARACTERS = 60_000
@@ -22,6 +26,7 @@ _COLOURED_LINE = 300
 _NARROWEST_COLUMN = 8
 _GUTTER = "  "
 _LONGEST_LABEL = 24
+_TOKEN_TONES: dict[str, Tone] = {"Comment": "dim", "Keyword": "accent", "String": "good", "Number": "warn"}
 _INLINE_TONES: dict[str, Tone] = {"strong": "bold", "em": "bold", "s": "dim"}
 
 
@@ -217,23 +222,28 @@ def _languages() -> dict[str, str]:
     return {word: aliases[0] for aliases, patterns in reversed(known) for word in (*aliases, *patterns)}
 
 
-def _coloured(code: str, language: str, path: str) -> list[Line] | None:
-    from pygments import lexers, token  # slow to import, and most text has no code
+@lru_cache(64)
+def _lexer(language: str, path: str) -> "Lexer | None":
+    from pygments import lexers  # slow to import, and most text has no code
 
     name = _languages().get(language.lower() or "*" + PurePath(path).suffix)
-    if name is None:
+    return lexers.get_lexer_by_name(name) if name else None
+
+
+@cache
+def _token_tone(kind: Sequence[str]) -> Tone:
+    """Pygments's kind of token is its path in a tree, such as `("Literal", "String", "Doc")`."""
+    return next((_TOKEN_TONES[name] for name in kind[:2] if name in _TOKEN_TONES), "")
+
+
+def _coloured(code: str, language: str, path: str) -> list[Line] | None:
+    lexer = _lexer(language, path)
+    if lexer is None:
         return None
-    lexer = lexers.get_lexer_by_name(name)
-    tones: dict[object, Tone] = {
-        token.Comment: "dim",
-        token.Keyword: "accent",
-        token.String: "good",
-        token.Number: "warn",
-    }
     lines: list[Line] = [[]]
-    for _offset, kind, text in lexer.get_tokens_unprocessed(code + "\n"):
-        tone: Tone = next((tones[family] for family in kind.split() if family in tones), "")
-        first, *rest = text.split("\n")
+    # Painting costs by the span, and most tokens have the tone of the one before.
+    for tone, tokens in groupby(lexer.get_tokens_unprocessed(code + "\n"), lambda token: _token_tone(token[1])):
+        first, *rest = "".join(text for _offset, _kind, text in tokens).split("\n")
         lines[-1].append((first, tone))
         lines += [[(part, tone)] for part in rest]
     return lines[:-1]
