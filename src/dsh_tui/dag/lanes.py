@@ -4,8 +4,9 @@ A node's lane runs down from its glyph to the last node that needs it. A node ne
 onto its glyph, and every lane that turns or tees towards it on its row.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from heapq import heappop, heappush
 
 import networkx as nx
 from rich.cells import cell_len
@@ -126,13 +127,23 @@ def _assign(graph: "nx.DiGraph[str]", order: list[str]) -> dict[str, int]:
     rows = {node: row for row, node in enumerate(order)}
     lanes: dict[str, int] = {}
     ends: dict[int, int] = {}
+    ending_on: defaultdict[int, set[int]] = defaultdict(set)
+    free: list[int] = []
     for row, node in enumerate(order):
-        ending = [lanes[source] for source in graph.pred[node] if ends[lanes[source]] == row]
         # A lane rests for a row before it is used again: a glyph right under another always means an edge.
-        free = (lane for lane in count() if ends.get(lane, -2) < row - 1)
-        lane = min(ending) if ending else next(free)
+        for lane in ending_on.pop(row - 2, ()):
+            if ends[lane] == row - 2:  # or else a node has taken it over
+                heappush(free, lane)
+        ending = [lanes[source] for source in graph.pred[node] if ends[lanes[source]] == row]
+        if ending:
+            lane = min(ending)
+        elif free:
+            lane = heappop(free)
+        else:
+            lane = len(ends)
         lanes[node] = lane
         ends[lane] = max((rows[target] for target in graph.succ[node]), default=row)
+        ending_on[ends[lane]].add(lane)
     return lanes
 
 
