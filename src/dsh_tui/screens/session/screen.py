@@ -108,6 +108,7 @@ class SessionScreen(Screen[None]):
         self.board = Board()
         self.past = TimeTravel(self.board.timeline, self.feed, self.update)
         self.context: ViewContext | None = None
+        self._may_update = False
         self._was_covered = False
         self._shown_at: Size | None = None
         self._controls = Controls(self, lambda session_id: self.follow_link(ToSession(session_id)))
@@ -120,13 +121,14 @@ class SessionScreen(Screen[None]):
         self._hints.unhinted = {"row.copy", "row.save"}
 
     def compose(self) -> ComposeResult:
+        self.run_worker(self.feed.controller.run())  # the log is read while the widgets are mounted
         yield from (self._header, self._notices, self.board, self._hints)
 
     async def on_mount(self) -> None:
         self.app.controllers.append(self.feed.controller)
-        self.run_worker(self.feed.controller.run())
-        if not await self.feed.wait_until(lambda: self.feed.snapshot, _QUICK_READ_S):
-            self.update()
+        await self.feed.wait_until(lambda: self.feed.snapshot, _QUICK_READ_S)
+        self._may_update = True
+        self.update()
         self.set_interval(1, self._tick)
         self.set_interval(_IDLE_REDRAW_S, self.update)
 
@@ -162,7 +164,7 @@ class SessionScreen(Screen[None]):
             self.update()
 
     def update(self) -> None:
-        if not self.is_attached:
+        if not (self._may_update and self.is_attached):
             return
         snapshot = self.feed.snapshot
         self._shown_at = size = self.app.size
