@@ -117,6 +117,7 @@ THEIRS = ("other", True, False)
         ("git add -A && git commit -m 'Tidy up'", UNCLEAR),
         ("python generate.py", PROBABLY),
         ("ruff check --fix", PROBABLY),
+        ("# It's time\n./generate; echo 'done'", PROBABLY),
         ("find . -name '*.py' -exec ./tidy {} +", PROBABLY),
         ('sed -i s/a/b/ "$FILE"', PROBABLY),
         ("cp -r ../template/. .", PROBABLY),

@@ -32,16 +32,17 @@ NOTHING = Reach(frozenset(), Chance.NONE)
 
 _HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)['"]?([^\n]*)\n.*?^\s*\1$""", re.DOTALL | re.MULTILINE)
 _TO_NO_FILE = re.compile(r"\d?>&[\d-]|[\d&]?>>? */dev/(null|stderr|stdout)")
-_TOKEN = re.compile(r"""(?:[^\s'";|&<>()\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+|&?>[>|&]?|[;|&()\n]""", re.DOTALL)
+# A comment, a word with its quotes, a redirection or a separator.
+_TOKEN = re.compile(r"""#[^\n]*|(?:[^\s'";|&<>()\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+|&?>[>|&]?|[;|&()\n]""", re.DOTALL)
 _SEPARATORS = frozenset(";|&()\n")
 _HIDDEN_COMMAND = re.compile(r"`|\$\((?!cat\b|date\b|pwd\b|seq\b)")
-_BEFORE_PROGRAM = re.compile(r"\w+=.*|do|then|else|elif|if|while|until|time|sudo|timeout|[\d.]+[smh]?|[!{]")
+_BEFORE_PROGRAM = re.compile(r"\w+=.*|do|then|else|elif|if|while|until|time|sudo|timeout|\d[\d.]*[smh]?|[!{]")
 # A name that only the shell can work out, or that stands for a whole folder which we cannot tell.
 _UNKNOWN_NAME = re.compile(r".*[$`{].*|~.*|(.*/)?[.*]*/?")
 _ONLY_READS = re.compile(
     r"""(?x)
     (cat|cd|cut|date|df|diff|du|echo|export|false|file|grep|head|jq|ls|mkdir|nl|printf|ps|pwd|rg|seq|set|sleep|stat
-      |tail|test|tr|true|wait|wc|which|for|done|fi|[\[\]}:\#]+)(\ .*)?
+      |tail|test|tr|true|wait|wc|which|for|done|fi|[\[\]}:]+)(\ .*)?
     | git\ (add|blame|branch|diff|fetch|grep|log|ls-files|rev-parse|show|status)(?!.*--output)(\ .*)?
     | find\ (?!.*-(delete|exec|ok|fprint|fls)).*
     | sed\ (?!(.*\ )?-(\w*i|-in-place)|.*\bw\ ).*
@@ -84,7 +85,7 @@ def _statements(code: str) -> Iterator[tuple[list[str], list[str]]]:
             redirected_to = []
         elif token.startswith((">", "&>")):
             redirected_to.append(next(tokens, ""))
-        else:
+        elif not token.startswith("#"):
             words.append(token)
     yield words, redirected_to
 
