@@ -114,6 +114,8 @@ def after(*keys, says):
         app, screen = pilot.app, pilot.app.screen
         board = screen.board
         await until(lambda: screen.context and screen.context.link.message)
+        # The notice about the login takes its line only at the next layout.
+        await until(lambda: screen._notices.size.height == len(screen._notices._lines))
         await until(lambda: board.documents["changes"].room)
         await until(lambda: board.plan.drawing.drawing or not board.plan.display)
         await pilot.press(*keys)
