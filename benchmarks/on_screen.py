@@ -104,7 +104,7 @@ def start_up(homes, _scratch):
         for work, words, before, goal in (
             ("the first frame, no cache", inputs.TITLE, drop_cache, 1.5),
             ("the full state, cached", LOADED, lambda: None, 2.5),
-            ("the plan drawn as well", "★", lambda: None, None),
+            ("the plan drawn as well", "★", lambda: None, 2),
         ):
             with settled(home):  # fills the cache
                 pass
@@ -157,6 +157,7 @@ def waking(homes, scratch):
     with Timed(DSH_TUI, "--home", home) as terminal:
         terminal.wait("5000 sessions")
         terminal.watch(30)  # until the watches are set and the changes counted
+        report("Peak memory, the fleet of 5,000", terminal.peak_mib(), "MiB", goal=105)
         cpu = terminal.cpu_seconds()
         terminal.watch(30)
         report("Idle CPU, the fleet of 5,000", 100 * (terminal.cpu_seconds() - cpu) / 30, "%", goal=0.5)

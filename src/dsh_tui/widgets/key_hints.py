@@ -28,6 +28,8 @@ class KeyHints(Lines):
         self.unhinted: set[str] = set()
         # The kind of the session's most pressing need, if it has one.
         self.need = ""
+        self._bound: dict[str, ActiveBinding] = {}
+        self._basis: object = None
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _screen: self.update())
@@ -35,8 +37,12 @@ class KeyHints(Lines):
     def on_resize(self) -> None:
         self.update()
 
-    def update(self) -> None:
-        bound = bound_keys(self.screen)
+    def update(self, basis: object = None) -> None:
+        """`basis` is all that decides which keys are in force. Finding them is slow, and is spared while it holds."""
+        if basis is None or basis != self._basis:
+            self._bound = bound_keys(self.screen)
+        self._basis = basis
+        bound = self._bound
         hinted = [key for name, key in all_keys().items() if key.hint and name in bound and name not in self.unhinted]
         applying = [key for key in hinted if self.applies(bound[key.name].binding)]
         self.show([hint_line(applying, self.size.width, self.need)])

@@ -196,7 +196,7 @@ class SessionScreen(Screen[None]):
         self.board.show(self.context, Size(size.width, max(rows_left, 1)))
         needs = present.report.needs
         self._hints.need = needs[0].kind if needs else ""
-        self.call_after_refresh(self._hints.update)  # it tries every action, and seldom changes
+        self._hints.update((self.focused, self.board.numbered))
         self._explorer.retitle()
         if self._first is not None:
             self.call_after_refresh(self._go_to_first, self._first)
