@@ -12,7 +12,7 @@ from dsh_tui.views.fleet import badge_of, folder_text, name_of, reason_of, short
 from dsh_tui.views.fleet_table import plan_bar
 from dsh_tui.views.keys import key_label
 from dsh_tui.views.status import cost_if_any, since_text
-from dsh_tui.views.task_words import label_look
+from dsh_tui.views.task_notes import label_look
 from dsh_tui.workspace.model import Changes
 
 _CHILDREN = 20

@@ -15,8 +15,7 @@ from dsh_tui.timeline.summary import change_line
 from dsh_tui.units import clock, duration
 from dsh_tui.views.document import Document, Link, ToEvent, ToSession, ViewContext, heading, paragraph
 from dsh_tui.views.plan import PlanGraph
-from dsh_tui.views.task_notes import review_lines
-from dsh_tui.views.task_words import mark_of
+from dsh_tui.views.task_notes import mark_of, review_lines
 from dsh_tui.views.usage import spend_line
 
 

@@ -10,7 +10,7 @@ from dsh_tui.state.task.status import TaskStatus
 from dsh_tui.state.task.words import word
 from dsh_tui.text import Tone, one_line
 from dsh_tui.views.status import STATUSES, title_of
-from dsh_tui.views.task_words import mark_of
+from dsh_tui.views.task_notes import mark_of
 
 _PROGRESS: dict[str, tuple[str, Tone, str]] = {
     "pending": ("○", "dim", N_("pending")),

@@ -1,18 +1,42 @@
-"""What goes on in a task that its graph does not show: a review, a fault, a proposal."""
+"""A task in words: each node's mark, and what the graph does not show, such as a review, a fault or a proposal.
+
+Each state has a glyph of its own, so that none rests on colour.
+"""
 
 from collections.abc import Iterator
 
+from dsh_tui.dag.model import Mark
 from dsh_tui.i18n import N_, _, ngettext, words_for
 from dsh_tui.state.needs import why_task_paused
 from dsh_tui.state.report import Report
 from dsh_tui.state.status import review_name
 from dsh_tui.state.task.records import ReviewJob, epoch_ms
-from dsh_tui.state.task.status import TaskStatus
+from dsh_tui.state.task.status import PlanNode, TaskStatus
 from dsh_tui.state.task.words import attempt_text
-from dsh_tui.text import Line, Span, dotted, if_any, one_line
+from dsh_tui.text import Line, Span, Tone, dotted, if_any, joined, one_line
 from dsh_tui.units import age
 from dsh_tui.views.document import ViewContext
 
+_LABELS: dict[str, tuple[str, Tone]] = {
+    N_("passed"): ("✓", "good"),
+    N_("released"): ("◇", "warn"),
+    N_("needs decision"): ("◆", "warn"),
+    N_("in review"): ("◐", "accent"),
+    N_("checking"): ("◐", "accent"),
+    N_("review interrupted"): ("✗", "bad"),
+    N_("awaiting approval"): ("○", ""),
+    N_("on hold"): ("‖", "dim"),
+    N_("awaiting integration"): ("■", "accent"),
+    N_("running"): ("●", "accent"),
+    N_("reworking"): ("↻", "accent"),
+    N_("re-running"): ("↻", "accent"),
+    N_("needs revision"): ("✗", "warn"),
+    N_("ready"): ("▸", ""),
+    N_("rework pending"): ("▸", "warn"),
+    N_("re-run pending"): ("▸", ""),
+    N_("blocked"): ("○", "dim"),
+}
+_AT_WORK = ("running", "checking", "reviewing", "awaiting-user", "needs-revision")
 _AFTER_A_PASS = {
     "planning": N_("next: planning goes on"),
     "plan": N_("if it passes: your approval"),
@@ -21,6 +45,28 @@ _AFTER_A_PASS = {
     "completion": N_("if it passes: the task is complete"),
 }
 _VERIFICATION = {"log": N_("reads the log only"), "independent": N_("verifies independently")}
+
+
+def executor(node: PlanNode) -> str:
+    if not node.worker:
+        return ""
+    # Only our plugin's stages hold their own criteria. It starts a worker for each node, so a number would say nothing.
+    if node.stage.criteria:
+        return _("worker")
+    return _("Worker {number}").format(number=node.worker)
+
+
+def label_look(label: str | None) -> tuple[str, Tone]:
+    """A node's glyph and tone. A proposed node has no label, and a newer machine may send one that we do not know."""
+    return _LABELS.get(label or "", ("○", "dim"))
+
+
+def mark_of(node: PlanNode) -> Mark:
+    if not (node.run and node.label):
+        return Mark("○", "dim", _("proposed"))
+    glyph, tone = _LABELS[node.label]
+    attempt = attempt_text(node.run.attempt) if node.run.attempt > 1 else ""
+    return Mark(glyph, tone, joined(" · ", _(node.label), executor(node), attempt), active=node.run.status in _AT_WORK)
 
 
 def task_notes(context: ViewContext) -> list[Line]:
