@@ -4,6 +4,7 @@ Each state has a glyph of its own, so that none rests on colour.
 """
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from dsh_tui.dag.model import Mark
 from dsh_tui.i18n import N_, _, ngettext, words_for
@@ -15,7 +16,9 @@ from dsh_tui.state.task.status import PlanNode, TaskStatus
 from dsh_tui.state.task.words import attempt_text
 from dsh_tui.text import Line, Span, Tone, dotted, if_any, joined, one_line
 from dsh_tui.units import age
-from dsh_tui.views.document import ViewContext
+
+if TYPE_CHECKING:
+    from dsh_tui.views.document import ViewContext  # the `dag` command would load asyncio for it
 
 _LABELS: dict[str, tuple[str, Tone]] = {
     N_("passed"): ("✓", "good"),
@@ -69,7 +72,7 @@ def mark_of(node: PlanNode) -> Mark:
     return Mark(glyph, tone, joined(" · ", _(node.label), executor(node), attempt), active=node.run.status in _AT_WORK)
 
 
-def task_notes(context: ViewContext) -> list[Line]:
+def task_notes(context: "ViewContext") -> list[Line]:
     report = context.report
     notes = _intentions(report)
     if not (task_status := report.task):
@@ -97,7 +100,7 @@ def task_notes(context: ViewContext) -> list[Line]:
     return notes
 
 
-def review_lines(job: ReviewJob, task_status: TaskStatus, context: ViewContext) -> list[Line]:
+def review_lines(job: ReviewJob, task_status: TaskStatus, context: "ViewContext") -> list[Line]:
     following = words_for(_AFTER_A_PASS, job.kind)
     if job.kind == "plan" and task_status.task.auto_approves:
         following = _("if it passes: approved automatically")
@@ -108,7 +111,7 @@ def review_lines(job: ReviewJob, task_status: TaskStatus, context: ViewContext) 
     ]
 
 
-def _review_facts(job: ReviewJob, task_status: TaskStatus, context: ViewContext) -> Iterator[Span | str]:
+def _review_facts(job: ReviewJob, task_status: TaskStatus, context: "ViewContext") -> Iterator[Span | str]:
     if job.kind == "stage":
         yield one_line(job.stage_id)
     if started := epoch_ms(job.started_at):
