@@ -43,6 +43,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker("starts_host")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def unpacked_host(tmp_path_factory):
+    """One copy of the host's modules for this process. Writing and deleting one for each host stalls the disk."""
+    os.environ["PKG_NATIVE_CACHE_PATH"] = str(tmp_path_factory.mktemp("unpacked"))
+
+
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path_factory, monkeypatch):
     root = tmp_path_factory.mktemp("own")

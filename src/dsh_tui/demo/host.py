@@ -198,7 +198,9 @@ class DemoHost:
         return [{"insert": rows}, {"id": "session-log-deepseek", "disabled": True}]
 
     def _environment(self) -> dict[str, str]:
-        return {
+        # Where the host unpacks its 80 MB of modules. Without it they go into the temporary home, each time anew.
+        unpacked = {name: value for name, value in os.environ.items() if name == "PKG_NATIVE_CACHE_PATH"}
+        return unpacked | {
             "PATH": os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
             "LANG": "C.UTF-8",
             "PYTHONDONTWRITEBYTECODE": "1",  # a scripted edit is too quick for Python to see that its cache is stale
