@@ -102,7 +102,9 @@ def killed_headless_run(host, name, how):
     def kills(brief):
         if brief.node != f"{name}2" or len(model.briefs("node")) > 2 or brief.job != "node":
             return None
-        (run,) = (child for child in psutil.Process().children() if "--profile=headless" in child.cmdline())
+        # Unlike `cmdline()`, `as_dict` does not raise for a child that has ended and is not yet reaped.
+        commands = {child: child.as_dict(["cmdline"])["cmdline"] or [] for child in psutil.Process().children()}
+        (run,) = (child for child, command in commands.items() if "--profile=headless" in command)
         run.send_signal(how)
         return replace(call("glob", pattern="*"), hold=threading.Event())
 

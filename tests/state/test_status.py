@@ -229,9 +229,12 @@ def job_notice(log):
 )
 def test_before_0_2_a_job_is_known_from_what_the_model_was_told(then, is_running):
     log = Log(version=3).prompt().call(command="make").result("started background job bash-1")
-    assert [job.label for job in then(log).report().state.background_jobs] == ["make"] * is_running
+    assert log.report().state.jobs == {}  # with no sign of a host, it would seem to run for ever
+    with then(log).held():
+        assert [job.label for job in log.report().state.background_jobs] == ["make"] * is_running
 
 
 def test_before_0_2_a_job_may_end_before_its_call_does():
     log = job_notice(Log(version=3).prompt().call(command="make")).result("started background job bash-1")
-    assert log.report().state.jobs == {}
+    with log.held():
+        assert log.report().state.jobs == {}
