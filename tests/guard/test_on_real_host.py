@@ -184,14 +184,16 @@ async def test_a_guard_killed_while_nudging(either_host, guard, point):
 
 async def test_a_guard_outlives_its_host(start_either_host, guard):
     host, release = start_either_host(), threading.Event()
+    refused = new_session(host, Reply(status=401))
+    host.prompt(refused, "Go")
+    wait_for_events(host, refused, "turn/end", 2)
     crashing, stopped = (new_session(host, Reply("Working", hold=release)) for _each in range(2))
     parent = delegating(host, TOO_LONG)
     child = failed_child(host, parent)
     settles_as(host, parent, "not-continued")
-    refused = new_session(host, Reply(status=401))
-    host.prompt(refused, "Go")
     guards = [guard(host, crashing, stopped, refused) for _each in range(2)]
     # On DSH 0.1 they must have seen the host hold the sessions, or its last writes would be a stranger's.
+    # They look at the oldest last, so its remark shows that they have.
     wait_for(lambda: all(each.lines("left alone") for each in guards))
     for session in (crashing, stopped):
         host.prompt(session, "Go")
