@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from collections import Counter
 
-from benchmarks.bench import DSH_TUI, command, drop_cache, median, report
+from benchmarks.bench import DSH_TUI, command, drop_cache, medians_in_turn, report
 
 VERSION = "4.17.0"
 # Our name for each count, and tokscale's.
@@ -43,17 +43,18 @@ def peer(homes, scratch):
         arguments = ["-c", "dsh", "--json", "--no-spinner", "--group-by", "session,model"]
         return subprocess.check_output([tokscale, *arguments], env=environment)
 
-    def drop_its_cache():
+    def drop_caches():
+        drop_cache()
         shutil.rmtree(its_home, ignore_errors=True)
         its_home.mkdir()
 
-    cold = median(run_tokscale, drop_its_cache, repeats=3)
-    cached = median(run_tokscale)
     for arguments in (["usage", "--by", "session", "--json"], ["ls", "--json"]):
         run = command(home, *arguments)
         work = f"`{' '.join(arguments)}`, 436 sessions, no cache, beside tokscale"
-        report(work, median(run, drop_cache, repeats=3), "s", baseline=cold, goal=0.5)
-        report("The same, cached", median(run), "s", baseline=cached, goal=0.25)
+        ours, theirs = medians_in_turn(run, run_tokscale, before=drop_caches)
+        report(work, ours, "s", baseline=theirs, goal=0.5)
+        ours, theirs = medians_in_turn(run, run_tokscale, repeats=15)
+        report("The same, cached", ours, "s", baseline=theirs, goal=0.25)
     check_totals(
         subprocess.check_output([DSH_TUI, "usage", "--by", "session", "--json", "--home", home]), run_tokscale()
     )

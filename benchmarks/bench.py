@@ -36,6 +36,15 @@ def median(work, before=lambda: None, repeats=REPEATS):
     return statistics.median((before(), seconds(work))[1] for _repeat in range(repeats))
 
 
+def medians_in_turn(*works, before=lambda: None, repeats=REPEATS):
+    """A median for each piece of work. They take turns, so that a slow spell of the machine falls on all alike."""
+    rounds = []
+    for _repeat in range(repeats):
+        before()
+        rounds.append([seconds(work) for work in works])
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
 def command(home, *arguments):
     return lambda: subprocess.run([DSH_TUI, *arguments, "--home", home], check=True, stdout=subprocess.DEVNULL)
 

@@ -52,7 +52,8 @@ class Output:
 
     def json(self, *values: object) -> None:
         """One per line. JSON escapes C0 controls by itself, but not the others that a terminal obeys."""
-        text = "".join(json.dumps(value, ensure_ascii=not speaks_utf8(sys.stdout)) + "\n" for value in values)
+        encoder = json.JSONEncoder(ensure_ascii=not speaks_utf8(sys.stdout), check_circular=False)
+        text = "".join(encoder.encode(value) + "\n" for value in values)
         _write(sys.stdout, UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
     def on_reader_gone(self, callback: Callable[[], object]) -> None:

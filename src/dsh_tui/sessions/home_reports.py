@@ -60,7 +60,7 @@ class HomeReader:
 
     def read_all(self, sessions: list[Session]) -> Iterator[tuple[Session, Report]]:
         """Each report as soon as it is made."""
-        self._builder.refresh()
+        self._builder.refresh(self.scanner.locks)
         return self._read(self._as_folded(self._families(sessions)), sessions)
 
     def read_changes(self) -> Iterator[tuple[Session, Report | None]]:
@@ -80,7 +80,7 @@ class HomeReader:
             self.reports.pop(session, None)
             yield session, None
         if sessions := self._with_logs(session for session in changed if session not in scan.gone):
-            self._builder.refresh()
+            self._builder.refresh(self.scanner.locks)
             yield from self._read(self._families(sessions), sessions)
 
     def shelve(self, session: Session) -> None:

@@ -71,11 +71,16 @@ class ReportBuilder:
         self.refresh()
         return ((session, self.family(session)[session]) for session in sessions)
 
-    def refresh(self) -> None:
-        """Look up what all sessions share: who is whose subagent, the host's files, and which locks are held."""
+    def refresh(self, locks: LockTable | None = None) -> None:
+        """Look up what all sessions share: who is whose subagent, the host's files, and which locks are held.
+
+        A caller that has just read the locks passes them, since the kernel is slow to list them.
+        """
         self.lineage.refresh()
         self.surroundings.refresh()
-        if self._locks is None:
+        if locks:
+            self._locks = locks
+        elif self._locks is None:
             self._locks = LockTable()
         elif time.monotonic() - self._locks_read_at >= self._locks_fresh_s:
             self._locks.refresh()

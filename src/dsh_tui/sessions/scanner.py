@@ -55,13 +55,15 @@ class Scanner:
 
     def __init__(self, home: Home | None) -> None:
         self.sightings: dict[Session, SessionFiles] = {}
+        # Read at each poll. Whoever reports on what a poll found may use it, and read it again.
+        self.locks: LockTable | None = None
         self._home = home
         self._sessions: list[Session] = []
         self._by_folder: dict[str, Session] = {}
         self._listing: Stamps = {}
         self._surrounding_folders = surrounding_folders(home)
         self._surroundings: list[Stamp | None] = []
-        self._locks: LockTable | None = None
+        self._locked_inodes: set[int] = set()
         self._by_lock: dict[int, Session] = {}
         self._recent: list[Session] = []
         self._sweep: deque[Session] = deque()
@@ -103,9 +105,7 @@ class Scanner:
     @property
     def held(self) -> set[Session]:
         """The sessions whose lock was held at the last poll."""
-        if not self._locks:
-            return set()
-        return {self._by_lock[inode] for inode in self._locks.inodes if inode in self._by_lock}
+        return {self._by_lock[inode] for inode in self._locked_inodes if inode in self._by_lock}
 
     def poll(self, also: Iterable[Session] = ()) -> Scan:
         """What has changed since the last poll. `also` names sessions to look at in any case."""
@@ -152,10 +152,11 @@ class Scanner:
 
     def _locked_or_unlocked(self) -> set[Session]:
         before = self.held
-        if self._locks:
-            self._locks.refresh()
+        if self.locks:
+            self.locks.refresh()
         else:
-            self._locks = LockTable()
+            self.locks = LockTable()
+        self._locked_inodes = self.locks.inodes
         return self.held ^ before
 
     def _drain_hinted(self) -> list[Session]:

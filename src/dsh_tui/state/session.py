@@ -351,7 +351,9 @@ class SessionState(Struct, array_like=True, gc=False):
         return self.inbox.by_request(request_id) is not None
 
     def flag(self, kind: str, detail: object = "") -> None:
-        self.flaws.setdefault(kind, Flaw(0, str(detail)[:200])).count += 1
+        if kind not in self.flaws:
+            self.flaws[kind] = Flaw(0, str(detail)[:200])
+        self.flaws[kind].count += 1
 
 
 pack_state = msgspec.msgpack.Encoder().encode
