@@ -1,6 +1,7 @@
 """The screens, in a real pseudo-terminal of 120x40."""
 
 import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -19,6 +20,8 @@ from tests.support.terminal import Terminal
 
 LOADED = "tokens"
 CURSOR = "▸"
+# The word alone may be in a row's text.
+FOUND = re.compile(rb": \d+ found")
 
 
 class Timed(Terminal):
@@ -28,7 +31,8 @@ class Timed(Terminal):
 
     def wait(self, words, since=0):
         """In the bytes, not on an emulated screen, which would take longer than what is measured."""
-        self.until(lambda: self.output.find(words.encode(), since) >= 0)
+        pattern = words if isinstance(words, re.Pattern) else re.compile(re.escape(words.encode()))
+        self.until(lambda: pattern.search(self.output, since))
         return time.perf_counter() - self.started
 
     def answer_ms(self, act, words):
@@ -121,7 +125,7 @@ def memory(homes, _scratch):
         drop_cache()
         with logged_in(home) as copy, settled(copy) as terminal:
             terminal.wait("host connected")
-            terminal.key_ms("/subprocess\r", "found")
+            terminal.key_ms("/subprocess\r", FOUND)
             terminal.key_ms("T", "THE PAST")
             terminal.send("\t")
             terminal.watch(0.5)
@@ -225,7 +229,7 @@ def going_back(homes, _scratch):
             for _run in range(5):
                 terminal.send("/" + query)
                 terminal.watch(0.5)
-                times.append(terminal.key_ms("\r", " found") / 1000)
+                times.append(terminal.key_ms("\r", FOUND) / 1000)
                 terminal.send("/\r")
                 terminal.watch(0.5)
             report(f"Search of 50,000 events for “{query}”", statistics.median(times), "s", baseline=baseline, goal=2)

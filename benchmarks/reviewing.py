@@ -4,7 +4,7 @@ import statistics
 import subprocess
 
 from benchmarks import inputs
-from benchmarks.bench import DSH_TUI, command, drop_cache, median, report
+from benchmarks.bench import DSH_TUI, command, drop_cache, median, medians_in_turn, report
 from benchmarks.on_screen import CURSOR, Timed
 from tests.support.workspaces import WorkingLog, make_repository, shell, write_files
 
@@ -25,9 +25,12 @@ def diff(_homes, scratch):
     log.end().flush()
     small_home = scratch / "small-home"
     WorkingLog(make_repository(scratch / "small"), home=small_home).prompt().write("new.py", "pass\n").end().flush()
-    start_up = median(command(small_home, "diff", "latest", "--stat"))
-    ours = median(command(home, "diff", "latest", "--stat"))
-    git = median(lambda: shell(workspace, "git diff --stat"))
+    start_up, ours, git = medians_in_turn(
+        command(small_home, "diff", "latest", "--stat"),
+        command(home, "diff", "latest", "--stat"),
+        lambda: shell(workspace, "git diff --stat"),
+        repeats=15,
+    )
     work = f"`diff --stat` on {FILES:,} files, beside `git diff --stat` plus ours on four files"
     report(work, ours, "s", baseline=git + start_up, goal=1.5)
     report("The same, with that start-up taken off both", ours - start_up, "s", baseline=git, goal=1.5)
