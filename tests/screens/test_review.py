@@ -172,3 +172,20 @@ async def test_since_you_left_has_the_answer_the_files_and_the_subagents_and_can
             await pilot.press("w")
             await shown(app, "You left at", "All done.", "Files changed (1)", "Subagents (1)", "Prices are fine.")
             assert "worked 8h" not in screen_text(app)
+
+
+async def test_since_you_left_counts_the_time_that_subagents_worked_meanwhile():
+    def works(log, minutes):
+        log.prompt()
+        log.time += minutes * 60_000
+        log.reply("Prices are fine.").end().flush()
+
+    log = Log().turn()
+    worker = log.child()
+    works(worker, 50)
+    async with attached(log, now=lambda: worker.time) as (app, _pilot):
+        await shown(app, "Done.")
+    works(worker, 20)
+    async with attached(log, now=lambda: worker.time + 8 * 3_600_000) as (app, pilot):
+        await pilot.press("w")
+        await shown(app, "worked 20m")

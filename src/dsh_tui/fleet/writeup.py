@@ -192,17 +192,12 @@ def _write_up(session: Session, report: Report) -> SessionWriteup:
         checks=_last_checks(family, report.task),
         created=state.created_at or None,
         updated=state.last_time or None,
-        worked_ms=sum(map(_worked_ms, family)),
+        worked_ms=report.worked_by(now_ms()),
         subagents=len(family) - 1,
         spent=spend_json(report.spent.total),
         warnings=tuple(report.warnings),
     )
     return msgspec.convert(_masked(msgspec.to_builtins(writeup)), SessionWriteup)
-
-
-def _worked_ms(report: Report) -> int:
-    """A call that is still running counts up to now."""
-    return report.state.worked_by(now_ms() if report.live else report.state.last_time)
 
 
 def combine_writeups(sessions: Iterable[SessionWriteup], since: int | None) -> Writeup:

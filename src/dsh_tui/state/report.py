@@ -123,6 +123,10 @@ class Report(Struct, frozen=True):
         """This session and every descendant."""
         return [self, *(child.report for child in self.subagents())]
 
+    def worked_by(self, now: int) -> int:
+        """The time that it and its descendants have worked, added up. A call that still runs counts up to now."""
+        return sum(member.state.worked_by(now if member.live else member.state.last_time) for member in self.family())
+
     def subagents(self) -> Iterator["Subagent"]:
         """Every descendant, each after its parent. They can nest deeper than recursion could follow."""
         waiting = [(self, child, 0) for child in reversed(self.children)]

@@ -17,8 +17,10 @@ class Visit(msgspec.Struct, frozen=True):
     # The time of the last of those rows. It tells whether `rows` still means the same, as after a migration.
     second: int
     tokens: int
-    # Format 1 has neither. The tokens paid for, subagents' included, and where the absence before this visit began.
+    # Format 1 has none of the rest. The tokens paid for and the time worked, subagents' included.
     spent: int | None = None
+    worked_ms: int | None = None
+    # Where the absence before this visit began.
     left: "Visit | None" = None
     format: int = 2
 

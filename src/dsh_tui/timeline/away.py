@@ -41,9 +41,15 @@ class AwayTracker:
             self._unread = True
         rows = snapshot.row_count
         second = snapshot.timeline.rows.seconds[rows - 1] if rows else 0
-        tokens = snapshot.report.state.tokens
+        report = snapshot.report
         self._seen = Visit(
-            now, rows, second, tokens.input + tokens.output, snapshot.report.spent.total.fresh_tokens, left
+            at=now,
+            rows=rows,
+            second=second,
+            tokens=report.state.tokens.input + report.state.tokens.output,
+            spent=report.spent.total.fresh_tokens,
+            worked_ms=report.worked_by(now),
+            left=left,
         )
         if not self._is_here or self._saved is None or now - self._saved.at > _SAVE_MS:
             self.save()

@@ -7,7 +7,7 @@ from dsh_tui.log.home import Session
 from dsh_tui.state.answers import gist_of
 from dsh_tui.state.report import Report
 from dsh_tui.store.visits import Visit
-from dsh_tui.text import Line, dotted, one_line
+from dsh_tui.text import Line, dotted, one_line, plain
 from dsh_tui.timeline.away import first_unseen_row
 from dsh_tui.timeline.index import Snapshot, Timeline
 from dsh_tui.timeline.rows import Kind
@@ -22,7 +22,7 @@ _SHOWN = 25
 
 
 def digest_document(
-    session: Session, snapshot: Snapshot, timeline: Timeline, visit: Visit | None, width: int
+    session: Session, snapshot: Snapshot, timeline: Timeline, visit: Visit | None, now: int, width: int
 ) -> Document:
     """`visit` is when the user left, or None for all of the session."""
     report = snapshot.report
@@ -35,7 +35,7 @@ def digest_document(
     subagents = _subagents(report, since)
     if not unseen and not subagents:
         return [[(opening, "dim")], [(_("Nothing has happened since."), "")]]
-    document: Document = [[(opening, "dim")], _figures(report, timeline, unseen, visit)]
+    document: Document = [[(opening, "dim")], _figures(report, timeline, unseen, visit, now)]
     if report.state.answer and timeline.rows.matching([Kind.REPLY], unseen.start, unseen.stop):
         title = _("Its latest words") if report.state.turn_open else _("Answer")
         document += [*heading(title), Markdown(report.state.answer)]
@@ -46,17 +46,24 @@ def digest_document(
     return document
 
 
-def _figures(report: Report, timeline: Timeline, unseen: range, visit: Visit | None) -> Line:
+def _figures(report: Report, timeline: Timeline, unseen: range, visit: Visit | None, now: int) -> Line:
     rows = timeline.rows
-    worked = report.state.worked_by(report.state.last_time)
-    if visit and unseen.start:
-        worked -= timeline.state_at(rows.positions[unseen.start - 1]).worked_by(visit.at)
+    worked = max(_worked_since(report, timeline, unseen, visit, now), 0)
     return dotted(
         (_("worked {time}").format(time=duration(worked)), "bold"),
         _("turns: {count}").format(count=len(rows.matching([Kind.TURN_END], unseen.start, unseen.stop))),
         _("tool calls: {count}").format(count=len(rows.matching([Kind.TOOL, Kind.EDIT], unseen.start, unseen.stop))),
         _("{count} tokens").format(count=amount(max(_tokens_since(report, visit), 0))),
     )
+
+
+def _worked_since(report: Report, timeline: Timeline, unseen: range, visit: Visit | None, now: int) -> int:
+    if visit and visit.worked_ms is not None:
+        return report.worked_by(now) - visit.worked_ms
+    if visit and unseen.start:  # an older release did not note it, and the log tells only the session's own
+        then = timeline.state_at(timeline.rows.positions[unseen.start - 1])
+        return report.state.worked_by(report.state.last_time) - then.worked_by(visit.at)
+    return report.worked_by(now)
 
 
 def _tokens_since(report: Report, visit: Visit | None) -> int:
@@ -110,7 +117,11 @@ def _subagents(report: Report, since: int) -> Document:
     for child in active[-_SHOWN:]:
         state = child.report.state
         calls = _("tool calls: {count}").format(count=state.tool_calls)
-        document += [subagent_link(child), [("  ", ""), *dotted((calls, "dim"), one_line(gist_of(state.answer)))]]
+        link = subagent_link(child)
+        gist = one_line(gist_of(state.answer))
+        if gist in plain(link.line):
+            gist = ""
+        document += [link, [("  ", ""), *dotted((calls, "dim"), gist)]]
     return document
 
 

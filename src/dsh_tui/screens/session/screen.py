@@ -354,9 +354,8 @@ class SessionScreen(Screen[None]):
         snapshot = self.feed.snapshot
         now = self.app.now()
         if snapshot and snapshot.timeline:
-            build = partial(
-                digest_document, self.session, snapshot, snapshot.timeline, self._away.catch_up(snapshot, now)
-            )
+            left = self._away.catch_up(snapshot, now)
+            build = partial(digest_document, self.session, snapshot, snapshot.timeline, left, now)
             self.app.push_screen(DocumentScreen(_("Since you left"), build), self.follow_link)
 
     def action_time_travel(self) -> None:
