@@ -114,7 +114,7 @@ def start_up(homes, _scratch):
                 pass
             runs = [
                 (until_shown(bare, "is up"), until_shown(lambda home=home: attach(home), words, before))
-                for _run in range(9)
+                for _run in range(15)
             ]
             baseline, ours = map(statistics.median, zip(*runs, strict=True))
             report(f"`attach` to {work}, {events} events", ours, "s", baseline=baseline, goal=goal)
