@@ -30,12 +30,13 @@ def keep_libraries_out() -> None:
     _keeps_libraries_out = True
 
 
-def call_heavy(function: Callable[..., T], *arguments: object, cache_kind: str = "") -> T:
+def call_heavy(function: Callable[..., T], *arguments: object, cache_kind: str = "", apart: bool = False) -> T:
     """Call a function that imports its own libraries. The arguments and the result may travel as JSON.
 
     With `cache_kind`, what a process has answered is kept in the cache, so that no other is started for it.
+    With `apart`, a command uses a process too, so that the import takes another core.
     """
-    if not _keeps_libraries_out:
+    if not (_keeps_libraries_out or apart):
         return function(*arguments)
     module = function.__module__
     question = msgspec.json.encode([module, function.__name__, arguments])

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 from functools import cache as once
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from dsh_tui.log.tail import Stamp
 from dsh_tui.state.spending import Bucket
 from dsh_tui.state.tariffs import PEAK_HOURS, Period, Rate, Tariff
 from dsh_tui.store import cache
-from dsh_tui.store.heavy import call_heavy, keep_libraries_out
+from dsh_tui.store.heavy import call_heavy
 from dsh_tui.store.settings import Price, current_settings
 
 _MOST_KEPT = 256
@@ -66,10 +67,10 @@ class _Published(Struct):
     tariffs: dict[tuple[str, str], Tariff | None] = {}
     holidays: dict[int, frozenset[date]] = {}
 
-    def tariff(self, provider: str, model: str) -> Tariff | None:
+    def tariff(self, provider: str, model: str, *, apart: bool = False) -> Tariff | None:
         with _learning:
             if (provider, model) not in self.tariffs:
-                self.tariffs[provider, model] = call_heavy(_look_up_tariff, provider, model)
+                self.tariffs[provider, model] = call_heavy(_look_up_tariff, provider, model, apart=apart)
                 self._save()
         return self.tariffs[provider, model]
 
@@ -102,8 +103,8 @@ def _published() -> _Published:
 
 def look_up_ahead(provider: str, model: str) -> None:
     """Have another process find a model's price, while this one reads the log that will need it."""
-    keep_libraries_out()
-    threading.Thread(target=_published().tariff, args=(provider, model), name="prices", daemon=True).start()
+    look_up = partial(_published().tariff, provider, model, apart=True)
+    threading.Thread(target=look_up, name="prices", daemon=True).start()
 
 
 def _is_chinese_holiday(day: date) -> bool:
