@@ -24,7 +24,6 @@ def tasks(_homes, scratch):
         report("From a report to the next prompt, our share", _share_of_a_step(host), "ms", goal=100)
         small, large = (_cost_of_a_node(host, count) for count in (50, 500))
         for index, (name, unit) in enumerate([("The plugin's CPU", "ms"), ("Records", "kB"), ("Prompts", "kB")]):
-            # The bytes differ only by a digit in some numbers, and the time by the noise of measuring it.
             report(f"{name} for a node, 500 nodes against 50", large[index], unit, baseline=small[index], goal=1)
     few, many = (_snapshots(scratch, revisions) for revisions in (30, 300))
     report("`status`, 500 nodes of dsh-task-supervisor, 300 revisions against 30", many, "s", baseline=few, goal=10)
