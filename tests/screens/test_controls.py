@@ -22,6 +22,7 @@ from tests.support.controlling import (
     started_session,
 )
 from tests.support.hosts import logged_events
+from tests.support.own_plugin import requests_of
 from tests.support.pressing import using
 from tests.support.screens import gone, screen_text
 
@@ -302,3 +303,25 @@ async def test_a_subagent_is_continued_and_then_stopped(stock):
         await user.answers("y", "interruptByParent")
         [child] = user.controller.report.children
     assert endings(stock, child.id) == ["max-tokens", "aborted"]
+
+
+async def test_what_is_written_to_a_paused_turn_is_read_before_it_goes_on(own_host, monkeypatch):
+    host = log_in(own_host, monkeypatch)
+    session, tool = busy_session(host, Reply("Carrying on."), Reply("Later."))
+    async with using(host, session) as user:
+        await user.can("pause")
+        await user.press("p")
+        await user.sees("pausing")
+        tool.release()
+        await user.sees("PAUSED")
+        await user.press("i", *"Then tidy", "tab")
+        await user.answers("enter", "It will be read when this turn has ended.", stage="queued")
+        await user.press("i", *"Not prod")
+        await user.answers("enter", "steer the running turn", "when the agent next runs", stage="queued")
+        await user.sees("read after this turn · Then tidy", "read when it goes on · Not prod")
+        await user.press("r")
+        await user.answers("y", "Sends /resume")
+        await until(lambda: len(requests_of(host, session)) >= 3)
+    resumed, next_turn = requests_of(host, session)[1:3]
+    assert ("Not prod" in resumed.prompts, "Then tidy" in resumed.prompts) == (True, False)
+    assert "Then tidy" in next_turn.prompts

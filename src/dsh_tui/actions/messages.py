@@ -46,7 +46,12 @@ def _ways(context: ActionContext) -> tuple[Option, ...]:
     steer = Option("steer", _("steer the running turn"))
     if not context.running:
         return queue, steer
-    return queue._replace(note=when_read(context, "next-turn")), steer._replace(note=when_read(context, "next-step"))
+    queue = queue._replace(note=when_read(context, "next-turn"))
+    steer = steer._replace(note=when_read(context, "next-step"))
+    # Whoever pauses a turn and then writes means it to be read before the turn goes on.
+    if context.report.pause.state != "none":
+        return steer, queue
+    return queue, steer
 
 
 def _message_warnings(context: ActionContext) -> tuple[str, ...]:

@@ -263,10 +263,11 @@ def message_lost() -> Outcome:
 
 def when_read(context: ActionContext, target: str) -> str:
     """When the model will be given a message that waits for its `next-step` or its `next-turn`."""
+    # Our plugin pauses a turn without ending it, and the rest of that turn comes first.
+    if context.running and target == "next-turn":
+        return _("It will be read when this turn has ended.")
     if not context.running or context.report.pause.state == "paused":
         return _("It will be read when the agent next runs.")
-    if target == "next-turn":
-        return _("It will be read when this turn has ended.")
     if context.link.pending:
         return _("It will be read once the agent's request has been answered.")
     if context.state.open_calls:

@@ -45,13 +45,14 @@ def queue_pane(context: ViewContext) -> PaneContent:
 
 def _when_read(message: InboxMessage, report: Report) -> str:
     """When the model will be given a message that waits."""
-    # At its budget or in a loop it is paused, though its status is `needs-you`.
-    is_standing = report.status in ("paused", "crashed") or report.pause.state == "paused"
-    if not report.state.turn_open or is_standing:
+    if not report.state.turn_open or report.live is False:
         return _("read when it goes on")
-    if message.target == "next-step":
-        return _("read after this step")
-    return _("read after this turn")
+    # Our plugin pauses a turn without ending it, and the rest of that turn comes first.
+    if message.target == "next-turn":
+        return _("read after this turn")
+    if report.pause.state == "paused":
+        return _("read when it goes on")
+    return _("read after this step")
 
 
 def jobs_pane(context: ViewContext) -> PaneContent:
