@@ -13,6 +13,7 @@ from dsh_tui.fleet.local import LocalSource
 from dsh_tui.fleet.remote import RemoteSource
 from dsh_tui.fleet.ssh import Remote
 from dsh_tui.log.home import Home
+from dsh_tui.screens.fleet.screen import FleetScreen
 from dsh_tui.screens.session.screen import SessionScreen
 from dsh_tui.store.settings import Machine, settings_path
 from dsh_tui.widgets import fleet_list
@@ -306,3 +307,21 @@ async def test_on_a_phone_the_title_has_most_of_the_width_and_approve_is_in_the_
         async with fleet_shown(log.home, (40, 20)) as (app, _pilot):
             assert "Move the orders table to" in line_with(app, "▸")
             assert screen_text(app).splitlines()[-1].startswith(" a ")
+
+
+async def test_news_that_comes_while_a_screen_is_taken_down_does_no_harm(monkeypatch):
+    """Textual removes a screen's widgets first, and the screen's workers run until it is gone too."""
+    log = Log().turn()
+    late = []
+
+    def after_news(on_unmount, show_news):
+        return lambda screen: late.append((show_news(screen), on_unmount(screen)))
+
+    monkeypatch.setattr(FleetScreen, "on_unmount", after_news(FleetScreen.on_unmount, FleetScreen.redraw))
+    monkeypatch.setattr(SessionScreen, "on_unmount", after_news(SessionScreen.on_unmount, SessionScreen.update))
+    async with fleet_shown(log.home) as (app, pilot):
+        await pilot.press("enter")
+        await shown(app, "Timeline")
+        await pilot.press("escape")
+        await until(lambda: late)
+    assert (len(late), app.failure) == (2, None)

@@ -69,6 +69,11 @@ def _title_style(tone: Tone) -> str:
     return f"not bold not reverse ${_COLOURS.get(tone, 'foreground')}{dimmed}"
 
 
+def is_in_place(screen: Widget) -> bool:
+    """Whether its widgets can still be updated. A screen that is closing loses them before it is detached itself."""
+    return screen.is_attached and screen.is_running
+
+
 def changed_rows(widget: Widget, before: Sequence[object], after: Sequence[object]) -> Iterator[Region]:
     """Every repaint crosses the network, so widgets refresh only these."""
     for y, (old, new) in enumerate(zip_longest(before, after)):

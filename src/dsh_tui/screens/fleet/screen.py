@@ -35,7 +35,7 @@ from dsh_tui.widgets.document_view import DocumentView
 from dsh_tui.widgets.fleet_list import FleetList
 from dsh_tui.widgets.key_hints import KeyHints
 from dsh_tui.widgets.keymap import action_bindings, bind
-from dsh_tui.widgets.paint import Lines, set_title
+from dsh_tui.widgets.paint import Lines, is_in_place, set_title
 
 # Updates that come closer together than this are shown as one. A large fleet, slow to arrange, waits longer.
 _PACE_S = 0.25
@@ -191,7 +191,7 @@ class FleetScreen(Screen[None]):
 
     def redraw(self) -> None:
         self._ticking.resume()
-        if not (self.is_attached and self.is_current):
+        if not (is_in_place(self) and self.is_current):
             return
         now = self.app.now()
         width = self.app.size.width - 2

@@ -33,7 +33,7 @@ from dsh_tui.views.status import title_of
 from dsh_tui.widgets.diff_view import DiffView, FileList
 from dsh_tui.widgets.key_hints import KeyHints
 from dsh_tui.widgets.keymap import bind
-from dsh_tui.widgets.paint import Lines, set_title
+from dsh_tui.widgets.paint import Lines, is_in_place, set_title
 from dsh_tui.workspace.changes import read_changes, workspace_of
 from dsh_tui.workspace.comments import comments_message, forget_comments, read_comments, set_comment
 from dsh_tui.workspace.model import Changes
@@ -256,7 +256,7 @@ class ReviewScreen(Screen[None]):
         self._comments = read_comments(self._feed.session_id)
         if changes := self.changes:
             listing = await asyncio.to_thread(DiffListing, changes, self._comments)
-            if self.is_attached and changes is self.changes:
+            if is_in_place(self) and changes is self.changes:
                 self.diff.show(listing)
         self._redraw()
 
@@ -280,7 +280,7 @@ class ReviewScreen(Screen[None]):
         set_title(self.files, _("Files"))
 
     def _redraw(self) -> None:
-        if not self.is_attached:
+        if not is_in_place(self):
             return
         width = self.app.size.width - 2
         status: Line = dotted((_("REVIEW"), "accent"), _scope_name(self._scope))

@@ -49,7 +49,7 @@ from dsh_tui.widgets.document_pane import DocumentPane
 from dsh_tui.widgets.document_view import DocumentView
 from dsh_tui.widgets.key_hints import KeyHints
 from dsh_tui.widgets.keymap import action_bindings, bind
-from dsh_tui.widgets.paint import Lines
+from dsh_tui.widgets.paint import Lines, is_in_place
 
 # With nothing under way, the screen's ages are shown to the minute.
 _IDLE_REDRAW_S = 10
@@ -164,7 +164,7 @@ class SessionScreen(Screen[None]):
             self.update()
 
     def update(self) -> None:
-        if not (self._may_update and self.is_attached):
+        if not (self._may_update and is_in_place(self)):
             return
         snapshot = self.feed.snapshot
         self._shown_at = size = self.app.size
